@@ -1,0 +1,61 @@
+// Elementwise work that a kernel applies to its results while they are still in registers.
+//
+// The kernel sees its output as a matrix: rows are positions (all leading axes, flattened), columns are channels. It
+// calls epilogue(results, row, column, count) on `count` neighbouring columns of one row, and stores what comes back.
+#pragma once
+
+#include "ingot/core/view.hpp"
+#include "ingot/simd/memory.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+
+struct NoEpilogue {
+  template <class Count> INGOT_INLINE simd::Vec operator()(simd::Vec results, Index, Index, Count) const {
+    return results;
+  }
+  template <class Count> INGOT_INLINE simd::Vec along_rows(simd::Vec results, Index, Index, Count) const {
+    return results;
+  }
+};
+
+namespace detail {
+
+template <int I, class Matrix> struct EpilogueOperand {
+  Matrix matrix;
+
+  template <int Axis, class Count> INGOT_INLINE simd::Vec read(Index row, Index column, Count count) const {
+    const auto* from = matrix.data + row * stride<0>(matrix) + column * stride<1>(matrix);
+    return simd::load_strided(from, stride<Axis>(matrix), count);
+  }
+};
+
+template <class Function, class Positions, class... Matrices> struct Epilogue;
+template <class Function, int... I, class... Matrices>
+struct Epilogue<Function, Indices<I...>, Matrices...> : EpilogueOperand<I, Matrices>... {
+  /// `count` is simd::Whole for a full vector; no operand is read beyond it.
+  template <class Count>
+  INGOT_INLINE simd::Vec operator()(simd::Vec results, [[maybe_unused]] Index row, [[maybe_unused]] Index column,
+                                    [[maybe_unused]] Count count) const {
+    return Function{}(results, EpilogueOperand<I, Matrices>::template read<1>(row, column, count)...);
+  }
+
+  /// The same for `count` neighbouring rows of one column.
+  template <class Count>
+  INGOT_INLINE simd::Vec along_rows(simd::Vec results, [[maybe_unused]] Index row, [[maybe_unused]] Index column,
+                                    [[maybe_unused]] Count count) const {
+    return Function{}(results, EpilogueOperand<I, Matrices>::template read<0>(row, column, count)...);
+  }
+};
+
+} // namespace detail
+
+/// Applies Function{}(result, operands...). Each operand is a [rows, columns] view, with a stride of 0 along an axis
+/// that it is broadcast over.
+template <class Function, class... Matrices> INGOT_INLINE constexpr auto epilogue(Matrices... operands) {
+  static_assert(((Matrices::rank == 2) && ...), "an epilogue's operands are [rows, columns] views");
+  return detail::Epilogue<Function, detail::IndicesBelow<sizeof...(Matrices)>, Matrices...>{{operands}...};
+}
+
+} // namespace INGOT_ABI
+} // namespace ingot

@@ -1,0 +1,57 @@
+// The one-lane stand-in for a vector unit, over C's headers alone. Include ingot/simd/vec.hpp instead.
+#pragma once
+
+#include <math.h>
+#include <string.h>
+
+#include "ingot/core/meta.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+namespace simd::native {
+
+using Floats = float;
+using Ints = int32_t;
+using Bools = bool;
+
+inline constexpr int registers = 32;
+
+INGOT_INLINE Floats load(const float* from) { return *from; }
+INGOT_INLINE void store(float* to, Floats x) { *to = x; }
+INGOT_INLINE Floats load_first(const float* from, Index count) { return count > 0 ? *from : 0.0F; }
+INGOT_INLINE void store_first(float* to, Floats x, Index count) {
+  if (count > 0) *to = x;
+}
+
+INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return a * b + c; }
+INGOT_INLINE Floats at_least(Floats x, Floats low) { return x < low ? low : x; }
+INGOT_INLINE Floats at_most(Floats x, Floats high) { return x > high ? high : x; }
+INGOT_INLINE Floats select(Bools condition, Floats a, Floats b) { return condition ? a : b; }
+INGOT_INLINE Floats abs(Floats x) { return ::fabsf(x); }
+INGOT_INLINE Floats sqrt(Floats x) { return ::sqrtf(x); }
+INGOT_INLINE Floats floor(Floats x) { return ::floorf(x); }
+INGOT_INLINE Floats ceil(Floats x) { return ::ceilf(x); }
+INGOT_INLINE Floats trunc(Floats x) { return ::truncf(x); }
+INGOT_INLINE Floats round(Floats x) { return ::nearbyintf(x); }
+INGOT_INLINE bool any(Bools condition) { return condition; }
+
+INGOT_INLINE Ints to_bits(Floats x) {
+  Ints bits;
+  memcpy(&bits, &x, sizeof bits);
+  return bits;
+}
+INGOT_INLINE Floats from_bits(Ints bits) {
+  Floats x;
+  memcpy(&x, &bits, sizeof x);
+  return x;
+}
+INGOT_INLINE Ints shift_left(Ints x, int count) { return Ints(uint32_t(x) << count); }
+INGOT_INLINE Floats to_floats(Ints x) { return Floats(x); }
+
+INGOT_INLINE float first(Floats x) { return x; }
+template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine) { return x; }
+INGOT_INLINE void transpose(Floats (&)[1]) {}
+
+} // namespace simd::native
+} // namespace INGOT_ABI
+} // namespace ingot

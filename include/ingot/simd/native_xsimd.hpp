@@ -1,0 +1,181 @@
+// The vector unit: xsimd, and intrinsics for the little that it lacks. Include ingot/simd/vec.hpp instead.
+#pragma once
+
+// GCC 12 takes the deliberately undefined operands inside its own AVX-512 intrinsics for mistakes.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
+#include <math.h>
+#include <string.h>
+#include <xsimd/xsimd.hpp>
+
+#include "ingot/core/meta.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+namespace simd::native {
+
+#if INGOT_LANES == 16
+using Arch = xsimd::avx512bw;
+inline constexpr int registers = 32;
+#elif INGOT_LANES == 8
+using Arch = xsimd::fma3<xsimd::avx2>;
+inline constexpr int registers = 16;
+#elif defined(__aarch64__)
+using Arch = xsimd::neon64;
+inline constexpr int registers = 32;
+#else
+using Arch = xsimd::sse2;
+inline constexpr int registers = 16;
+#endif
+
+using Floats = xsimd::batch<float, Arch>;
+using Ints = xsimd::batch<int32_t, Arch>;
+using Bools = xsimd::batch_bool<float, Arch>;
+
+INGOT_INLINE Floats load(const float* from) { return Floats::load_unaligned(from); }
+INGOT_INLINE void store(float* to, Floats x) { x.store_unaligned(to); }
+
+INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return xsimd::fma(a, b, c); }
+INGOT_INLINE Floats select(Bools condition, Floats a, Floats b) { return xsimd::select(condition, a, b); }
+INGOT_INLINE Floats abs(Floats x) { return xsimd::abs(x); }
+INGOT_INLINE Floats sqrt(Floats x) { return xsimd::sqrt(x); }
+INGOT_INLINE Floats floor(Floats x) { return xsimd::floor(x); }
+INGOT_INLINE Floats ceil(Floats x) { return xsimd::ceil(x); }
+INGOT_INLINE Floats trunc(Floats x) { return xsimd::trunc(x); }
+INGOT_INLINE Floats round(Floats x) { return xsimd::nearbyint(x); }
+INGOT_INLINE bool any(Bools condition) { return xsimd::any(condition); }
+
+INGOT_INLINE Ints to_bits(Floats x) { return xsimd::bitwise_cast<int32_t>(x); }
+INGOT_INLINE Floats from_bits(Ints bits) { return xsimd::bitwise_cast<float>(bits); }
+INGOT_INLINE Ints shift_left(Ints x, int count) { return x << count; }
+INGOT_INLINE Floats to_floats(Ints x) { return xsimd::to_float(x); }
+
+// at_least and at_most rely on x86 giving its second operand when either is NaN. fold_lanes leaves the combination
+// of all lanes in the first.
+#if INGOT_LANES == 16
+
+INGOT_INLINE __mmask16 first_lanes(Index count) { return __mmask16((1U << count) - 1U); }
+INGOT_INLINE Floats load_first(const float* from, Index count) {
+  return _mm512_maskz_loadu_ps(first_lanes(count), from);
+}
+INGOT_INLINE void store_first(float* to, Floats x, Index count) { _mm512_mask_storeu_ps(to, first_lanes(count), x); }
+INGOT_INLINE Floats at_least(Floats x, Floats low) { return _mm512_max_ps(low, x); }
+INGOT_INLINE Floats at_most(Floats x, Floats high) { return _mm512_min_ps(high, x); }
+INGOT_INLINE float first(Floats x) { return _mm512_cvtss_f32(x); }
+
+template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combine) {
+  x = combine(x, Floats(_mm512_shuffle_f32x4(x, x, 0x4E)));
+  x = combine(x, Floats(_mm512_shuffle_f32x4(x, x, 0xB1)));
+  x = combine(x, Floats(_mm512_permute_ps(x, 0x4E)));
+  return combine(x, Floats(_mm512_permute_ps(x, 0xB1)));
+}
+
+#elif INGOT_LANES == 8
+
+INGOT_INLINE __m256i first_lanes(Index count) {
+  return _mm256_cmpgt_epi32(_mm256_set1_epi32(int(count)), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+INGOT_INLINE Floats load_first(const float* from, Index count) { return _mm256_maskload_ps(from, first_lanes(count)); }
+
+// The masked store is microcoded on AMD, and slower than these three steps.
+INGOT_INLINE void store_first(float* to, Floats x, Index count) {
+  if (count == 8) return store(to, x);
+  __m128 rest = _mm256_castps256_ps128(x);
+  if ((count & 4) != 0) {
+    _mm_storeu_ps(to, rest);
+    rest = _mm256_extractf128_ps(x, 1);
+    to += 4;
+  }
+  if ((count & 2) != 0) {
+    memcpy(to, &rest, 2 * sizeof(float));
+    rest = _mm_movehl_ps(rest, rest);
+    to += 2;
+  }
+  if ((count & 1) != 0) _mm_store_ss(to, rest);
+}
+INGOT_INLINE Floats at_least(Floats x, Floats low) { return _mm256_max_ps(low, x); }
+INGOT_INLINE Floats at_most(Floats x, Floats high) { return _mm256_min_ps(high, x); }
+INGOT_INLINE float first(Floats x) { return _mm256_cvtss_f32(x); }
+
+template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combine) {
+  x = combine(x, Floats(_mm256_permute2f128_ps(x, x, 1)));
+  x = combine(x, Floats(_mm256_permute_ps(x, 0x4E)));
+  return combine(x, Floats(_mm256_permute_ps(x, 0xB1)));
+}
+
+#else
+
+INGOT_INLINE Floats load_first(const float* from, Index count) {
+  if (count == 4) return load(from);
+  return {count > 0 ? from[0] : 0.0F, count > 1 ? from[1] : 0.0F, count > 2 ? from[2] : 0.0F, 0.0F};
+}
+INGOT_INLINE void store_first(float* to, Floats x, Index count) {
+  if (count == 4) return store(to, x);
+  float values[4];
+  store(values, x);
+  if (count > 0) to[0] = values[0];
+  if (count > 1) to[1] = values[1];
+  if (count > 2) to[2] = values[2];
+}
+
+#if defined(__aarch64__)
+INGOT_INLINE Floats at_least(Floats x, Floats low) { return vmaxq_f32(x, low); }
+INGOT_INLINE Floats at_most(Floats x, Floats high) { return vminq_f32(x, high); }
+INGOT_INLINE float first(Floats x) { return vgetq_lane_f32(x, 0); }
+
+template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combine) {
+  x = combine(x, Floats(vextq_f32(x, x, 2)));
+  return combine(x, Floats(vrev64q_f32(x)));
+}
+#else
+INGOT_INLINE Floats at_least(Floats x, Floats low) { return _mm_max_ps(low, x); }
+INGOT_INLINE Floats at_most(Floats x, Floats high) { return _mm_min_ps(high, x); }
+INGOT_INLINE float first(Floats x) { return _mm_cvtss_f32(x); }
+
+template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combine) {
+  x = combine(x, Floats(_mm_shuffle_ps(x, x, 0x4E)));
+  return combine(x, Floats(_mm_shuffle_ps(x, x, 0xB1)));
+}
+#endif
+
+#endif
+
+/// Interleaves the lower halves of a and b into `low`, and the upper halves into `high`.
+INGOT_INLINE void interleave(Floats a, Floats b, Floats& low, Floats& high) {
+#if INGOT_LANES == 16
+  const __m512i from_low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+  low = _mm512_permutex2var_ps(a, from_low, b);
+  high = _mm512_permutex2var_ps(a, _mm512_add_epi32(from_low, _mm512_set1_epi32(8)), b);
+#else
+  low = xsimd::zip_lo(a, b);
+  high = xsimd::zip_hi(a, b);
+#endif
+}
+
+INGOT_INLINE void transpose(Floats (&rows)[INGOT_LANES]) {
+#if INGOT_LANES == 16
+  // xsimd goes through memory at this width. Four perfect shuffles are a transposition.
+  INGOT_UNROLL
+  for (int round = 0; round < 4; ++round) {
+    Floats mixed[16];
+    INGOT_UNROLL
+    for (int i = 0; i < 8; ++i) interleave(rows[i], rows[i + 8], mixed[2 * i], mixed[2 * i + 1]);
+    INGOT_UNROLL
+    for (int i = 0; i < 16; ++i) rows[i] = mixed[i];
+  }
+#else
+  xsimd::transpose(rows, rows + INGOT_LANES);
+#endif
+}
+
+} // namespace simd::native
+} // namespace INGOT_ABI
+} // namespace ingot
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
