@@ -1,3 +1,4 @@
+# The libraries that build ingot. ./dev installs them into .env; Python's tools are in requirements.txt.
 name: ingot
 channels:
   - conda-forge
@@ -5,15 +6,15 @@ dependencies:
   - libonnx=1.22
   - xtensor=0.27
   - xsimd=13.2
-  - catch2=3
-  - benchmark
-  - cli11
-  - fmt
-  - nlohmann_json
-  - onnxruntime-cpp=*=*cpu
-  - cmake
-  - ninja
+  - catch2=3.16
+  - benchmark=1.9
+  - cli11=2.7
+  - fmt=12.2
+  - nlohmann_json=3.12
+  - onnxruntime-cpp=1.24.*=*cpu
+  - cmake=4.4
+  - ninja=1.13
   - python=3.11
   - onnx=1.22
-  - numpy
+  - numpy=2.4
   - pip

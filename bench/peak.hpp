@@ -1,0 +1,70 @@
+// What one core of this machine can do at best, and counters that put a benchmark beside it.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <random>
+#include <vector>
+
+#include <benchmark/benchmark.h>
+
+#include "ingot/simd/vec.hpp"
+
+namespace ingot::bench {
+
+/// Times independent chains of multiply-adds, enough of them to fill every pipeline.
+inline double measure_peak_flops() {
+  constexpr int chains = 12;
+  constexpr int steps = 200'000;
+  constexpr int attempts = 50;
+  double best = 0;
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    float factor = 0.999F;
+    benchmark::DoNotOptimize(factor);
+    simd::Vec sums[chains];
+    INGOT_UNROLL
+    for (int i = 0; i < chains; ++i) sums[i] = factor * float(i);
+
+    const auto start = std::chrono::steady_clock::now();
+    for (int step = 0; step < steps; ++step) {
+      INGOT_UNROLL
+      for (simd::Vec& sum : sums) sum = simd::fma(sum, factor, factor);
+    }
+    simd::Vec total = simd::zero();
+    INGOT_UNROLL
+    for (const simd::Vec sum : sums) total += sum;
+    benchmark::DoNotOptimize(total);
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    best = std::max(best, 2.0 * simd::lanes * chains * steps / elapsed.count());
+  }
+  return best;
+}
+
+/// Floating-point operations per second in float32, a multiply-add counting as two.
+inline double peak_flops() {
+  static const double peak = measure_peak_flops();
+  return peak;
+}
+
+/// Call after the timed loop, with the work of one iteration. "peak%" prints with a "/s" that means nothing.
+inline void report_multiply_adds(benchmark::State& state, double multiply_adds) {
+  constexpr auto rate = benchmark::Counter::kIsIterationInvariantRate;
+  state.counters["FLOP"] = benchmark::Counter(2 * multiply_adds, rate);
+  state.counters["peak%"] = benchmark::Counter(100 * 2 * multiply_adds / peak_flops(), rate);
+}
+
+/// The same for kernels that memory limits, with the bytes that one iteration reads and writes.
+inline void report_bytes(benchmark::State& state, std::int64_t bytes) {
+  state.SetBytesProcessed(state.iterations() * bytes);
+}
+
+inline std::vector<float> random_floats(std::size_t count) {
+  std::mt19937 generator(1);
+  std::uniform_real_distribution<float> uniform(-1, 1);
+  std::vector<float> values(count);
+  for (float& value : values) value = uniform(generator);
+  return values;
+}
+
+} // namespace ingot::bench

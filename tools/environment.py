@@ -1,0 +1,65 @@
+"""Installs the pinned libraries of environment.yml. Needs only Python's standard library, so that it can run first."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SPECIFICATION = ROOT / "environment.yml"
+
+
+@contextmanager
+def if_changed(listing: Path, prefix: Path) -> Iterator[bool]:
+    """Tells whether `listing` differs from when it was last installed, and records it once the block succeeds."""
+    record = prefix / "installed" / "_".join(listing.relative_to(ROOT).parts)
+    changed = not record.exists() or record.read_bytes() != listing.read_bytes()
+    yield changed
+    if changed:
+        record.parent.mkdir(exist_ok=True)
+        shutil.copyfile(listing, record)
+
+
+def pinned_packages() -> list[str]:
+    _, _, dependencies = SPECIFICATION.read_text().partition("\ndependencies:\n")
+    return [line.strip().removeprefix("- ") for line in dependencies.splitlines() if line.strip().startswith("- ")]
+
+
+def install_with_rattler(prefix: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        subprocess.run([sys.executable, "-m", "venv", scratch], check=True)
+        python = Path(scratch, "bin", "python")
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "py-rattler"], check=True)
+        subprocess.run([python, ROOT / "tools" / "rattler_install.py", prefix, *pinned_packages()], check=True)
+
+
+def install_libraries(prefix: Path) -> None:
+    with if_changed(SPECIFICATION, prefix) as changed:
+        if not changed:
+            return
+        print(f"Installing the libraries of environment.yml into {prefix}", file=sys.stderr, flush=True)
+        solver = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
+        if solver is None:
+            install_with_rattler(prefix)
+            return
+        action = "install" if (prefix / "conda-meta").exists() else "create"
+        options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
+        subprocess.run([solver, action, *options, "--prefix", prefix.resolve(), *pinned_packages()], check=True)
+
+
+def install_python_packages(requirements: Path, prefix: Path) -> None:
+    with if_changed(requirements, prefix) as changed:
+        if changed:
+            print(f"Installing {requirements.relative_to(ROOT)} into {prefix}", file=sys.stderr, flush=True)
+            pip = [str(prefix / "bin" / "python"), "-m", "pip", "install", "--quiet", "--root-user-action=ignore"]
+            subprocess.run([*pip, "--requirement", requirements], check=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prefix", type=Path, help="the folder to install into")
+    install_libraries(parser.parse_args().prefix)

@@ -1,0 +1,33 @@
+"""./dev test"""
+
+from pathlib import Path
+
+from tools.project import BUILD, JOBS, ROOT, TOOLS, build, install_python_tools, run
+
+
+def run_pytest(*arguments: str) -> None:
+    install_python_tools()
+    run(TOOLS / "python", "-m", "pytest", *arguments)
+
+
+def test_everything(full: bool) -> None:
+    build("ingot", "full_tests" if full else "quick_tests")
+    run(TOOLS / "ctest", "--preset", "dev", "--parallel", str(JOBS), *(["-C", "Full"] if full else []))
+    run_pytest("--numprocesses", str(JOBS), *(["--full"] if full else []))
+
+
+def test_file(file: Path, variants: list[str], arguments: list[str]) -> None:
+    """Builds only what one test file needs, and passes `arguments` on to Catch2 or pytest."""
+    if file.suffix != ".cpp":
+        build("ingot")
+        run_pytest(str(file.absolute()), *arguments)
+        return
+    if not file.exists():
+        raise SystemExit(f"dev: there is no file {file}")
+    if file.resolve().parent == ROOT / "tests" / "kernels":
+        targets = [f"test_{file.stem}_{variant}" for variant in variants]
+    else:
+        targets = [f"test_translator_{file.stem}"]
+    build(*targets)
+    for target in targets:
+        run(BUILD / "tests" / target, *arguments)
