@@ -1,5 +1,6 @@
 # Each test file is a program of its own, so that one can be built and run alone:
 #   kernels/NAME.cpp     test_NAME_VARIANT, where VARIANT is an instruction set, with or without _sanitized
+#   threads/NAME.cpp     test_threads_NAME, under the thread sanitizer
 #   translator/NAME.cpp  test_translator_NAME
 # Plain `ctest` runs the quick set. The target full_tests builds the rest, and `ctest -C Full` runs all.
 find_package(Catch2 3 REQUIRED)
@@ -63,6 +64,17 @@ foreach(isa IN LISTS instruction_sets)
     add_kernel_tests(${isa} quick ${flags})
     add_kernel_tests(${isa}_sanitized full ${flags} ${sanitizers})
   endif()
+endforeach()
+
+# Threads
+
+file(GLOB thread_sources CONFIGURE_DEPENDS threads/*.cpp)
+foreach(source IN LISTS thread_sources)
+  cmake_path(GET source STEM name)
+  add_test_program(test_threads_${name} ${source} quick)
+  target_link_libraries(test_threads_${name} PRIVATE test_settings)
+  target_compile_options(test_threads_${name} PRIVATE -fsanitize=thread)
+  target_link_options(test_threads_${name} PRIVATE -fsanitize=thread)
 endforeach()
 
 # Translator
