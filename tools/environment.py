@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SPECIFICATION = ROOT / "environment.yml"
 
 
 @contextmanager
@@ -24,31 +23,32 @@ def if_changed(listing: Path, prefix: Path) -> Iterator[bool]:
         shutil.copyfile(listing, record)
 
 
-def pinned_packages() -> list[str]:
-    _, _, dependencies = SPECIFICATION.read_text().partition("\ndependencies:\n")
+def pinned_packages(listing: Path) -> list[str]:
+    _, _, dependencies = listing.read_text().partition("\ndependencies:\n")
     return [line.strip().removeprefix("- ") for line in dependencies.splitlines() if line.strip().startswith("- ")]
 
 
-def install_with_rattler(prefix: Path) -> None:
+def install_with_rattler(prefix: Path, packages: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run([sys.executable, "-m", "venv", scratch], check=True)
         python = Path(scratch, "bin", "python")
         subprocess.run([python, "-m", "pip", "install", "--quiet", "py-rattler"], check=True)
-        subprocess.run([python, ROOT / "tools" / "rattler_install.py", prefix, *pinned_packages()], check=True)
+        subprocess.run([python, ROOT / "tools" / "rattler_install.py", prefix, *packages], check=True)
 
 
-def install_libraries(prefix: Path) -> None:
-    with if_changed(SPECIFICATION, prefix) as changed:
+def install_libraries(prefix: Path, listing: Path = ROOT / "environment.yml") -> None:
+    with if_changed(listing, prefix) as changed:
         if not changed:
             return
-        print(f"Installing the libraries of environment.yml into {prefix}", file=sys.stderr, flush=True)
+        print(f"Installing {listing.relative_to(ROOT)} into {prefix}", file=sys.stderr, flush=True)
+        packages = pinned_packages(listing)
         solver = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
         if solver is None:
-            install_with_rattler(prefix)
+            install_with_rattler(prefix, packages)
             return
         action = "install" if (prefix / "conda-meta").exists() else "create"
         options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
-        subprocess.run([solver, action, *options, "--prefix", prefix.resolve(), *pinned_packages()], check=True)
+        subprocess.run([solver, action, *options, "--prefix", prefix.resolve(), *packages], check=True)
 
 
 def install_python_packages(requirements: Path, prefix: Path) -> None:

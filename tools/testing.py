@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from tools.project import BUILD, JOBS, ROOT, TOOLS, build, install_python_tools, run
+from tools.environment import ROOT
+from tools.project import BUILD, JOBS, TOOLS, build, install_python_tools, run
 
 
 def run_pytest(*arguments: str) -> None:
@@ -27,7 +28,7 @@ def test_file(file: Path, variants: list[str], arguments: list[str]) -> None:
     if file.resolve().parent == ROOT / "tests" / "kernels":
         targets = [f"test_{file.stem}_{variant}" for variant in variants]
     else:
-        targets = [f"test_translator_{file.stem}"]
+        targets = [f"test_{file.resolve().parent.name}_{file.stem}"]
     build(*targets)
     for target in targets:
         run(BUILD / "tests" / target, *arguments)
