@@ -4,7 +4,7 @@
 // calls epilogue(results, row, column, count) on `count` neighbouring columns of one row, and stores what comes back.
 #pragma once
 
-#include "ingot/core/view.hpp"
+#include "ingot/kernels/cursor.hpp"
 #include "ingot/simd/memory.hpp"
 
 namespace ingot {
@@ -25,8 +25,8 @@ template <int I, class Matrix> struct EpilogueOperand {
   Matrix matrix;
 
   template <int Axis, class Count> INGOT_INLINE simd::Vec read(Index row, Index column, Count count) const {
-    const auto* from = matrix.data + row * stride<0>(matrix) + column * stride<1>(matrix);
-    return simd::load_strided(from, stride<Axis>(matrix), count);
+    const auto at = cursor<2>(matrix);
+    return simd::load_strided(at.element(row, column), get<Axis>(at.strides), count);
   }
 };
 
@@ -50,10 +50,10 @@ struct Epilogue<Function, Indices<I...>, Matrices...> : EpilogueOperand<I, Matri
 
 } // namespace detail
 
-/// Applies Function{}(result, operands...). Each operand is a [rows, columns] view, with a stride of 0 along an axis
-/// that it is broadcast over.
+/// Applies Function{}(result, operands...). Each operand is a view that broadcasts to [rows, columns], as those
+/// of `map` do.
 template <class Function, class... Matrices> INGOT_INLINE constexpr auto epilogue(Matrices... operands) {
-  static_assert(((Matrices::rank == 2) && ...), "an epilogue's operands are [rows, columns] views");
+  static_assert(((Matrices::rank <= 2) && ...), "an epilogue's operands broadcast to [rows, columns]");
   return detail::Epilogue<Function, detail::IndicesBelow<sizeof...(Matrices)>, Matrices...>{{operands}...};
 }
 

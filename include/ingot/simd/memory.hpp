@@ -1,4 +1,4 @@
-// Loads and stores with a stride.
+// Loads and stores of other element types than float, and with a stride.
 #pragma once
 
 #include "ingot/simd/vec.hpp"
@@ -6,6 +6,43 @@
 namespace ingot {
 inline namespace INGOT_ABI {
 namespace simd {
+
+/// Loads integers, bools or small floats, converted.
+template <class T, class Count = Whole> INGOT_INLINE Vec load(const T* from, Count count = {}) {
+  if constexpr (detail::is_same<T, float>) {
+    return native::load_first(from, count);
+  } else if constexpr (detail::is_same<Count, Whole>) {
+    return native::load_converted(from);
+  } else {
+    T padded[lanes] = {};
+    memcpy(padded, from, size_t(count) * sizeof(T));
+    return native::load_converted(padded);
+  }
+}
+
+/// Stores as float, Float16, BFloat16, bool (whether not zero), or an integer of at most 32 bits (as
+/// scalar::to_integer converts).
+template <class T, class Count = Whole> INGOT_INLINE void store(T* to, Vec x, Count count = {}) {
+  if constexpr (detail::is_same<T, float>) {
+    native::store_first(to, x.raw, count);
+  } else if constexpr (!detail::is_same<Count, Whole>) {
+    T values[lanes];
+    store(values, x);
+    memcpy(to, values, size_t(count) * sizeof(T));
+  } else if constexpr (detail::is_same<T, Float16>) {
+    native::store_halves(to, x.raw);
+  } else if constexpr (detail::is_same<T, BFloat16>) {
+    float values[lanes];
+    store(values, x);
+    for (Index i = 0; i < lanes; ++i) to[i] = BFloat16(values[i]);
+  } else if constexpr (detail::is_same<T, bool>) {
+    native::store_ints(static_cast<uint8_t*>(static_cast<void*>(to)),
+                       native::to_small_ints(select(x != 0.0F, 1.0F, 0.0F).raw));
+  } else {
+    static_assert(sizeof(T) < 4 || detail::is_same<T, int32_t>, "no vector store for this element type");
+    native::store_ints(to, native::to_ints(x.raw));
+  }
+}
 
 /// Loads `count` elements that lie `stride` apart. Fixed strides of 0 and 1 cost one instruction.
 template <class T, class Stride, class Count> INGOT_INLINE Vec load_strided(const T* from, Stride stride, Count count) {

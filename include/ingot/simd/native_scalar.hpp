@@ -4,7 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "ingot/core/meta.hpp"
+#include "ingot/core/arithmetic.hpp"
+#include "ingot/core/float_types.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
@@ -47,6 +48,19 @@ INGOT_INLINE Floats from_bits(Ints bits) {
 }
 INGOT_INLINE Ints shift_left(Ints x, int count) { return Ints(uint32_t(x) << count); }
 INGOT_INLINE Floats to_floats(Ints x) { return Floats(x); }
+
+INGOT_INLINE Floats sin(Floats x) { return ::sinf(x); }
+INGOT_INLINE Floats cos(Floats x) { return ::cosf(x); }
+
+/// Truncates, and saturates; NaN gives 0.
+INGOT_INLINE Ints to_ints(Floats x) { return scalar::to_integer<Ints>(x); }
+INGOT_INLINE Ints to_small_ints(Floats x) { return to_ints(x); }
+/// A nearby integer, for numbers well inside the range of Ints. `round` would be a library call.
+INGOT_INLINE Floats round_small(Floats x) { return Floats(to_ints(x + (x < 0 ? -0.5F : 0.5F))); }
+
+template <class T> INGOT_INLINE Floats load_converted(const T* from) { return float(*from); }
+template <class T> INGOT_INLINE void store_ints(T* to, Ints x) { *to = T(x); }
+INGOT_INLINE void store_halves(Float16* to, Floats x) { *to = Float16(x); }
 
 INGOT_INLINE float first(Floats x) { return x; }
 template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine) { return x; }

@@ -12,7 +12,8 @@
 #include <string.h>
 #include <xsimd/xsimd.hpp>
 
-#include "ingot/core/meta.hpp"
+#include "ingot/core/arithmetic.hpp"
+#include "ingot/core/float_types.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
@@ -52,7 +53,81 @@ INGOT_INLINE bool any(Bools condition) { return xsimd::any(condition); }
 INGOT_INLINE Ints to_bits(Floats x) { return xsimd::bitwise_cast<int32_t>(x); }
 INGOT_INLINE Floats from_bits(Ints bits) { return xsimd::bitwise_cast<float>(bits); }
 INGOT_INLINE Ints shift_left(Ints x, int count) { return x << count; }
+/// Converts whole numbers that are in range.
+INGOT_INLINE Ints to_small_ints(Floats x) { return xsimd::to_int(x); }
 INGOT_INLINE Floats to_floats(Ints x) { return xsimd::to_float(x); }
+
+// Templates, so that only programs that use them pay for compiling them.
+template <class Batch> Batch sin(Batch x) { return xsimd::sin(x); }
+template <class Batch> Batch cos(Batch x) { return xsimd::cos(x); }
+
+/// Truncates, and saturates; NaN gives 0.
+INGOT_INLINE Ints to_ints(Floats x) {
+#if defined(__aarch64__)
+  return xsimd::to_int(x);
+#else
+  const Ints in_range = xsimd::to_int(select(x == x, x, Floats(0.0F)));
+  return xsimd::select(xsimd::batch_bool_cast<int32_t>(x >= Floats(2147483648.0F)), Ints(INT32_MAX), in_range);
+#endif
+}
+
+/// A nearby integer, for numbers well inside the range of Ints.
+INGOT_INLINE Floats round_small(Floats x) {
+#if INGOT_LANES == 4 && !defined(__aarch64__)
+  return _mm_cvtepi32_ps(_mm_cvtps_epi32(x));
+#else
+  return round(x);
+#endif
+}
+
+template <class T> INGOT_INLINE Floats load_converted(const T* from) {
+#if INGOT_LANES == 16
+  const void* bytes = from;
+  if constexpr (detail::is_same<T, Float16>) {
+    return _mm512_cvtph_ps(_mm256_loadu_epi16(bytes));
+  } else if constexpr (detail::is_same<T, int8_t>) {
+    return to_floats(_mm512_cvtepi8_epi32(_mm_loadu_epi8(bytes)));
+  } else if constexpr (detail::is_same<T, uint8_t> || detail::is_same<T, bool>) {
+    return to_floats(_mm512_cvtepu8_epi32(_mm_loadu_epi8(bytes)));
+  }
+#elif INGOT_LANES == 8
+  [[maybe_unused]] const auto* bytes = static_cast<const __m128i*>(static_cast<const void*>(from));
+  if constexpr (detail::is_same<T, int8_t>) {
+    return to_floats(_mm256_cvtepi8_epi32(_mm_loadl_epi64(bytes)));
+  } else if constexpr (detail::is_same<T, uint8_t> || detail::is_same<T, bool>) {
+    return to_floats(_mm256_cvtepu8_epi32(_mm_loadl_epi64(bytes)));
+  }
+#if defined(__F16C__)
+  if constexpr (detail::is_same<T, Float16>) return _mm256_cvtph_ps(_mm_loadu_si128(bytes));
+#endif
+#endif
+  float values[INGOT_LANES];
+  for (int i = 0; i < INGOT_LANES; ++i) values[i] = float(from[i]);
+  return load(values);
+}
+
+/// Stores the low bits of each lane.
+template <class T> INGOT_INLINE void store_ints(T* to, Ints x) {
+#if INGOT_LANES == 16
+  if constexpr (sizeof(T) == 1) return _mm_storeu_epi8(to, _mm512_cvtepi32_epi8(x));
+#endif
+  int32_t values[INGOT_LANES];
+  x.store_unaligned(values);
+  for (int i = 0; i < INGOT_LANES; ++i) to[i] = T(values[i]);
+}
+
+INGOT_INLINE void store_halves(Float16* to, Floats x) {
+#if INGOT_LANES == 16
+  _mm256_storeu_epi16(to, _mm512_maskz_cvtps_ph(0xFFFF, x, _MM_FROUND_TO_NEAREST_INT));
+#elif INGOT_LANES == 8 && defined(__F16C__)
+  const __m128i halves = _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+  memcpy(static_cast<void*>(to), &halves, sizeof halves);
+#else
+  float values[INGOT_LANES];
+  store(values, x);
+  for (int i = 0; i < INGOT_LANES; ++i) to[i] = Float16(values[i]);
+#endif
+}
 
 // at_least and at_most rely on x86 giving its second operand when either is NaN. fold_lanes leaves the combination
 // of all lanes in the first.
@@ -65,6 +140,7 @@ INGOT_INLINE Floats load_first(const float* from, Index count) {
 INGOT_INLINE void store_first(float* to, Floats x, Index count) { _mm512_mask_storeu_ps(to, first_lanes(count), x); }
 INGOT_INLINE Floats at_least(Floats x, Floats low) { return _mm512_max_ps(low, x); }
 INGOT_INLINE Floats at_most(Floats x, Floats high) { return _mm512_min_ps(high, x); }
+INGOT_INLINE Floats scale(Floats x, Floats exponent) { return _mm512_scalef_ps(x, exponent); }
 INGOT_INLINE float first(Floats x) { return _mm512_cvtss_f32(x); }
 
 template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combine) {

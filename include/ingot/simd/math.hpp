@@ -1,0 +1,129 @@
+// Elementary functions on vectors. NaN gives NaN, and infinities and large magnitudes give the mathematical limit.
+// The coefficients are minimax fits of the relative error; docs/numerics.md has the bounds in one table.
+#pragma once
+
+#include "ingot/simd/vec.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+namespace simd {
+
+/// constant + higher[0] * x + higher[1] * x^2 + ...
+template <class... Higher> INGOT_INLINE Vec polynomial([[maybe_unused]] Vec x, float constant, Higher... higher) {
+  if constexpr (sizeof...(Higher) == 0) {
+    return constant;
+  } else {
+    return fma(polynomial(x, higher...), x, constant);
+  }
+}
+
+/// Applies a function of floats to one lane after the other, for what has no vector form.
+template <class Function> Vec each_lane(Function function, Vec a, Vec b) {
+  float first_operands[lanes];
+  float second_operands[lanes];
+  store(first_operands, a);
+  store(second_operands, b);
+  for (Index i = 0; i < lanes; ++i) first_operands[i] = function(first_operands[i], second_operands[i]);
+  return load(first_operands);
+}
+template <class Function> Vec each_lane(Function function, Vec x) {
+  return each_lane([function](float value, float) { return function(value); }, x, x);
+}
+
+// The leading part has so few bits that its product with an exponent is exact.
+inline constexpr float ln2_leading = 0.693145751953125F;
+inline constexpr float ln2_trailing = 1.42860682e-6F;
+
+/// x * 2^exponent, for a whole exponent of magnitude up to 250.
+INGOT_INLINE Vec scale(Vec x, Vec exponent) {
+#if INGOT_LANES == 16
+  return native::scale(x.raw, exponent.raw);
+#else
+  // Two factors, since one could not reach the denormals or overflow.
+  const native::Ints whole = native::to_small_ints(exponent.raw);
+  const native::Ints half = whole >> 1;
+  const auto power = [](native::Ints of)
+                         INGOT_INLINE_LAMBDA { return Vec(native::from_bits(native::shift_left(of + 127, 23))); };
+  return x * power(half) * power(whole - half);
+#endif
+}
+
+/// e^x for x in [-104, 89] or NaN.
+INGOT_INLINE Vec exp_in_range(Vec x) {
+  const Vec exponent = native::round_small((x * 1.44269504F).raw);
+  const Vec rest = fma(exponent, -ln2_trailing, fma(exponent, -ln2_leading, x));
+  return scale(polynomial(rest, 1.0F, 1.0F, 0.49999994F, 0.166665196F, 0.0416683927F, 0.00836878084F, 0.00138144672F),
+               exponent);
+}
+
+/// Within 2 ulp.
+INGOT_INLINE Vec exp(Vec x) { return exp_in_range(clamp(x, -104.0F, 89.0F)); }
+
+/// e^x for x <= 0, as the weights of a softmax need it. Results under 2e-38 become zero, since denormals would slow
+/// down all that follows.
+INGOT_INLINE Vec exp_weight(Vec x) { return select(x < -87.0F, 0.0F, exp_in_range(at_least(x, -87.0F))); }
+
+/// Within 2 ulp.
+INGOT_INLINE Vec log(Vec x) {
+  constexpr int32_t root_of_half = 0x3F3504F3;
+  const Mask denormal = x < 1.17549435e-38F;
+  const native::Ints bits = native::to_bits(abs(x * select(denormal, 8388608.0F, 1.0F)).raw);
+
+  // x = (1 + offset) * 2^exponent, with 1 + offset between the roots of 1/2 and 2.
+  const native::Ints shift = (bits - root_of_half) >> 23;
+  const Vec offset = Vec(native::from_bits(bits - native::shift_left(shift, 23))) - 1.0F;
+  const Vec exponent = Vec(native::to_floats(shift)) - select(denormal, 23.0F, 0.0F);
+
+  const Vec curve = polynomial(offset, -0.499999881F, 0.333333254F, -0.250015825F, 0.200019747F, -0.166090816F,
+                               0.14181821F, -0.132429913F, 0.129044592F, -0.0762180239F);
+  const Vec result = fma(exponent, ln2_leading, fma(curve, offset * offset, exponent * ln2_trailing) + offset);
+  const Vec special = select(x == 0.0F, -INFINITY, select(x < 0.0F, NAN, x));
+  return select(x > 0.0F && x < INFINITY, result, special);
+}
+
+/// Within 4 ulp, down to results of 1e-38.
+INGOT_INLINE Vec sigmoid(Vec x) { return 1.0F / (1.0F + exp(-x)); }
+
+/// Within 7 ulp, and never beyond 1 in magnitude.
+INGOT_INLINE Vec tanh(Vec x) {
+  x = clamp(x, -10.0F, 10.0F);
+  const Vec square = x * x;
+  const Vec above = polynomial(square, 1.0F, 0.134004682F, 0.003518746F, 2.09938644e-5F, 1.3897675e-8F);
+  const Vec below = polynomial(square, 1.0F, 0.467337877F, 0.0259649009F, 0.000332365104F, 7.99654515e-7F);
+  return clamp(x * above / below, -1.0F, 1.0F);
+}
+
+/// Within 8 ulp, and never beyond 1 in magnitude.
+INGOT_INLINE Vec erf(Vec x) {
+  x = clamp(x, -4.25F, 4.25F);
+  const Vec square = x * x;
+  const Vec above =
+      polynomial(square, 1.12837911F, 0.189667717F, 0.0526682027F, 0.00373838446F, 0.000285063055F, 2.06646632e-6F);
+  const Vec below = polynomial(square, 1.0F, 0.501421392F, 0.113819331F, 0.0149143543F, 0.00115738553F, 3.82699945e-5F);
+  return clamp(x * above / below, -1.0F, 1.0F);
+}
+
+/// log(1 + e^x), within 4 ulp.
+INGOT_INLINE Vec softplus(Vec x) {
+  const Vec small = exp(-abs(x));
+  const Vec sum = 1.0F + small;
+  const Vec lost_in_sum = small - (sum - 1.0F);
+  return at_least(x, 0.0F) + (log(sum) + lost_in_sum / sum);
+}
+
+/// x^exponent for a finite exponent that is no whole number. The error is about 2 + 2 |exponent * log(x)| ulp.
+INGOT_INLINE Vec fractional_power(Vec x, float exponent) {
+  return exp(log(select(x == -INFINITY, INFINITY, x)) * exponent);
+}
+
+template <class = void> Vec sin(Vec x) { return native::sin(x.raw); }
+template <class = void> Vec cos(Vec x) { return native::cos(x.raw); }
+
+INGOT_INLINE Vec sign(Vec x) { return select(x > 0.0F, 1.0F, select(x < 0.0F, -1.0F, x)); }
+
+/// 1 where the condition holds, and 0 elsewhere.
+INGOT_INLINE Vec to_number(Mask condition) { return select(condition, 1.0F, 0.0F); }
+
+} // namespace simd
+} // namespace INGOT_ABI
+} // namespace ingot
