@@ -59,10 +59,13 @@ inline void report_bytes(benchmark::State& state, std::int64_t bytes) {
   state.SetBytesProcessed(state.iterations() * bytes);
 }
 
-inline std::vector<float> random_floats(std::size_t count) {
+/// Aligned as a workspace is, since vectors that straddle cache lines cost double.
+using Floats = std::vector<float, xsimd::aligned_allocator<float, 64>>;
+
+inline Floats random_floats(std::size_t count) {
   std::mt19937 generator(1);
   std::uniform_real_distribution<float> uniform(-1, 1);
-  std::vector<float> values(count);
+  Floats values(count);
   for (float& value : values) value = uniform(generator);
   return values;
 }

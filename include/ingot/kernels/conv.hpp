@@ -1,0 +1,193 @@
+// Direct convolution, dense or grouped, in one to three dimensions. It needs no scratch memory.
+#pragma once
+
+#include "ingot/kernels/dense/tile.hpp"
+#include "ingot/kernels/epilogue.hpp"
+#include "ingot/kernels/window/regions.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+namespace detail {
+
+/// The nest of loops over a region's taps and a group's channels, innermost first, with steps in elements.
+struct DepthLoops {
+  struct Loop {
+    Index count = 1;
+    Index input_step = 0;
+    Index weight_step = 0;
+  };
+  Loop loops[window_axes];
+
+  /// Loops that continue one another become one, which matters when there are few channels.
+  INGOT_NOINLINE DepthLoops(const Region& region, Index channels, Index channel_stride) {
+    Loop* inner = loops;
+    *inner = {channels, channel_stride, panel_width};
+    for (int axis = window_axes - 2; axis >= 0; --axis) {
+      const TapLoop& taps = region.taps[axis];
+      const Loop outer{taps.count, taps.input_step, taps.tap_step * channels * panel_width};
+      if (outer.count == 1) continue;
+      if (inner->count == 1) {
+        *inner = outer;
+      } else if (outer.input_step == inner->count * inner->input_step &&
+                 outer.weight_step == inner->count * inner->weight_step) {
+        inner->count *= outer.count;
+      } else {
+        *++inner = outer;
+      }
+    }
+  }
+};
+
+/// What the tiles of one region and one strip of columns have in common.
+template <bool LooksAhead> struct ConvStrip {
+  DepthLoops depth;
+  const float* input;
+  const float* weights;
+  Index panel_stride;
+  Lookahead<LooksAhead>& ahead;
+};
+
+/// The sums of `count` pixels. Nothing here depends on the layer, so a whole model shares a few of these.
+template <int Rows, int Vectors, bool LooksAhead>
+INGOT_NOINLINE void convolve_tile(const ConvStrip<LooksAhead>& strip, const Pixel* pixels, Index count,
+                                  simd::Vec (*sums)[Vectors]) {
+  if constexpr (Rows > 1) {
+    if (count <= (Rows + 1) / 2) return convolve_tile<(Rows + 1) / 2, Vectors>(strip, pixels, count, sums);
+  }
+  const float* inputs[Rows];
+  INGOT_UNROLL
+  for (int row = 0; row < Rows; ++row) inputs[row] = strip.input + pixels[row < count ? row : 0].input;
+
+  Tile<Rows, Vectors> tile;
+  tile.clear();
+  Lookahead<LooksAhead> ahead = strip.ahead;
+  const DepthLoops::Loop* loops = strip.depth.loops;
+  for (Index z = 0; z < loops[3].count; ++z) {
+    for (Index y = 0; y < loops[2].count; ++y) {
+      Index line_input = z * loops[3].input_step + y * loops[2].input_step;
+      Index line_weight = z * loops[3].weight_step + y * loops[2].weight_step;
+      for (Index x = loops[1].count; x > 0;
+           --x, line_input += loops[1].input_step, line_weight += loops[1].weight_step) {
+        Index input = line_input;
+        Index weight = line_weight;
+        INGOT_NO_UNROLL
+        for (Index k = loops[0].count; k > 0; --k, input += loops[0].input_step, weight += loops[0].weight_step) {
+          ahead.step();
+          tile.add_products([&](int row) INGOT_INLINE_LAMBDA { return inputs[row][input]; }, strip.weights + weight,
+                            strip.panel_stride);
+        }
+      }
+    }
+  }
+  strip.ahead = ahead;
+  tile.spill(sums);
+}
+
+template <class Threads, class In, class Weights, class Bias, class Out, class Epilogue>
+INGOT_INLINE void convolve(const Threads& threads, const Geometry& geometry, In in, Weights weights, Bias bias, Out out,
+                           Epilogue epilogue) {
+  static_assert(Weights::rank == 4 && Weights::dense, "weights are packed as [groups, panels, taps * channels, 16]");
+  if (element_count(out) == 0) return;
+  using Columns = decltype(extent<-1>(out) / extent<0>(weights));
+  using Depth = ExtentOf<2, Weights>;
+  constexpr int vectors = choose_tile(PTRDIFF_MAX, bound_of<Columns>).vectors;
+  constexpr Index width = vectors * simd::lanes;
+  constexpr bool looks_ahead = simd::lanes > 1 && bounded_product<Depth, Columns>() > 32768;
+
+  const Index pixel_count = element_count(out) / extent<-1>(out);
+  const Index blocks = ceil_div(extent<-1>(out) / extent<0>(weights), width);
+  const Index strips = extent<0>(weights) * blocks;
+  // Parts keep the input in cache from one strip to the next, and give threads something to share.
+  const Index parts = larger(strips > 1 ? ceil_div(element_count(in), 131072) : 1,
+                             is_same<Threads, Serial> ? 1 : smaller(ceil_div(8, strips), ceil_div(pixel_count, 32)));
+
+  constexpr Index work = bounded_product<ElementCount<Out>, Depth>();
+  share_out<work>(threads, parts * strips, [&](Index task) INGOT_INLINE_LAMBDA {
+    const Columns columns = extent<-1>(out) / extent<0>(weights);
+    const Index channels = extent<-1>(in) / extent<0>(weights);
+    const Index group = task % strips / blocks;
+
+    const auto convolve_strip = [&](Index column, auto across, auto tail) INGOT_INLINE_LAMBDA {
+      constexpr int strip_vectors = int(decltype(across)::value);
+      constexpr int rows = most_tile_rows(strip_vectors);
+      const float* panels = weights.data + group * stride<0>(weights) + panel_offset(column, stride<1>(weights));
+      auto ahead = Lookahead<looks_ahead>::past(panels, extent<2>(weights), width, pixel_count / parts / rows);
+      const Index first_channel = group * columns + column;
+
+      for (Regions regions(geometry); regions.next();) {
+        const ConvStrip<looks_ahead> strip{
+            DepthLoops(*regions, channels, stride<-1>(in)), in.data + group * channels * stride<-1>(in),
+            panels + regions->first_tap * channels * panel_width, stride<1>(weights), ahead};
+        PixelCursor cursor(*regions, task / strips, parts, rows);
+        Pixel pixels[rows];
+        while (const Index count = cursor.take(pixels, rows)) {
+          simd::Vec sums[rows][strip_vectors];
+          convolve_tile<rows, strip_vectors>(strip, pixels, count, sums);
+          const auto store = [&](simd::Vec sum, Index row, Index offset, auto lanes) INGOT_INLINE_LAMBDA {
+            const Index channel = first_channel + offset;
+            sum = epilogue(sum + load_bias(bias, channel, lanes), pixels[row].row, channel, lanes);
+            simd::store(out.data + pixels[row].output + channel, sum, lanes);
+          };
+          finish_spilled<strip_vectors>(sums, count, tail, store);
+        }
+      }
+    };
+    for_column_block<vectors>(columns, task % blocks, convolve_strip);
+  });
+}
+
+template <class In, class Weights, class Out>
+void convolve_plainly(const Geometry& geometry, In in, Weights weights, Out out) {
+  if (element_count(out) == 0) return;
+  const Index channels = extent<-1>(in) / extent<0>(weights);
+  const Index columns = extent<-1>(out) / extent<0>(weights);
+  for_each_pixel(geometry, [&](const Region& region, const Pixel& pixel) {
+    for (Index output = 0; output < extent<-1>(out); ++output) {
+      const Index group = output / columns;
+      const auto* filter =
+          weights.data + group * stride<0>(weights) + panel_offset(output % columns, stride<1>(weights));
+      typename Out::Element sum = 0;
+      region.for_each_tap([&](Index input, Index tap) {
+        for (Index channel = 0; channel < channels; ++channel) {
+          sum += in.data[pixel.input + input + (group * channels + channel) * stride<-1>(in)] *
+                 filter[(tap * channels + channel) * panel_width];
+        }
+      });
+      out.data[pixel.output + output] = sum;
+    }
+  });
+}
+
+template <class Threads, class In, class Weights, class Bias, class Out, class Epilogue>
+INGOT_INLINE void convolve_any([[maybe_unused]] const Threads& threads, const Geometry& geometry, In in,
+                               Weights weights, [[maybe_unused]] Bias bias, Out out,
+                               [[maybe_unused]] Epilogue epilogue) {
+  if constexpr (is_same<typename Out::Element, float>) {
+    convolve(threads, geometry, in, weights, bias, out, epilogue);
+  } else {
+    static_assert(is_same<Bias, NoBias> && is_same<Epilogue, NoEpilogue>, "only floats take a bias or an epilogue");
+    convolve_plainly(geometry, in, weights, out);
+  }
+}
+
+} // namespace detail
+
+/// out = epilogue(in convolved with weights + bias), over [batch, space..., channels] views.
+///
+/// `weights` is [groups, ceil(outputs of a group / 16), taps * channels of a group, 16]. The channels of `out` are
+/// adjacent; all other strides are free, so `in` may be a planar image. Doubles take no bias or epilogue.
+template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
+INGOT_NOINLINE void conv(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
+                         Epilogue epilogue = {}) {
+  detail::convolve_any(threads, detail::geometry_of(in, window, out), in, weights, bias, out, epilogue);
+}
+
+/// As conv, but input i reaches output i * stride + tap * dilation - pad.
+template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
+INGOT_NOINLINE void conv_transpose(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
+                                   Epilogue epilogue = {}) {
+  detail::convolve_any(threads, detail::geometry_of(in, window, out, true), in, weights, bias, out, epilogue);
+}
+
+} // namespace INGOT_ABI
+} // namespace ingot

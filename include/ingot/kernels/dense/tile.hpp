@@ -1,0 +1,127 @@
+// The register tile under every dense kernel: sums for a few rows times a few vectors of columns.
+//
+// Weights are packed as [panels, depth, 16]: each panel holds 16 neighbouring columns, and the last is filled up with
+// zeros. That one packing serves every vector width.
+#pragma once
+
+#include "ingot/core/view.hpp"
+#include "ingot/kernels/dense/tiling.hpp"
+#include "ingot/simd/vec.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+
+/// Stands in for a [columns] view where a layer has no bias.
+struct NoBias {};
+
+namespace detail {
+
+template <class Count> INGOT_INLINE simd::Vec load_bias(NoBias, Index /*column*/, Count) { return simd::zero(); }
+template <class Bias, class Count> INGOT_INLINE simd::Vec load_bias(const Bias& bias, Index column, Count count) {
+  return simd::load(bias.data + column, count);
+}
+
+/// Calls body(vector, count) for each of a tile's vectors. Only the last can be partial, with `tail` lanes.
+template <int Vectors, class Tail, class Body> INGOT_INLINE void for_tile_vectors(Tail tail, Body body) {
+  constexpr int whole = is_same<Tail, simd::Whole> ? Vectors : Vectors - 1;
+  INGOT_UNROLL
+  for (int vector = 0; vector < whole; ++vector) body(vector, simd::Whole{});
+  if constexpr (whole < Vectors) body(whole, tail);
+}
+
+/// Where a column starts in weights whose panels lie `panel_stride` apart.
+INGOT_INLINE constexpr Index panel_offset(Index column, Index panel_stride) {
+  return column / panel_width * panel_stride + column % panel_width;
+}
+
+/// Walks through the weights that will be needed next, so that they leave memory while the present ones are in use.
+template <bool Enabled> struct Lookahead {
+  uintptr_t address;
+  uintptr_t bytes_per_step;
+
+  /// Paced so that `tiles` tiles of equal depth cover the `columns` packed columns that follow those at `weights`.
+  INGOT_INLINE static Lookahead past(const float* weights, Index depth, Index columns, Index tiles) {
+    const Index floats_per_step = smaller(ceil_div(columns, larger(tiles, 1)), panel_width);
+    return {reinterpret_cast<uintptr_t>(weights) + uintptr_t(depth * columns) * sizeof(float),
+            uintptr_t(floats_per_step) * sizeof(float)};
+  }
+
+  INGOT_INLINE void step() {
+    if constexpr (Enabled) {
+      simd::prefetch(reinterpret_cast<const void*>(address)); // NOLINT(performance-no-int-to-ptr): may be past the end
+      address += bytes_per_step;
+    }
+  }
+};
+
+template <int Rows, int Vectors> struct Tile {
+  simd::Vec sums[Rows][Vectors];
+
+  template <class Bias, class Tail> INGOT_INLINE void start(const Bias& bias, Index column, Tail tail) {
+    for_tile_vectors<Vectors>(tail, [&](int vector, auto count) INGOT_INLINE_LAMBDA {
+      const simd::Vec first = load_bias(bias, column + vector * simd::lanes, count);
+      INGOT_UNROLL
+      for (int row = 0; row < Rows; ++row) sums[row][vector] = first;
+    });
+  }
+
+  INGOT_INLINE void clear() { start(NoBias{}, 0, simd::Whole{}); }
+
+  /// One step along the depth: adds left(row) times the weights at `weights` to each row.
+  template <class Left, class Tail = simd::Whole>
+  INGOT_INLINE void add_products(Left left, const float* weights, Index panel_stride, Tail tail = {}) {
+    simd::Vec right[Vectors];
+    for_tile_vectors<Vectors>(tail, [&](int vector, auto count) INGOT_INLINE_LAMBDA {
+      right[vector] = simd::load(weights + panel_offset(vector * simd::lanes, panel_stride), count);
+    });
+    INGOT_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      const simd::Vec factor = left(row);
+      INGOT_UNROLL
+      for (int vector = 0; vector < Vectors; ++vector) {
+        sums[row][vector] = simd::fma(factor, right[vector], sums[row][vector]);
+      }
+    }
+  }
+
+  INGOT_INLINE void add(const Tile& other) {
+    INGOT_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      INGOT_UNROLL
+      for (int vector = 0; vector < Vectors; ++vector) sums[row][vector] += other.sums[row][vector];
+    }
+  }
+
+  /// Calls store(sum, row, column, count) for each vector, with one copy of `store` in the code for each.
+  template <class Tail, class Store> INGOT_INLINE void finish(Tail tail, Store store) const {
+    INGOT_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      for_tile_vectors<Vectors>(tail, [&](int vector, auto count) INGOT_INLINE_LAMBDA {
+        store(sums[row][vector], row, vector * simd::lanes, count);
+      });
+    }
+  }
+
+  INGOT_INLINE void spill(simd::Vec (*to)[Vectors]) const {
+    INGOT_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      INGOT_UNROLL
+      for (int vector = 0; vector < Vectors; ++vector) to[row][vector] = sums[row][vector];
+    }
+  }
+};
+
+/// Tile::finish for spilled sums: a little slower, in a fraction of the code.
+template <int Vectors, class Tail, class Store>
+INGOT_INLINE void finish_spilled(const simd::Vec (*sums)[Vectors], Index rows, Tail tail, Store store) {
+  INGOT_NO_UNROLL
+  for (Index row = 0; row < rows; ++row) {
+    for_tile_vectors<Vectors>(tail, [&](int vector, auto count) INGOT_INLINE_LAMBDA {
+      store(sums[row][vector], row, vector * simd::lanes, count);
+    });
+  }
+}
+
+} // namespace detail
+} // namespace INGOT_ABI
+} // namespace ingot

@@ -1,0 +1,222 @@
+// Matrix products.
+#pragma once
+
+#include "ingot/kernels/dense/tile.hpp"
+#include "ingot/kernels/epilogue.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+
+/// A right operand in panels: a [..., ceil(columns / 16), depth, 16] view whose last two axes have no gaps.
+template <class Panels> struct Packed { Panels panels; };
+template <class Panels> INGOT_INLINE constexpr Packed<Panels> packed(Panels panels) { return {panels}; }
+
+namespace detail {
+
+/// The offset of matrix number `batch` in a view whose first `Axes` axes run over `shape`.
+template <int Axes, class Shape, class V>
+INGOT_INLINE Index batch_offset([[maybe_unused]] Index batch, [[maybe_unused]] const Shape& shape,
+                                [[maybe_unused]] const V& of) {
+  if constexpr (Axes == 0) {
+    return 0;
+  } else if constexpr (Axes == 1) {
+    return batch * stride<0>(of);
+  } else {
+    const Index size = larger(get<Axes - 1>(shape), 1);
+    return batch % size * stride<Axes - 1>(of) + batch_offset<Axes - 1>(batch / size, shape, of);
+  }
+}
+
+template <int Axes, class Shape> INGOT_INLINE constexpr auto batch_count([[maybe_unused]] const Shape& shape) {
+  if constexpr (Axes == 0) {
+    return Fixed<1>{};
+  } else {
+    return batch_count<Axes - 1>(shape) * get<Axes - 1>(shape);
+  }
+}
+
+/// One right-hand matrix. A row-major one is a set of panels too, but nothing may be read past its last column.
+template <bool IsPacked, class DepthStride, class PanelStride> struct RightMatrix {
+  static constexpr bool is_packed = IsPacked;
+  const float* data;
+  DepthStride depth_stride;
+  PanelStride panel_stride;
+
+  template <class Tail> INGOT_INLINE static auto readable([[maybe_unused]] Tail tail) {
+    if constexpr (IsPacked) {
+      return simd::Whole{};
+    } else {
+      return tail;
+    }
+  }
+};
+
+template <class B, class Shape> INGOT_INLINE auto right_matrix(const B& b, Index batch, const Shape& shape) {
+  return RightMatrix<false, StrideOf<-2, B>, Fixed<panel_width>>{
+      b.data + batch_offset<B::rank - 2>(batch, shape, b), stride<-2>(b), {}};
+}
+template <class Panels, class Shape>
+INGOT_INLINE auto right_matrix(const Packed<Panels>& b, Index batch, const Shape& shape) {
+  return RightMatrix<true, Fixed<panel_width>, StrideOf<-3, Panels>>{
+      b.panels.data + batch_offset<Panels::rank - 3>(batch, shape, b.panels), {}, stride<-3>(b.panels)};
+}
+
+/// Adds the product of the rows of `a` that start at `left` and the columns of `right` to a tile. With several Splits,
+/// as many sums take turns, so that a small tile does not wait for each multiply-add.
+template <int Splits, int Rows, int Vectors, class A, class Right, class Tail, class Ahead>
+INGOT_INLINE void accumulate(Tile<Rows, Vectors>& tile, const A& a, const float* left, const Right& right, Tail tail,
+                             Ahead& ahead) {
+  const auto step = [&](Tile<Rows, Vectors>& sums, Index k) INGOT_INLINE_LAMBDA {
+    ahead.step();
+    sums.add_products([&](int row) INGOT_INLINE_LAMBDA { return left[row * stride<-2>(a) + k * stride<-1>(a)]; },
+                      right.data + k * right.depth_stride, right.panel_stride, Right::readable(tail));
+  };
+  const Index depth = extent<-1>(a);
+  const Index split_depth = Splits > 1 ? depth - depth % Splits : 0;
+  if constexpr (Splits > 1) {
+    Tile<Rows, Vectors> others[Splits - 1];
+    INGOT_UNROLL
+    for (int split = 1; split < Splits; ++split) others[split - 1].clear();
+    INGOT_NO_UNROLL
+    for (Index k = 0; k < split_depth; k += Splits) {
+      step(tile, k);
+      INGOT_UNROLL
+      for (int split = 1; split < Splits; ++split) step(others[split - 1], k + split);
+    }
+    INGOT_UNROLL
+    for (int split = 1; split < Splits; ++split) tile.add(others[split - 1]);
+  }
+  INGOT_NO_UNROLL
+  for (Index k = split_depth; k < depth; ++k) step(tile, k);
+}
+
+/// Every choice about one product that its types decide.
+template <class Rows, class Depth, class Columns> struct ProductPlan {
+  static constexpr TileShape tile = choose_tile(bound_of<Rows>, bound_of<Columns>);
+  static constexpr Index width = tile.vectors * simd::lanes;
+  static constexpr Index weight_count = bounded_product<Depth, Columns>();
+
+  // All tiles of a product split alike, so equal columns get equal sums.
+  static constexpr int splits =
+      simd::lanes == 1 || bound_of<Depth> < 8 ? 1 : int(larger(smaller(8 / (tile.rows * tile.vectors), 4), 1));
+
+  // Under a deep product, a detour of the sums through memory costs no time and saves much code.
+  static constexpr bool spills = bound_of<Depth> > 64 && tile.rows > 1;
+
+  static constexpr bool looks_ahead = simd::lanes > 1 && weight_count > 8192 && tile.rows > 2;
+
+  /// The rows that pass under each block of columns in turn. With few weights they and their results should stay in the
+  /// first cache; with many, in the second, so that the weights are fetched seldom.
+  static constexpr Index block_rows(Index rows, Index depth, Index columns) {
+    const Index budget = weight_count <= 8192 ? 4096 : 98304;
+    const Index floats_per_row = larger(depth + smaller(columns, 256), 1);
+    Index blocks = ceil_div(rows, larger(budget / floats_per_row, weight_count <= 8192 ? 1 : 48));
+    if (columns < 4 * width) blocks = larger(blocks, smaller(rows / 24, 8)); // so that threads have something to share
+    return round_up(larger(ceil_div(rows, larger(blocks, 1)), 1), tile.rows);
+  }
+};
+
+/// matmul for floats, inlined into its caller.
+template <class Threads, class A, class B, class Bias, class Out, class Epilogue>
+INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out, Epilogue epilogue) {
+  using Rows = ExtentOf<-2, Out>;
+  using Depth = ExtentOf<-1, A>;
+  using Columns = ExtentOf<-1, Out>;
+  using Plan = ProductPlan<Rows, Depth, Columns>;
+  constexpr int batch_axes = Out::rank - 2;
+  using Batches = decltype(batch_count<batch_axes>(out.shape));
+
+  const auto block_rows = [=]() INGOT_INLINE_LAMBDA {
+    return Plan::block_rows(extent<-2>(out), extent<-1>(a), extent<-1>(out));
+  };
+  const auto row_blocks = [=]() INGOT_INLINE_LAMBDA { return larger(ceil_div(extent<-2>(out), block_rows()), 1); };
+  const auto column_blocks = [=]() INGOT_INLINE_LAMBDA { return larger(ceil_div(extent<-1>(out), Plan::width), 1); };
+  if (element_count(out) == 0) return;
+
+  // A thin product waits for its weights, not for its arithmetic.
+  constexpr Index work = bounded_product<Batches, Fixed<larger(bound_of<Rows>, 4)>, Depth, Columns>();
+  const Index blocks = batch_count<batch_axes>(out.shape) * row_blocks() * column_blocks();
+  share_out<work>(threads, blocks, [=](Index block) INGOT_INLINE_LAMBDA {
+    const Index batch = batch_axes == 0 ? 0 : block / column_blocks() / row_blocks();
+    const Index first_row = block / column_blocks() % row_blocks() * block_rows();
+    const Index end_row = smaller(first_row + block_rows(), extent<-2>(out));
+    const float* left = a.data + batch_offset<batch_axes>(batch, out.shape, a);
+    float* results = out.data + batch_offset<batch_axes>(batch, out.shape, out);
+
+    const auto multiply_strip = [&](Index column, auto vectors, auto tail) INGOT_INLINE_LAMBDA {
+      constexpr int strip_vectors = int(decltype(vectors)::value);
+      auto right = right_matrix(b, batch, out.shape);
+      right.data += panel_offset(column, right.panel_stride);
+      auto ahead = Lookahead<(Plan::looks_ahead && decltype(right)::is_packed)>::past(
+          right.data, extent<-1>(a), larger(vectors * simd::lanes, panel_width), block_rows() / Plan::tile.rows);
+
+      for_row_tiles<Plan::tile.rows, Rows>(first_row, end_row, [&](Index row, auto height) INGOT_INLINE_LAMBDA {
+        constexpr int tile_rows = int(decltype(height)::value);
+        Tile<tile_rows, strip_vectors> tile;
+        tile.start(bias, column, tail);
+        accumulate<Plan::splits>(tile, a, left + row * stride<-2>(a), right, tail, ahead);
+
+        float* corner = results + row * stride<-2>(out) + column;
+        const Index flat_row = batch * extent<-2>(out) + row;
+        const auto store = [&](simd::Vec sum, Index down, Index across, auto count) INGOT_INLINE_LAMBDA {
+          simd::store(corner + down * stride<-2>(out) + across, epilogue(sum, flat_row + down, column + across, count),
+                      count);
+        };
+        if constexpr (Plan::spills && !is_same<Epilogue, NoEpilogue>) {
+          simd::Vec sums[tile_rows][strip_vectors];
+          tile.spill(sums);
+          finish_spilled<strip_vectors>(sums, tile_rows, tail, store);
+        } else {
+          tile.finish(tail, store);
+        }
+      });
+    };
+    for_column_block<Plan::tile.vectors>(extent<-1>(out), block % column_blocks(), multiply_strip);
+  });
+}
+
+/// Integers are summed without a sign, so that they wrap around instead of overflowing.
+template <class T> using PlainSum = Conditional<is_same<T, double>, double, uint64_t>;
+
+template <class A, class B, class Out> void multiply_plainly(A a, B b, Out out) {
+  using T = typename Out::Element;
+  constexpr int batch_axes = Out::rank - 2;
+  for (Index batch = 0; batch < batch_count<batch_axes>(out.shape); ++batch) {
+    const auto* left = a.data + batch_offset<batch_axes>(batch, out.shape, a);
+    const auto* right = b.data + batch_offset<B::rank - 2>(batch, out.shape, b);
+    T* results = out.data + batch_offset<batch_axes>(batch, out.shape, out);
+    for (Index row = 0; row < extent<-2>(out); ++row) {
+      for (Index column = 0; column < extent<-1>(out); ++column) {
+        PlainSum<T> sum = 0;
+        for (Index k = 0; k < extent<-1>(a); ++k) {
+          sum += PlainSum<T>(left[row * stride<-2>(a) + k * stride<-1>(a)]) *
+                 PlainSum<T>(right[k * stride<-2>(b) + column * stride<-1>(b)]);
+        }
+        results[row * stride<-2>(out) + column * stride<-1>(out)] = T(sum);
+      }
+    }
+  }
+}
+
+} // namespace detail
+
+/// out = epilogue(a b + bias), for a [..., rows, depth] and out [..., rows, columns] with the same leading axes.
+///
+/// `b` is a [depth, columns] view or Packed, with all of those leading axes or with none; a stride of 0 broadcasts. The
+/// columns of `b` and `out` are adjacent, and all other strides are free. Types other than float take any strides, but
+/// no packing, bias or epilogue.
+template <class Threads, class A, class B, class Bias, class Out, class Epilogue = NoEpilogue>
+INGOT_NOINLINE void matmul([[maybe_unused]] const Threads& threads, A a, B b, [[maybe_unused]] Bias bias, Out out,
+                           [[maybe_unused]] Epilogue epilogue = {}) {
+  static_assert(A::rank == Out::rank && Out::rank >= 2, "a and out are matrices with the same leading axes");
+  if constexpr (detail::is_same<typename Out::Element, float>) {
+    detail::multiply(threads, a, b, bias, out, epilogue);
+  } else {
+    static_assert(detail::is_same<Bias, NoBias> && detail::is_same<Epilogue, NoEpilogue>,
+                  "only float products take a bias or an epilogue");
+    detail::multiply_plainly(a, b, out);
+  }
+}
+
+} // namespace INGOT_ABI
+} // namespace ingot
