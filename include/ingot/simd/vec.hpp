@@ -130,6 +130,13 @@ INGOT_INLINE void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
+/// The same, but only as far as the second cache: for what is needed much later.
+INGOT_INLINE void prefetch_outer([[maybe_unused]] const void* address) {
+#if defined(__GNUC__) && INGOT_LANES > 1
+  __builtin_prefetch(address, 0, 2);
+#endif
+}
+
 /// Calls body(start, count) for each vector of a run of `size` elements; count is Whole but for the last.
 template <class Size, class Body> INGOT_INLINE void for_each_vector(Size size, Body body) {
   const Index whole = size - size % lanes;
