@@ -25,8 +25,9 @@
 #define INGOT_RESTRICT
 #endif
 
-// Forced inlining without optimisation would give every inlined local a stack slot of its own.
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
+// Forced inlining without optimisation would give every inlined local a stack slot of its own, and
+// under the address sanitizer it multiplies the time to compile.
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define INGOT_INLINE inline __attribute__((always_inline))
 #define INGOT_INLINE_LAMBDA __attribute__((always_inline))
 #else

@@ -4,6 +4,13 @@
 
 #include "ingot/simd/vec.hpp"
 
+// A call would spill every vector register. With one lane, where flash counts for more, the compiler decides.
+#if INGOT_LANES > 1
+#define INGOT_ELEMENTARY INGOT_INLINE
+#else
+#define INGOT_ELEMENTARY inline
+#endif
+
 namespace ingot {
 inline namespace INGOT_ABI {
 namespace simd {
@@ -48,23 +55,33 @@ INGOT_INLINE Vec scale(Vec x, Vec exponent) {
 #endif
 }
 
+/// (e^x - 1 - x) / x^2 for |x| up to ln(2) / 2.
+INGOT_INLINE Vec exp_curvature(Vec x) {
+  return polynomial(x, 0.49999994F, 0.166665196F, 0.0416683927F, 0.00836878084F, 0.00138144672F);
+}
+
 /// e^x for x in [-104, 89] or NaN.
-INGOT_INLINE Vec exp_in_range(Vec x) {
+INGOT_ELEMENTARY Vec exp_in_range(Vec x) {
   const Vec exponent = native::round_small((x * 1.44269504F).raw);
   const Vec rest = fma(exponent, -ln2_trailing, fma(exponent, -ln2_leading, x));
-  return scale(polynomial(rest, 1.0F, 1.0F, 0.49999994F, 0.166665196F, 0.0416683927F, 0.00836878084F, 0.00138144672F),
-               exponent);
+  return scale(fma(fma(exp_curvature(rest), rest, 1.0F), rest, 1.0F), exponent);
 }
 
 /// Within 2 ulp.
-INGOT_INLINE Vec exp(Vec x) { return exp_in_range(clamp(x, -104.0F, 89.0F)); }
+INGOT_ELEMENTARY Vec exp(Vec x) { return exp_in_range(clamp(x, -104.0F, 89.0F)); }
+
+/// e^x - 1, within 5 ulp.
+INGOT_ELEMENTARY Vec expm1(Vec x) {
+  const Vec near_zero = fma(exp_curvature(x), x * x, x);
+  return select(abs(x) < 0.3465F, near_zero, exp(x) - 1.0F);
+}
 
 /// e^x for x <= 0, as the weights of a softmax need it. Results under 2e-38 become zero, since denormals would slow
 /// down all that follows.
 INGOT_INLINE Vec exp_weight(Vec x) { return select(x < -87.0F, 0.0F, exp_in_range(at_least(x, -87.0F))); }
 
 /// Within 2 ulp.
-INGOT_INLINE Vec log(Vec x) {
+INGOT_ELEMENTARY Vec log(Vec x) {
   constexpr int32_t root_of_half = 0x3F3504F3;
   const Mask denormal = x < 1.17549435e-38F;
   const native::Ints bits = native::to_bits(abs(x * select(denormal, 8388608.0F, 1.0F)).raw);
@@ -82,10 +99,10 @@ INGOT_INLINE Vec log(Vec x) {
 }
 
 /// Within 4 ulp, down to results of 1e-38.
-INGOT_INLINE Vec sigmoid(Vec x) { return 1.0F / (1.0F + exp(-x)); }
+INGOT_ELEMENTARY Vec sigmoid(Vec x) { return 1.0F / (1.0F + exp(-x)); }
 
 /// Within 7 ulp, and never beyond 1 in magnitude.
-INGOT_INLINE Vec tanh(Vec x) {
+INGOT_ELEMENTARY Vec tanh(Vec x) {
   x = clamp(x, -10.0F, 10.0F);
   const Vec square = x * x;
   const Vec above = polynomial(square, 1.0F, 0.134004682F, 0.003518746F, 2.09938644e-5F, 1.3897675e-8F);
@@ -94,7 +111,7 @@ INGOT_INLINE Vec tanh(Vec x) {
 }
 
 /// Within 8 ulp, and never beyond 1 in magnitude.
-INGOT_INLINE Vec erf(Vec x) {
+INGOT_ELEMENTARY Vec erf(Vec x) {
   x = clamp(x, -4.25F, 4.25F);
   const Vec square = x * x;
   const Vec above =
@@ -104,7 +121,7 @@ INGOT_INLINE Vec erf(Vec x) {
 }
 
 /// log(1 + e^x), within 4 ulp.
-INGOT_INLINE Vec softplus(Vec x) {
+INGOT_ELEMENTARY Vec softplus(Vec x) {
   const Vec small = exp(-abs(x));
   const Vec sum = 1.0F + small;
   const Vec lost_in_sum = small - (sum - 1.0F);
@@ -112,7 +129,7 @@ INGOT_INLINE Vec softplus(Vec x) {
 }
 
 /// x^exponent for a finite exponent that is no whole number. The error is about 2 + 2 |exponent * log(x)| ulp.
-INGOT_INLINE Vec fractional_power(Vec x, float exponent) {
+INGOT_ELEMENTARY Vec fractional_power(Vec x, float exponent) {
   return exp(log(select(x == -INFINITY, INFINITY, x)) * exponent);
 }
 

@@ -1,0 +1,79 @@
+// Softmax and its logarithm.
+#pragma once
+
+#include "ingot/kernels/lines.hpp"
+#include "ingot/simd/math.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+namespace detail {
+
+/// A maximum that may lose a NaN. In a softmax the NaN still reaches every result, through the sum.
+struct Peak : Maximum {
+  INGOT_INLINE static simd::Vec combine(simd::Vec a, simd::Vec b) { return simd::at_least(a, b); }
+};
+
+template <class L, class In> INGOT_INLINE simd::Vec peak_of(const L& lines, In from) {
+  return lines.template fold<Peak>([](auto x) INGOT_INLINE_LAMBDA { return x.load(); }, from);
+}
+
+/// Stores e^(x - peak) along the lines, and gives the reciprocal of their sum.
+template <class L, class Out, class In>
+INGOT_INLINE simd::Vec store_weights(const L& lines, Out to, In from, simd::Vec peak) {
+  const auto store_weight = [&](auto y, auto x) INGOT_INLINE_LAMBDA {
+    const simd::Vec weight = simd::exp_weight(x.load() - peak);
+    y.store(weight);
+    return weight;
+  };
+  return 1.0F / lines.template fold<Sum>(store_weight, to, from);
+}
+
+template <bool Logarithm, class Shape, class Out, class In>
+INGOT_INLINE void softmax_cursors(Shape shape, Out out, In in) {
+  const auto softmax_lines = [](auto lines, Out to, In from) INGOT_INLINE_LAMBDA {
+    const simd::Vec peak = peak_of(lines, from);
+    [[maybe_unused]] const auto weight = [&](auto x) INGOT_INLINE_LAMBDA { return simd::exp_weight(x.load() - peak); };
+
+    if constexpr (Logarithm) {
+      const simd::Vec log_total = simd::log(lines.template fold<Sum>(weight, from));
+      lines.visit([&](auto y, auto x) INGOT_INLINE_LAMBDA { y.store(x.load() - peak - log_total); }, to, from);
+    } else if constexpr (!decltype(lines)::one_per_lane && bound_of<decltype(lines.length())> <= simd::lanes) {
+      // The line is one vector, whose weights the compiler computes once and keeps in a register.
+      const simd::Vec total = lines.template fold<Sum>(weight, from);
+      lines.visit([&](auto y, auto x) INGOT_INLINE_LAMBDA { y.store(weight(x) / total); }, to, from);
+    } else {
+      const simd::Vec share = store_weights(lines, to, from, peak);
+      lines.visit([&](auto y) INGOT_INLINE_LAMBDA { y.store(y.load() * share); }, to);
+    }
+  };
+  for_each_line<Shape::rank - 2>(shape, softmax_lines, out, in);
+}
+
+template <bool Logarithm, class... Arguments> INGOT_NOINLINE void softmax_out_of_line(Arguments... arguments) {
+  softmax_cursors<Logarithm>(arguments...);
+}
+
+template <bool Logarithm, class Threads, class Out, class In>
+INGOT_INLINE void softmax([[maybe_unused]] const Threads& threads, Out out, In in) {
+  if constexpr (simd::lanes > 1 && bound_of<decltype(element_count(in))> <= simd::lanes) {
+    softmax_cursors<Logarithm>(in.shape, cursor<In::rank>(out), cursor<In::rank>(in));
+  } else {
+    const auto piece = [](auto... arguments) { softmax_out_of_line<Logarithm>(arguments...); };
+    share_lines<In::rank - 2>(threads, in.shape, piece, cursor<In::rank>(out), cursor<In::rank>(in));
+  }
+}
+
+} // namespace detail
+
+/// Softmax of floats along the last axis but one: the views are [kept..., axis, inner]. `out` may be `in`. A line with
+/// a NaN or +infinity, or with nothing but -infinity, becomes NaN.
+template <class Threads, class Out, class In> INGOT_INLINE void softmax(const Threads& threads, Out out, In in) {
+  detail::softmax<false>(threads, out, in);
+}
+
+template <class Threads, class Out, class In> INGOT_INLINE void log_softmax(const Threads& threads, Out out, In in) {
+  detail::softmax<true>(threads, out, in);
+}
+
+} // namespace INGOT_ABI
+} // namespace ingot

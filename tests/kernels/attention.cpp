@@ -1,0 +1,72 @@
+#include "ingot/kernels/attention.hpp"
+#include "array_support.hpp"
+
+using namespace ingot;
+using namespace test;
+
+namespace {
+
+constexpr float scale = 0.7F;
+
+/// Two heads that share their keys and values.
+struct Problem {
+  Floats<3> queries;
+  Floats<2> keys, values, mask;
+  Floats<3> out;
+  std::vector<float> scratch;
+
+  Problem(Index query_count, Index key_count, Index depth, Index value_depth)
+      : queries(random(2, query_count, depth)), keys(random(key_count, depth)), values(random(key_count, value_depth)),
+        mask(random(query_count, key_count)), out(filled(NAN, 2, query_count, value_depth)),
+        scratch(3 * attention_scratch(key_count, depth, value_depth), NAN) {}
+
+  /// Adds bias(query, key) to the scores. Fully masked queries get zeros.
+  template <class Bias> Doubles<3> expected(Bias bias) const {
+    Doubles<3> result(out.shape(), 0.0);
+    for (Index head = 0; head < 2; ++head) {
+      for (Index query = 0; query < size(queries, 1); ++query) {
+        double total = 0;
+        for (Index key = 0; key < size(keys, 0); ++key) {
+          double score = 0;
+          for (Index i = 0; i < size(keys, 1); ++i) score += queries(head, query, i) * keys(key, i);
+          const double weight = std::exp(scale * score + bias(query, key));
+          total += weight;
+          for (Index i = 0; i < size(values, 1); ++i) result(head, query, i) += weight * values(key, i);
+        }
+        for (Index i = 0; total > 0 && i < size(values, 1); ++i) result(head, query, i) /= total;
+      }
+    }
+    return result;
+  }
+};
+
+} // namespace
+
+TEST_CASE("causal attention with a mask, at every edge of a block") {
+  for (const Index queries : edges) {
+    for (const Index keys : {1, 7, 21}) {
+      CAPTURE(queries, keys);
+      Problem p(queries, keys, queries % 19 + 1, keys + 2);
+      xt::view(p.mask, queries / 2) = -INFINITY;
+      attention<ZeroFor::fully_masked, 3>(backwards, scale, p.scratch.data(), view_of(p.out), view_of(p.queries),
+                                          view_of(p.keys), view_of(p.values), view_of(p.mask), Causal{2});
+      const auto bias = [&](Index query, Index key) { return key > query + 2 ? -INFINITY : p.mask(query, key); };
+      CHECK(misses(p.out, p.expected(bias)) == 0);
+    }
+  }
+}
+
+TEST_CASE("attention at fixed sizes, with one mask for all queries, on threads") {
+  Problem p(65, 70, 24, 32);
+  const auto run = [&] {
+    attention<ZeroFor::none, 3>(backwards, scale, p.scratch.data(), view<2, 65, 32>(p.out.data()),
+                                view<2, 65, 24>(p.queries.data()), view<70, 24>(p.keys.data()),
+                                view<70, 32>(p.values.data()), view<70>(p.mask.data()));
+  };
+  run();
+  CHECK(misses(p.out, p.expected([&](Index, Index key) { return p.mask(0, key); })) == 0);
+
+  p.mask.fill(-INFINITY);
+  run();
+  CHECK(misses(p.out, filled(NAN, 2, 65, 32)) == 0);
+}
