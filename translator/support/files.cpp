@@ -1,0 +1,107 @@
+#include "support/files.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <list>
+#include <memory>
+
+#include "support/error.hpp"
+
+namespace ingot::translator {
+namespace fs = std::filesystem;
+namespace {
+
+struct Closer {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using OpenFile = std::unique_ptr<std::FILE, Closer>;
+
+/// Calls `consume` on each piece of the file until it returns false. Weights can be too large to hold twice.
+template <class Consume> void read_pieces(const fs::path& path, Consume consume) {
+  const OpenFile file(std::fopen(path.c_str(), "rb"));
+  if (!file) fail("cannot read {}: {}", path.string(), std::strerror(errno));
+  std::vector<char> piece(size_t{1} << 16);
+  while (const size_t size = std::fread(piece.data(), 1, piece.size(), file.get())) {
+    if (!consume(std::string_view(piece.data(), size))) return;
+  }
+  if (std::ferror(file.get())) fail("cannot read {}: {}", path.string(), std::strerror(errno));
+}
+
+bool is_unchanged(const FileToWrite& file) {
+  std::error_code missing;
+  if (fs::file_size(file.path, missing) != file.contents.size()) return false;
+  std::string_view rest = file.contents;
+  read_pieces(file.path, [&](std::string_view piece) {
+    if (!rest.starts_with(piece)) return false;
+    rest.remove_prefix(piece.size());
+    return true;
+  });
+  return rest.empty();
+}
+
+void write_to(const fs::path& destination, const FileToWrite& file) {
+  const OpenFile stream(std::fopen(destination.c_str(), "wb"));
+  const size_t size = file.contents.size();
+  if (!stream || std::fwrite(file.contents.data(), 1, size, stream.get()) != size || std::fflush(stream.get()) != 0) {
+    fail("cannot write {}: {}", file.path.string(), std::strerror(errno));
+  }
+}
+
+/// A file's new contents, on the same file system and waiting to take its place.
+class Draft {
+public:
+  explicit Draft(const FileToWrite& file)
+      : destination_(fs::weakly_canonical(fs::absolute(file.path))), folder_(destination_.parent_path()) {
+    write_to(folder_.path() / "draft", file);
+  }
+
+  void publish() const { fs::rename(folder_.path() / "draft", destination_); }
+
+private:
+  fs::path destination_;
+  TemporaryFolder folder_;
+};
+
+} // namespace
+
+std::string read_file(const fs::path& path) {
+  std::string contents;
+  read_pieces(path, [&](std::string_view piece) {
+    contents += piece;
+    return true;
+  });
+  return contents;
+}
+
+void write_files(const std::vector<FileToWrite>& files) {
+  std::list<Draft> drafts;
+  for (const FileToWrite& file : files) {
+    if (fs::is_directory(file.path)) fail("cannot write {}: it is a folder", file.path.string());
+    if (fs::is_other(file.path)) {
+      write_to(file.path, file); // A pipe or a device cannot be replaced.
+    } else if (!is_unchanged(file)) {
+      drafts.emplace_back(file);
+    }
+  }
+  for (const Draft& draft : drafts) draft.publish();
+}
+
+void write_file(const fs::path& path, std::string_view contents) { write_files({{path, contents}}); }
+
+TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+  std::error_code error;
+  fs::create_directories(parent, error);
+  if (error) fail("cannot make the folder {}: {}", parent.string(), error.message());
+  std::string name = (fs::absolute(parent) / ".ingot-XXXXXX").string();
+  if (mkdtemp(name.data()) == nullptr) fail("cannot write in {}: {}", parent.string(), std::strerror(errno));
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+} // namespace ingot::translator

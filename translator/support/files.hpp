@@ -1,0 +1,37 @@
+// Reading and writing whole files. Failures are Errors that name the file and the system's reason.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ingot::translator {
+
+std::string read_file(const std::filesystem::path& path);
+
+struct FileToWrite {
+  std::filesystem::path path;
+  std::string_view contents;
+};
+
+/// Writes every file in full before the first takes its place, so a failure leaves the earlier ones as they were. A
+/// file that would not change keeps its timestamp. Missing folders are made.
+void write_files(const std::vector<FileToWrite>& files);
+void write_file(const std::filesystem::path& path, std::string_view contents);
+
+/// A new folder that is removed with all it holds.
+class TemporaryFolder {
+public:
+  explicit TemporaryFolder(const std::filesystem::path& parent = std::filesystem::temp_directory_path());
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+private:
+  std::filesystem::path path_;
+};
+
+} // namespace ingot::translator
