@@ -39,17 +39,17 @@ struct DepthLoops {
 };
 
 /// What the tiles of one region and one strip of columns have in common.
-template <bool LooksAhead> struct ConvStrip {
+template <int LinesAhead> struct ConvStrip {
   DepthLoops depth;
   const float* input;
   const float* weights;
   Index panel_stride;
-  Lookahead<LooksAhead>& ahead;
+  Lookahead<LinesAhead>& ahead;
 };
 
 /// The sums of `count` pixels. Nothing here depends on the layer, so a whole model shares a few of these.
-template <int Rows, int Vectors, bool LooksAhead>
-INGOT_NOINLINE void convolve_tile(const ConvStrip<LooksAhead>& strip, const Pixel* pixels, Index count,
+template <int Rows, int Vectors, int LinesAhead>
+INGOT_NOINLINE void convolve_tile(const ConvStrip<LinesAhead>& strip, const Pixel* pixels, Index count,
                                   simd::Vec (*sums)[Vectors]) {
   if constexpr (Rows > 1) {
     if (count <= (Rows + 1) / 2) return convolve_tile<(Rows + 1) / 2, Vectors>(strip, pixels, count, sums);
@@ -60,7 +60,7 @@ INGOT_NOINLINE void convolve_tile(const ConvStrip<LooksAhead>& strip, const Pixe
 
   Tile<Rows, Vectors> tile;
   tile.clear();
-  Lookahead<LooksAhead> ahead = strip.ahead;
+  Lookahead<LinesAhead> ahead = strip.ahead;
   const DepthLoops::Loop* loops = strip.depth.loops;
   for (Index z = 0; z < loops[3].count; ++z) {
     for (Index y = 0; y < loops[2].count; ++y) {
@@ -92,7 +92,7 @@ INGOT_INLINE void convolve(const Threads& threads, const Geometry& geometry, In 
   using Depth = ExtentOf<2, Weights>;
   constexpr int vectors = choose_tile(PTRDIFF_MAX, bound_of<Columns>).vectors;
   constexpr Index width = vectors * simd::lanes;
-  constexpr bool looks_ahead = simd::lanes > 1 && bounded_product<Depth, Columns>() > 32768;
+  constexpr int lines_ahead = simd::lanes > 1 && bounded_product<Depth, Columns>() > 32768 ? 1 : 0;
 
   const Index pixel_count = element_count(out) / extent<-1>(out);
   const Index blocks = ceil_div(extent<-1>(out) / extent<0>(weights), width);
@@ -111,11 +111,11 @@ INGOT_INLINE void convolve(const Threads& threads, const Geometry& geometry, In 
       constexpr int strip_vectors = int(decltype(across)::value);
       constexpr int rows = most_tile_rows(strip_vectors);
       const float* panels = weights.data + group * stride<0>(weights) + panel_offset(column, stride<1>(weights));
-      auto ahead = Lookahead<looks_ahead>::past(panels, extent<2>(weights), width, pixel_count / parts / rows);
+      auto ahead = Lookahead<lines_ahead>::past(panels, extent<2>(weights), width, pixel_count / parts / rows);
       const Index first_channel = group * columns + column;
 
       for (Regions regions(geometry); regions.next();) {
-        const ConvStrip<looks_ahead> strip{
+        const ConvStrip<lines_ahead> strip{
             DepthLoops(*regions, channels, stride<-1>(in)), in.data + group * channels * stride<-1>(in),
             panels + regions->first_tap * channels * panel_width, stride<1>(weights), ahead};
         PixelCursor cursor(*regions, task / strips, parts, rows);

@@ -103,14 +103,20 @@ template <class Rows, class Depth, class Columns> struct ProductPlan {
   // Under a deep product, a detour of the sums through memory costs no time and saves much code.
   static constexpr bool spills = bound_of<Depth> > 64 && tile.rows > 1;
 
-  static constexpr bool looks_ahead = simd::lanes > 1 && weight_count > 8192 && tile.rows > 2;
+  // Few weights under many rows stay in cache, while rows and results stream through memory in order.
+  static constexpr bool streams_rows =
+      weight_count <= 8192 || (weight_count <= 65536 && bound_of<Rows> >= 128);
 
-  /// The rows that pass under each block of columns in turn. With few weights they and their results should stay in the
-  /// first cache; with many, in the second, so that the weights are fetched seldom.
+  static constexpr int lines_ahead =
+      simd::lanes == 1 || streams_rows || tile.rows <= 2
+          ? 0
+          : int(ceil_div(ceil_div(width, panel_width), ceil_div(smaller(bound_of<Rows>, 64), tile.rows)));
+
+  /// The rows that pass under each block of columns in turn. Unless they stream, they are as many as the second cache
+  /// holds, so that the weights are fetched seldom.
   static constexpr Index block_rows(Index rows, Index depth, Index columns) {
-    const Index budget = weight_count <= 8192 ? 4096 : 98304;
-    const Index floats_per_row = larger(depth + smaller(columns, 256), 1);
-    Index blocks = ceil_div(rows, larger(budget / floats_per_row, weight_count <= 8192 ? 1 : 48));
+    if (streams_rows) return tile.rows;
+    Index blocks = ceil_div(rows, larger(98304 / larger(depth + smaller(columns, 256), 1), 48));
     if (columns < 4 * width) blocks = larger(blocks, smaller(rows / 24, 8)); // so that threads have something to share
     return round_up(larger(ceil_div(rows, larger(blocks, 1)), 1), tile.rows);
   }
@@ -147,7 +153,7 @@ INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out,
       constexpr int strip_vectors = int(decltype(vectors)::value);
       auto right = right_matrix(b, batch, out.shape);
       right.data += panel_offset(column, right.panel_stride);
-      auto ahead = Lookahead<(Plan::looks_ahead && decltype(right)::is_packed)>::past(
+      auto ahead = Lookahead<(decltype(right)::is_packed ? Plan::lines_ahead : 0)>::past(
           right.data, extent<-1>(a), larger(vectors * simd::lanes, panel_width), block_rows() / Plan::tile.rows);
 
       for_row_tiles<Plan::tile.rows, Rows>(first_row, end_row, [&](Index row, auto height) INGOT_INLINE_LAMBDA {
