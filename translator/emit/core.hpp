@@ -1,0 +1,33 @@
+// The computing part of a generated header, around which the public API is written.
+#pragma once
+
+#include <set>
+
+#include "emit/emit.hpp"
+
+namespace ingot::translator {
+
+/// `text` stands at global scope and defines, in the namespace `scope`:
+///
+///   struct Weights;
+///   const Weights& stored_weights();
+///   template <class Threads>
+///   Status run_layers(const Threads&, const Weights&, void* workspace, Index sizes..., const T* inputs..., T*
+///   outputs...,
+///                     Index* extents);
+///
+/// The sizes are the model's, already checked to be in range. The inputs and outputs are the graph's, less the carried
+/// inputs, which are read through their outputs' pointers. `extents` is there only if some output's shape is not
+/// fixed, and gets each extent that is not, in order.
+struct Core {
+  std::set<std::string> includes;
+  std::string scope;
+  std::string text;
+  /// Those that hold weights.
+  std::vector<GeneratedFile> files;
+  Report report;
+};
+
+Core emit_core(const Model& model, const Options& options);
+
+} // namespace ingot::translator

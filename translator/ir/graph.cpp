@@ -1,0 +1,124 @@
+#include "ir/graph.hpp"
+
+#include <algorithm>
+
+#include "ir/builder.hpp"
+#include "ir/evaluator.hpp"
+#include "ir/limits.hpp"
+#include "ir/primitives/sizes.hpp"
+#include "ir/primitives/source.hpp"
+
+namespace ingot::translator {
+namespace {
+
+bool is_foldable(const Primitive& primitive, const Values& inputs, const std::vector<Type>& types) {
+  const auto is_small_and_fixed = [](const Type& type) {
+    return is_fixed(type.shape) && max_bytes(type) <= limits::folded_bytes;
+  };
+  return primitive.can_fold() && !primitive.has_effect() &&
+         std::all_of(types.begin(), types.end(), is_small_and_fixed) &&
+         std::all_of(inputs.begin(), inputs.end(), [](Value input) { return input.constant() != nullptr; });
+}
+
+bool are_all_empty(const std::vector<Type>& types) {
+  const auto is_empty = [](const Type& type) { return is_fixed(type.shape) && element_count(type.shape) == 0; };
+  return !types.empty() && std::all_of(types.begin(), types.end(), is_empty);
+}
+
+} // namespace
+
+Graph& Value::graph() const { return *node->graph; }
+const Type& Value::type() const { return node->types[index]; }
+int64_t Value::uses() const { return node->uses[index]; }
+Value Value::operand(size_t position) const { return node->inputs.at(position); }
+
+const Tensor* Value::constant() const {
+  const auto* source = from<Constant>();
+  return source != nullptr ? &source->tensor : nullptr;
+}
+
+Values Node::outputs() {
+  Values values;
+  for (size_t index = 0; index < types.size(); ++index) values.push_back(output(index));
+  return values;
+}
+
+Graph::Graph(Graph* parent) : parent_(parent) {
+  if (parent != nullptr) current_origins = parent->current_origins;
+}
+
+Graph::~Graph() = default;
+
+Node& Graph::append(PrimitivePtr primitive, Values inputs, std::vector<Type> types) {
+  if (std::ssize(nodes_) >= limits::nodes) fail("the model expands to more than {} operations", limits::nodes);
+  for (const Value input : inputs) ++input.node->uses[input.index];
+  std::vector<int64_t> uses(types.size());
+  return *nodes_.emplace_back(std::make_unique<Node>(
+      Node{this, std::move(primitive), std::move(inputs), std::move(types), std::move(uses), current_origins}));
+}
+
+Value Graph::add_input(Type type) {
+  // Captured values stay last, where the node that owns this body passes them.
+  return *inputs_.insert(inputs_.end() - std::ssize(captures_),
+                         append(std::make_shared<Input>(), {}, {std::move(type)}).output());
+}
+
+Value Graph::add_constant(Tensor tensor) {
+  Type type = tensor.type();
+  return append(std::make_shared<Constant>(std::move(tensor)), {}, {std::move(type)}).output();
+}
+
+Values Graph::add(PrimitivePtr primitive, Values inputs) {
+  std::vector<Type> input_types;
+  for (const Value input : inputs) {
+    if (!input) fail("an operand that {} needs is missing", primitive->name());
+    if (&input.graph() != this) throw std::logic_error("an operand from another graph was not captured");
+    input_types.push_back(input.type());
+  }
+  std::vector<Type> types = primitive->infer(input_types);
+  for (const Type& type : types) {
+    if (type.rank() > limits::rank) fail("a tensor has {} axes, and the limit is {}", type.rank(), limits::rank);
+    for (const Dim& dim : type.shape) {
+      if (dim.lower() < 0)
+        require_at_least(*this, dim, 0, "the result's shape " + to_string(type.shape) + " is negative");
+    }
+  }
+
+  Values results;
+  if (!primitive->has_effect() && are_all_empty(types)) {
+    for (const Type& type : types) results.push_back(add_constant(Tensor(type.dtype, fixed_sizes(type.shape))));
+  } else if (is_foldable(*primitive, inputs, types)) {
+    std::vector<Tensor> operands;
+    for (const Value input : inputs) operands.push_back(*input.constant());
+    Bindings none;
+    for (Tensor& result : evaluate(*primitive, std::move(operands), types, none))
+      results.push_back(add_constant(std::move(result)));
+  } else {
+    results = append(std::move(primitive), std::move(inputs), std::move(types)).outputs();
+  }
+  return results;
+}
+
+Value Graph::capture(Value outer) {
+  if (&outer.graph() == this) return outer;
+  if (const Tensor* tensor = outer.constant()) return add_constant(*tensor);
+  if (outer.from<Sizes>() != nullptr) return add(outer.node->primitive, {})[0];
+
+  const Value near = parent_->capture(outer);
+  const auto known = std::find(captures_.begin(), captures_.end(), near);
+  if (known != captures_.end()) return *(inputs_.end() - (captures_.end() - known));
+  captures_.push_back(near);
+  return inputs_.emplace_back(append(std::make_shared<Input>(), {}, {near.type()}).output());
+}
+
+std::string Graph::fresh_size_name(const std::string& stem) {
+  return parent_ != nullptr ? parent_->fresh_size_name(stem) : text("{}#{}", stem, ++size_count_);
+}
+
+void Graph::set_outputs(Values values) {
+  for (const Value output : outputs_) --output.node->uses[output.index];
+  outputs_ = std::move(values);
+  for (const Value output : outputs_) ++output.node->uses[output.index];
+}
+
+} // namespace ingot::translator

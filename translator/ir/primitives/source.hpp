@@ -1,0 +1,26 @@
+// Where values come from. Graph::add_input and Graph::add_constant make these nodes.
+#pragma once
+
+#include "ir/primitive.hpp"
+
+namespace ingot::translator {
+
+struct Input final : Primitive {
+  std::string_view name() const override { return "input"; }
+  std::string attributes() const override { return ""; }
+  std::vector<Type> infer(const std::vector<Type>& /*inputs*/) const override { return {}; }
+  void evaluate(Evaluation& /*evaluation*/) const override {}
+  bool has_effect() const override { return true; }
+};
+
+struct Constant final : Primitive {
+  Tensor tensor;
+
+  explicit Constant(Tensor value) : tensor(std::move(value)) {}
+  std::string_view name() const override { return "constant"; }
+  std::string attributes() const override { return ""; }
+  std::vector<Type> infer(const std::vector<Type>& /*inputs*/) const override { return {tensor.type()}; }
+  void evaluate(Evaluation& evaluation) const override { evaluation.outputs[0] = tensor; }
+};
+
+} // namespace ingot::translator

@@ -1,0 +1,58 @@
+// Everything that the user can choose about a translation.
+#pragma once
+
+#include <iosfwd>
+
+#include "ir/tensor.hpp"
+
+namespace ingot::translator {
+
+/// A fixed size has equal ends.
+struct SizeRange {
+  int64_t lower;
+  int64_t upper;
+  bool operator==(const SizeRange&) const = default;
+};
+
+/// One extent of --shape: a number or a range, or else the name of a dimension.
+struct ExtentChoice {
+  std::optional<SizeRange> range{};
+  std::string name{};
+};
+
+struct StatePair {
+  std::string output;
+  std::string input;
+};
+
+enum class Goal : uint8_t { speed, size };
+
+/// `automatic` puts small weights in the header, and large ones in a file beside it that the assembler includes.
+enum class WeightStorage : uint8_t { automatic, header, source, file };
+
+struct Options {
+  // What the model takes and gives.
+  std::map<std::string, std::vector<ExtentChoice>> shapes{}; ///< --shape
+  std::map<std::string, SizeRange> dims{};                   ///< --dim
+  std::map<std::string, Tensor> constants{};                 ///< --const
+  std::vector<std::string> inputs{};                         ///< --input
+  std::vector<std::string> outputs{};                        ///< --output
+  std::vector<StatePair> states{};                           ///< --state
+  std::optional<int64_t> max_iterations{};
+
+  // How it is rewritten.
+  Goal goal = Goal::speed;
+  /// Names of passes to leave out; "all" keeps only those that the kernels cannot do without.
+  std::vector<std::string> skipped_passes{};
+  /// Gets the graph after importing and after each pass that changed it.
+  std::ostream* dump = nullptr;
+
+  // What is generated.
+  std::string name = "net"; ///< An identifier.
+  bool c_api = false;
+  WeightStorage weights = WeightStorage::automatic;
+  /// Calls `extern "C" void ingot_trace(int)` with its number before each layer, and with the count after the last.
+  bool trace = false;
+};
+
+} // namespace ingot::translator
