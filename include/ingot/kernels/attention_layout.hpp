@@ -1,0 +1,21 @@
+// The sizes that the attention kernel and the planner of its scratch memory must agree on.
+#pragma once
+
+#include "ingot/core/meta.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+
+/// The most queries that one block holds, on any target.
+inline constexpr Index attention_block = 64;
+
+/// The multiply-adds that are worth a thread's while.
+inline constexpr Index attention_task_work = 400'000;
+
+/// The floats of scratch memory that one task needs.
+constexpr Index attention_scratch(Index queries, Index keys, Index depth, Index value_depth) {
+  return (keys + depth + value_depth) * detail::smaller(detail::round_up(queries, 16), attention_block);
+}
+
+} // namespace INGOT_ABI
+} // namespace ingot

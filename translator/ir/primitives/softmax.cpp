@@ -1,0 +1,46 @@
+#include "ir/primitives/softmax.hpp"
+
+#include <cmath>
+
+#include "ir/builder.hpp"
+#include "ir/primitives/lines.hpp"
+#include "ir/primitives/reduce.hpp"
+
+namespace ingot::translator {
+namespace {
+
+Value add_softmax(Value x, int64_t axis, bool logarithm) {
+  axis = normalize_axis(axis, x.rank());
+  if (x.dtype() == DType::f32) return x.graph().add(Softmax(axis, logarithm), {x})[0];
+  const Value shifted = x - reduce(x, Fold::max, {axis});
+  const Value weights = exp(shifted);
+  const Value total = reduce(weights, Fold::sum, {axis});
+  return logarithm ? shifted - log(total) : weights / total;
+}
+
+} // namespace
+
+void Softmax::evaluate(Evaluation& evaluation) const {
+  const Tensor& x = evaluation.inputs[0];
+  const LineIndex lines(x.sizes(), {axis});
+  for (const int64_t start : lines.starts) {
+    double peak = -HUGE_VAL;
+    for (const int64_t offset : lines.offsets) peak = std::max(peak, x.real(start + offset));
+    double total = 0;
+    for (const int64_t offset : lines.offsets) total += std::exp(x.real(start + offset) - peak);
+    for (const int64_t offset : lines.offsets) {
+      const double shifted = x.real(start + offset) - peak;
+      evaluation.outputs[0].set_real(start + offset, logarithm ? shifted - std::log(total) : std::exp(shifted) / total);
+    }
+  }
+}
+
+PrimitivePtr Softmax::permuted(const Ints& order) const { return std::make_shared<Softmax>(inverse(order)[axis], logarithm); }
+
+bool Softmax::accepts_input(const Node& /*node*/, size_t /*index*/, const Layout& layout) const { return suits_vectors(layout); }
+bool Softmax::accepts_output(const Node& /*node*/, size_t /*index*/, const Layout& layout) const { return suits_vectors(layout); }
+
+Value softmax(Value x, int64_t axis) { return add_softmax(x, axis, false); }
+Value log_softmax(Value x, int64_t axis) { return add_softmax(x, axis, true); }
+
+} // namespace ingot::translator
