@@ -64,16 +64,20 @@ template <class T> constexpr T negate(T x) { return subtract(T(0), x); }
 template <class T> constexpr T abs(T x) { return is_negative(x) ? negate(x) : x; }
 template <class T> constexpr T sign(T x) { return x > T(0) ? T(1) : is_negative(x) ? T(-1) : x; }
 
-/// Integer division, towards zero.
+template <class T> constexpr bool equal(const T& a, const T& b) { return a == b; }
+template <class T> constexpr bool less(T a, T b) { return a < b; }
+template <class T> constexpr bool less_equal(T a, T b) { return a <= b; }
+
+/// Integer division, towards zero. Without a status, `b` must not be zero.
+template <class T> constexpr T divide(T a, T b) { return is_signed<T> && b == T(-1) ? negate(a) : T(a / b); }
 template <class T> constexpr T divide(T a, T b, Status& status) {
-  if (b == 0) {
-    status = Status::division_by_zero;
-    return 0;
-  }
-  return is_signed<T> && b == T(-1) ? negate(a) : T(a / b);
+  if (b != 0) return divide(a, b);
+  status = Status::division_by_zero;
+  return 0;
 }
 
 /// The integer remainder with the sign of the dividend.
+template <class T> constexpr T remainder(T a, T b) { return subtract(a, multiply(divide(a, b), b)); }
 template <class T> constexpr T remainder(T a, T b, Status& status) {
   return subtract(a, multiply(divide(a, b, status), b));
 }

@@ -4,6 +4,7 @@
 // are, with any strides, and the softmax never has to combine the lanes of a vector.
 #pragma once
 
+#include "ingot/kernels/attention_layout.hpp"
 #include "ingot/kernels/copy.hpp"
 #include "ingot/kernels/matmul.hpp"
 #include "ingot/kernels/softmax.hpp"
@@ -27,14 +28,6 @@ enum class ZeroFor {
   fully_masked, ///< Those whose scores are all -infinity.
   any_nan,
 };
-
-/// The most queries that one block holds, on any target.
-inline constexpr Index attention_block = 32;
-
-/// The floats of scratch memory that one task needs.
-constexpr Index attention_scratch(Index keys, Index depth, Index value_depth) {
-  return (keys + depth + value_depth) * attention_block;
-}
 
 namespace detail {
 
@@ -211,7 +204,9 @@ INGOT_NOINLINE void attention(const Threads& threads, float scale, float* scratc
   const Index blocks = ceil_div(extent<-2>(out), vectors * simd::lanes);
   const Index items = batch_count<rank - 2>(out.shape) * blocks;
   const Index work = element_count(out) / extent<-1>(out) * get<0>(sizes) * (get<1>(sizes) + get<2>(sizes));
-  const Index tasks = is_same<Threads, Serial> || work < 400'000 ? 1 : smaller(Tasks, items);
+  const Index tasks =
+      is_same<Threads, Serial> ? 1 : smaller(smaller(Tasks, items), larger(work / attention_task_work, 1));
+  const Index task_floats = attention_scratch(extent<-2>(out), get<0>(sizes), get<1>(sizes), get<2>(sizes));
 
   parallel_for(threads, tasks, [&](Index task) {
     for (Index item = items * task / tasks; item < items * (task + 1) / tasks; ++item) {
@@ -220,8 +215,7 @@ INGOT_NOINLINE void attention(const Threads& threads, float scale, float* scratc
       const Head<masked, RemoveConst<decltype(sizes)>, decltype(matrix(out)), decltype(matrix(queries)),
                  decltype(matrix(keys)), decltype(matrix(values)), RemoveConst<decltype(bias)>>
           head{sizes, matrix(out), matrix(queries), matrix(keys), matrix(values), bias};
-      attend<Zeros, vectors>(head, extent<-2>(out), item % blocks, scale, visibility,
-                             scratch + task * attention_scratch(get<0>(sizes), get<1>(sizes), get<2>(sizes)));
+      attend<Zeros, vectors>(head, extent<-2>(out), item % blocks, scale, visibility, scratch + task * task_floats);
     }
   });
 }

@@ -7,7 +7,7 @@ namespace ingot {
 inline namespace INGOT_ABI {
 
 /// The most queries that one block holds, on any target.
-inline constexpr Index attention_block = 64;
+inline constexpr Index attention_block = 32;
 
 /// The multiply-adds that are worth a thread's while.
 inline constexpr Index attention_task_work = 400'000;

@@ -1,7 +1,7 @@
 // Elementwise functions over broadcast, strided views.
 #pragma once
 
-#include "ingot/core/arithmetic.hpp"
+#include "ingot/core/convert.hpp"
 #include "ingot/kernels/cursor.hpp"
 #include "ingot/simd/math.hpp"
 #include "ingot/simd/memory.hpp"
@@ -13,6 +13,13 @@ inline namespace INGOT_ABI {
 struct Fallible {
   Status status = Status::ok;
 };
+
+namespace scalar {
+
+template <class T> T sigmoid(T x) { return T(1 / (1 + ::exp(-double(x)))); }
+template <class T> T softplus(T x) { return T(max(double(x), 0.0) + ::log1p(::exp(-::fabs(double(x))))); }
+
+} // namespace scalar
 
 namespace detail {
 

@@ -133,6 +133,23 @@ INGOT_ELEMENTARY Vec fractional_power(Vec x, float exponent) {
   return exp(log(select(x == -INFINITY, INFINITY, x)) * exponent);
 }
 
+/// x^Exponent by repeated squaring, within |Exponent| ulp.
+template <int Exponent> INGOT_INLINE Vec whole_power(Vec x) {
+  if constexpr (Exponent < 0) {
+    return whole_power<-Exponent>(1.0F / x);
+  } else if constexpr (Exponent <= 1) {
+    return Exponent == 0 ? Vec(1.0F) : x;
+  } else {
+    const Vec even = whole_power<Exponent / 2>(x * x);
+    return Exponent % 2 == 0 ? even : even * x;
+  }
+}
+
+/// The remainder with the sign of the divisor.
+template <class = void> Vec mod(Vec a, Vec b) {
+  return each_lane([](float x, float y) { return scalar::toward_divisor(::fmodf(x, y), y); }, a, b);
+}
+
 template <class = void> Vec sin(Vec x) { return native::sin(x.raw); }
 template <class = void> Vec cos(Vec x) { return native::cos(x.raw); }
 

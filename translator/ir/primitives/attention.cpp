@@ -19,9 +19,12 @@ public:
     for (int64_t axis = 0; axis < tensor.rank(); ++axis) {
       if (tensor.sizes()[axis] == 1) strides_[axis] = 0;
     }
-    data_ = tensor.elements<float>().data() + std::inner_product(position.begin(), position.end(), strides_.begin(), int64_t{0});
+    data_ = tensor.elements<float>().data() +
+            std::inner_product(position.begin(), position.end(), strides_.begin(), int64_t{0});
   }
-  double operator()(int64_t row, int64_t column) const { return data_[row * strides_.end()[-2] + column * strides_.back()]; }
+  double operator()(int64_t row, int64_t column) const {
+    return data_[row * strides_.end()[-2] + column * strides_.back()];
+  }
 
 private:
   Ints strides_;
@@ -108,7 +111,9 @@ bool Attention::accepts_input(const Node& /*node*/, size_t /*index*/, const Layo
   return layout.has_unit_inner_stride() || layout.strides.back() == 0 || layout.strides.end()[-2] == 1;
 }
 
-bool Attention::accepts_output(const Node& /*node*/, size_t /*index*/, const Layout& layout) const { return suits_vectors(layout); }
+bool Attention::accepts_output(const Node& /*node*/, size_t /*index*/, const Layout& layout) const {
+  return suits_vectors(layout);
+}
 
 int64_t Attention::tasks(const Node& node) const {
   return std::clamp<int64_t>(multiply_adds(node).upper() / attention_task_work, 1, 8);

@@ -78,7 +78,8 @@ bool runs_on_vectors(const MapProgram& program) {
     has_floats = has_floats || step.dtype == DType::f32;
     if (step.op == MapOp::bit_cast || step.op == MapOp::cast_unsaturated) return false;
     for (const size_t argument : step.arguments) {
-      if (!lives_in_vectors(program[argument].dtype) && (step.op != MapOp::cast || step.dtype != DType::f32)) return false;
+      if (!lives_in_vectors(program[argument].dtype) && (step.op != MapOp::cast || step.dtype != DType::f32))
+        return false;
     }
     const bool is_load = step.op == MapOp::operand && has_vector_load(step.dtype) && &step != &program.back();
     const bool is_store = step.op == MapOp::cast && has_vector_store(step.dtype) && &step == &program.back();

@@ -10,7 +10,9 @@ namespace ingot::translator {
 class ProgramBuilder {
 public:
   size_t add(MapStep step);
-  size_t operand(size_t position, DType dtype) { return add({.op = MapOp::operand, .dtype = dtype, .operand = position}); }
+  size_t operand(size_t position, DType dtype) {
+    return add({.op = MapOp::operand, .dtype = dtype, .operand = position});
+  }
   /// Adds the steps of `program` with the steps `operands` in the place of its own, and gives its result.
   size_t call(const MapProgram& program, const std::vector<size_t>& operands);
   /// The steps that `result` needs.

@@ -39,8 +39,12 @@ PrimitivePtr Normalize::permuted(const Ints& order) const {
 }
 
 bool Normalize::accepts_operand(const Node& /*node*/, const Layout& layout) const { return suits_vectors(layout); }
-bool Normalize::accepts_input(const Node& /*node*/, size_t /*index*/, const Layout& layout) const { return suits_vectors(layout); }
-bool Normalize::accepts_output(const Node& /*node*/, size_t /*index*/, const Layout& layout) const { return suits_vectors(layout); }
+bool Normalize::accepts_input(const Node& /*node*/, size_t /*index*/, const Layout& layout) const {
+  return suits_vectors(layout);
+}
+bool Normalize::accepts_output(const Node& /*node*/, size_t /*index*/, const Layout& layout) const {
+  return suits_vectors(layout);
+}
 
 Value normalize(Value x, const Ints& axes, double epsilon, Norm kind) {
   Ints sorted = normalize_axes(axes, x.rank());

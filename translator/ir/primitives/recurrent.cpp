@@ -3,21 +3,12 @@
 #include <array>
 
 #include "ir/builder.hpp"
+#include "ir/primitives/matmul.hpp"
 
 namespace ingot::translator {
 namespace {
 
-constexpr int64_t panel_width = 16;
-
-int64_t whole_panels(int64_t columns) { return (columns + panel_width - 1) / panel_width * panel_width; }
-
-/// [depth, columns] to [panels, depth, 16].
-Value in_panels(Value matrix) {
-  const Dim depth = matrix.dim(0);
-  const int64_t columns = matrix.dim(1).value();
-  const Value filler = full(matrix.graph(), {depth, whole_panels(columns) - columns}, 0, DType::f32);
-  return transpose(reshape(concat({matrix, filler}, 1), {depth, whole_panels(columns) / panel_width, panel_width}), {1, 0, 2});
-}
+int64_t whole_panels(int64_t columns) { return (columns + panel_columns - 1) / panel_columns * panel_columns; }
 
 using Row = std::vector<double>;
 
@@ -83,8 +74,8 @@ private:
     Row sums(hidden_);
     for (int64_t i = 0; i < hidden_; ++i) {
       const int64_t column = first_column + i;
-      const int64_t top = column / panel_width * hidden_ * panel_width + column % panel_width;
-      for (int64_t k = 0; k < hidden_; ++k) sums[i] += left[k] * weights[top + k * panel_width];
+      const int64_t top = column / panel_columns * hidden_ * panel_columns + column % panel_columns;
+      for (int64_t k = 0; k < hidden_; ++k) sums[i] += left[k] * weights[top + k * panel_columns];
     }
     return sums;
   }
@@ -130,7 +121,8 @@ void Recurrent::evaluate(Evaluation& evaluation) const {
   const int64_t batch = evaluation.inputs[0].sizes()[1];
   for (int64_t row = 0; row < batch; ++row) {
     const int64_t length = has_lengths ? evaluation.inputs.back().integer(row) : steps;
-    if (length < 0 || length > steps) fail(Status::invalid_value, "a sequence's length is {}, of {} steps", length, steps);
+    if (length < 0 || length > steps)
+      fail(Status::invalid_value, "a sequence's length is {}, of {} steps", length, steps);
     Sequence sequence(*this, evaluation.inputs, row);
     for (int64_t done = 0; done < length; ++done) {
       const int64_t position = (reverse ? length - 1 - done : done) * batch + row;
@@ -142,7 +134,9 @@ void Recurrent::evaluate(Evaluation& evaluation) const {
   }
 }
 
-Dim Recurrent::multiply_adds(const Node& node) const { return element_count(node.inputs[0].shape()) * node.inputs[2].dim(1); }
+Dim Recurrent::multiply_adds(const Node& node) const {
+  return element_count(node.inputs[0].shape()) * node.inputs[2].dim(1);
+}
 
 bool Recurrent::accepts_input(const Node& /*node*/, size_t index, const Layout& layout) const {
   return index == 0 ? layout.has_unit_inner_stride() : layout.is_dense();
@@ -158,9 +152,11 @@ Values recur(Recurrent layer, const Recurrence& operands) {
   const Dim batch = operands.projected.dim(1);
   const Dim hidden = operands.weights.dim(0);
   const Value weights = conform(operands.weights, {hidden, hidden * gate_count(layer.cell)});
-  const Value panels = layer.cell != Cell::gru ? in_panels(weights)
-                                               : concat({in_panels(slice(weights, 1, 0, hidden * 2)),
-                                                         in_panels(slice(weights, 1, hidden * 2, hidden))}, 0);
+  const Value panels =
+      layer.cell != Cell::gru
+          ? pack_panels(weights)
+          : concat({pack_panels(slice(weights, 1, 0, hidden * 2)), pack_panels(slice(weights, 1, hidden * 2, hidden))},
+                   0);
 
   Values inputs{conform(operands.projected, {operands.projected.dim(0), batch, weights.dim(1)}), panels,
                 conform(operands.state, {batch, hidden})};

@@ -63,7 +63,8 @@ void fold_line(const Tensor& x, Fold fold, int64_t start, const Ints& offsets, T
     const auto total = accumulate<uint64_t>(fold, offsets, [&](int64_t offset) { return x.integer(start + offset); });
     result.set_integer(line, static_cast<int64_t>(total));
     if (fold != Fold::mean || length == 0) return;
-    result.set_integer(line, x.dtype() == DType::u64 ? static_cast<int64_t>(total / length) : result.integer(line) / length);
+    result.set_integer(line,
+                       x.dtype() == DType::u64 ? static_cast<int64_t>(total / length) : result.integer(line) / length);
   }
 }
 
@@ -91,7 +92,9 @@ void Reduce::evaluate(Evaluation& evaluation) const {
   }
 }
 
-PrimitivePtr Reduce::permuted(const Ints& order) const { return std::make_shared<Reduce>(fold, permuted_axes(axes, order)); }
+PrimitivePtr Reduce::permuted(const Ints& order) const {
+  return std::make_shared<Reduce>(fold, permuted_axes(axes, order));
+}
 
 std::string ArgReduce::attributes() const { return text("{} {} {}", last ? "last" : "first", to_string(fold), axis); }
 

@@ -35,10 +35,16 @@ void Softmax::evaluate(Evaluation& evaluation) const {
   }
 }
 
-PrimitivePtr Softmax::permuted(const Ints& order) const { return std::make_shared<Softmax>(inverse(order)[axis], logarithm); }
+PrimitivePtr Softmax::permuted(const Ints& order) const {
+  return std::make_shared<Softmax>(inverse(order)[axis], logarithm);
+}
 
-bool Softmax::accepts_input(const Node& /*node*/, size_t /*index*/, const Layout& layout) const { return suits_vectors(layout); }
-bool Softmax::accepts_output(const Node& /*node*/, size_t /*index*/, const Layout& layout) const { return suits_vectors(layout); }
+bool Softmax::accepts_input(const Node& /*node*/, size_t /*index*/, const Layout& layout) const {
+  return suits_vectors(layout);
+}
+bool Softmax::accepts_output(const Node& /*node*/, size_t /*index*/, const Layout& layout) const {
+  return suits_vectors(layout);
+}
 
 Value softmax(Value x, int64_t axis) { return add_softmax(x, axis, false); }
 Value log_softmax(Value x, int64_t axis) { return add_softmax(x, axis, true); }
