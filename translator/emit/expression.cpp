@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <cstring>
 
+#include "emit/literals.hpp"
 #include "ir/primitives/map_program.hpp"
 
 namespace ingot::translator {
@@ -48,44 +48,11 @@ std::optional<Expression> with_operator(MapOp op, const Arguments& x) {
   }
 }
 
-std::string real_literal(double value, bool single) {
-  if (!std::isfinite(value)) {
-    const std::string macro = std::isnan(value) ? "NAN" : value < 0 ? "-INFINITY" : "INFINITY";
-    return single ? macro : "double(" + macro + ")";
-  }
-  std::string digits = single ? text("{}", static_cast<float>(value)) : text("{}", value);
-  if (digits.find_first_of(".e") == std::string::npos) digits += ".0";
-  return single ? digits + "F" : digits;
-}
-
-/// Every byte that could mean something to the compiler is escaped.
-std::string string_literal(std::string_view bytes) {
-  std::string result = "\"";
-  for (const unsigned char byte : bytes) {
-    result += std::isalnum(byte) != 0 || byte == ' ' ? std::string(1, static_cast<char>(byte)) : text("\\{:03o}", byte);
-  }
-  return result + "\"";
-}
-
 std::string literal(const Tensor& value) {
   const DType dtype = value.dtype();
-  const std::string_view type = cpp_name(dtype);
-  if (dtype == DType::string) return text("String{{{}}}", string_literal(value.string(0)));
-  if (dtype == DType::boolean) return value.integer(0) != 0 ? "true" : "false";
-  if (dtype == DType::f32 || dtype == DType::f64) return real_literal(value.real(0), dtype == DType::f32);
-  if (dtype == DType::c64 || dtype == DType::c128) {
-    const auto part = [&](size_t i) {
-      return dtype == DType::c64 ? real_literal(reinterpret_cast<const float*>(value.bytes())[i], true)
-                                 : real_literal(reinterpret_cast<const double*>(value.bytes())[i], false);
-    };
-    return text("{}{{{}, {}}}", type, part(0), part(1));
-  }
-  if (is_float(dtype)) {
-    return text("{}::from_bits({})", type,
-                is_half(dtype) ? value.elements<uint16_t>()[0] : value.elements<uint8_t>()[0]);
-  }
-  if (dtype == DType::u64) return text("uint64_t({}U)", static_cast<uint64_t>(value.integer(0)));
-  return text("{}({})", type, value.integer(0) == INT64_MIN ? "INT64_MIN" : std::to_string(value.integer(0)));
+  const std::string element = element_literal(value, 0);
+  if (dtype == DType::f32 || dtype == DType::boolean || element.starts_with(cpp_name(dtype))) return element;
+  return std::string(cpp_name(dtype)) + (element.starts_with('{') ? element : "{" + element + "}");
 }
 
 /// The name of the function in <math.h>.
@@ -278,7 +245,5 @@ std::string functor_stem(const MapProgram& program) {
   }
   return words.empty() ? "Identity" : join(words, "");
 }
-
-std::string float_literal(double value) { return real_literal(static_cast<float>(value), true); }
 
 } // namespace ingot::translator

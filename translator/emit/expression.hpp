@@ -11,7 +11,4 @@ std::string functor_definition(const MapProgram& program);
 /// A name that hints at what the program does, such as "AddRelu".
 std::string functor_stem(const MapProgram& program);
 
-/// A C++ expression of type float that has exactly this value.
-std::string float_literal(double value);
-
 } // namespace ingot::translator

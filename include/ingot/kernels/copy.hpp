@@ -42,5 +42,16 @@ template <class Out, class In> INGOT_INLINE void copy(Out out, In in) {
   }
 }
 
+template <class Out, class In> INGOT_INLINE void copy(Serial, Out out, In in) { copy(out, in); }
+
+/// The same, shared among threads along the first axis.
+template <class Out, class In> void copy(const Executor& executor, Out out, In in) {
+  if constexpr (detail::is_same<typename Out::Element, float>) {
+    map<detail::Unchanged<float>>(executor, out, in);
+  } else {
+    copy(out, in);
+  }
+}
+
 } // namespace INGOT_ABI
 } // namespace ingot

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/builder.hpp"
+
 namespace ingot::translator {
 
 LineIndex::LineIndex(const Ints& sizes, const Ints& axes) : starts{0}, offsets{0} {
@@ -27,6 +29,10 @@ bool suits_vectors(const Layout& layout) {
     if (layout.shape[axis] != 1) return layout.strides[axis] == 1 || layout.strides[axis] == 0 || layout.is_dense();
   }
   return true;
+}
+
+Value counting(Graph& graph, const Dim& length) {
+  return slice(graph.add_constant(Tensor::of_integers(axis_range(0, length.upper()))), 0, 0, length);
 }
 
 } // namespace ingot::translator

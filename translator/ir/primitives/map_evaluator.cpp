@@ -128,6 +128,9 @@ void run_cast(MapOp op, const Tensor& from, Tensor& to) {
   for (int64_t i = 0; i < to.count(); ++i) {
     if (op == MapOp::cast_unsaturated) {
       to.set_real_unsaturated(i, from.real(i));
+    } else if (is_float(from.dtype()) && is_integer(to.dtype()) && bit_size(to.dtype()) < 32) {
+      // Narrow integers take the low bits of the int32, as in the kernels.
+      to.set_integer(i, std::clamp<int64_t>(from.integer(i), INT32_MIN, INT32_MAX));
     } else if (is_float(from.dtype()) || (from.dtype() == DType::u64 && is_float(to.dtype()))) {
       to.set_real(i, from.real(i));
     } else {

@@ -1,0 +1,41 @@
+// Elementwise maps, and copies between layouts.
+#include "emit/functor.hpp"
+#include "ir/primitives/copy.hpp"
+#include "ir/primitives/map_program.hpp"
+
+namespace ingot::translator {
+namespace {
+
+/// The threads where they help, the result, and the operands.
+std::vector<std::string> arguments_of(Layer& layer) {
+  std::vector<Place> places{layer.output()};
+  for (size_t i = 0; i < layer.node().inputs.size(); ++i) places.push_back(layer.input(i));
+  std::vector<std::string> arguments = views(layer, places, arrange_for_map(layouts_of(places)));
+  if (threads_for(element_count(places[0].layout.shape)) == Layer::threads()) {
+    arguments.insert(arguments.begin(), Layer::threads());
+  }
+  return arguments;
+}
+
+void emit_map(const Map& map, Layer& layer) {
+  const std::string kernel = text("map<{}>", functor_name(layer, map.program));
+  if (can_fail(map.program)) {
+    layer.try_call(kernel, arguments_of(layer));
+  } else {
+    layer.call(kernel, arguments_of(layer));
+  }
+}
+
+void emit_copy(const Copy& /*copy*/, Layer& layer) {
+  layer.include("ingot/kernels/copy.hpp");
+  layer.call("copy", arguments_of(layer));
+}
+
+} // namespace
+
+void add_map_layers(Emitters& emitters) {
+  emitters.add<Map>(emit_map);
+  emitters.add<Copy>(emit_copy);
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,50 @@
+#include "ir/primitives/recurrent.hpp"
+
+#include "emit/functor.hpp"
+
+namespace ingot::translator {
+namespace {
+
+std::string recurrence(const Recurrent& recurrent, Layer& layer) {
+  std::vector<std::string> parts{recurrent.reverse ? "Direction::reverse" : "Direction::forward",
+                                 layer.in(0),
+                                 layer.out(0),
+                                 layer.pointer(layer.input(2)),
+                                 layer.pointer(layer.output(1)),
+                                 text("static_cast<float*>({})", layer.scratch())};
+  if (recurrent.has_lengths) parts.push_back(layer.in(layer.node().inputs.size() - 1));
+  return text("recurrence({})", join(parts));
+}
+
+void emit_recurrent(const Recurrent& recurrent, Layer& layer) {
+  std::vector<std::string> parameters;
+  for (const MapProgram& activation : recurrent.activations) parameters.push_back(functor_name(layer, activation));
+  if (recurrent.cell == Cell::lstm_coupled) parameters.emplace_back("Forget::coupled");
+
+  std::vector<std::string> arguments{Layer::threads(), recurrence(recurrent, layer)};
+  const Place& weights = layer.input(1);
+  const auto add_panels = [&](const Dim& first, const Dim& end) {
+    arguments.push_back(text("packed({})", layer.view({weights.buffer, weights.layout.sliced(0, first, end - first)})));
+  };
+  const Dim panels = weights.layout.shape[0];
+  const Dim candidate_panels =
+      recurrent.cell == Cell::gru ? ceil_div(weights.layout.shape[1], weights.layout.shape[2]) : 0;
+  add_panels(0, panels - candidate_panels);
+  if (recurrent.cell == Cell::gru) add_panels(panels - candidate_panels, panels);
+
+  if (recurrent.has_memory())
+    arguments.insert(arguments.end(), {layer.pointer(layer.input(3)), layer.pointer(layer.output(2))});
+  if (recurrent.has_extra) {
+    arguments.push_back(layer.in(recurrent.extra_input()));
+  } else if (recurrent.cell == Cell::gru_reset_after) {
+    arguments.emplace_back("NoBias{}");
+  }
+  layer.include("ingot/kernels/recurrent.hpp");
+  layer.try_call(text("{}<{}>", recurrent.has_memory() ? "lstm" : recurrent.name(), join(parameters)), arguments);
+}
+
+} // namespace
+
+void add_recurrent_layers(Emitters& emitters) { emitters.add<Recurrent>(emit_recurrent); }
+
+} // namespace ingot::translator
