@@ -14,7 +14,8 @@ def run_pytest(*arguments: str) -> None:
 def test_everything(full: bool) -> None:
     build("ingot", "full_tests" if full else "quick_tests")
     run(TOOLS / "ctest", "--preset", "dev", "--parallel", str(JOBS), *(["-C", "Full"] if full else []))
-    run_pytest("--numprocesses", str(JOBS), *(["--full"] if full else []))
+    # A file's models are built together, so they stay with one worker.
+    run_pytest("--numprocesses", str(JOBS), "--dist", "loadfile", *(["--full"] if full else []))
 
 
 def test_file(file: Path, variants: list[str], arguments: list[str]) -> None:

@@ -1,0 +1,181 @@
+// Internal: the program that serves a request (see protocol.hpp) on a POSIX system. It keeps to C's headers, since it
+// is compiled anew for every model. It ends after one request, and so frees nothing.
+#pragma once
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "ingot/core/executor.hpp"
+#include "ingot/harness/entry.hpp"
+#include "ingot/harness/protocol.hpp"
+
+namespace ingot::harness {
+
+inline void require(bool succeeded, const char* what) {
+  if (succeeded) return;
+  perror(what);
+  exit(1);
+}
+
+template <class T> T* allocate(size_t count) {
+  void* const memory = calloc(count + 1, sizeof(T));
+  require(memory != nullptr, "allocating memory");
+  return static_cast<T*>(memory);
+}
+
+inline void receive(FILE* request, void* to, size_t bytes) {
+  require(fread(to, 1, bytes, request) == bytes, "reading the request");
+}
+
+inline void send(FILE* response, const void* from, size_t bytes) {
+  require(fwrite(from, 1, bytes, response) == bytes, "writing the response");
+}
+
+/// An argument's memory. It ends at a page that cannot be touched, so that any access past it is a crash.
+struct Buffer {
+  Argument argument;
+  void* data;
+  void* initial;
+
+  static Buffer receive_from(FILE* request) {
+    Buffer buffer{};
+    receive(request, &buffer.argument, sizeof buffer.argument);
+    const auto [role, bytes, alignment] = buffer.argument;
+    const Index page = sysconf(_SC_PAGESIZE);
+    const Index span = detail::round_up(Index(bytes), page) + page;
+    void* const pages = mmap(nullptr, span + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(pages != MAP_FAILED, "allocating a tensor");
+    char* const end = static_cast<char*>(pages) + span;
+    mprotect(end, page, PROT_NONE);
+    memset(pages, 0xFF, span);
+
+    buffer.data = end - detail::round_up(Index(bytes), Index(alignment));
+    buffer.initial = role == Role::state ? allocate<char>(bytes) : buffer.data;
+    if (has_initial_bytes(role)) receive(request, buffer.initial, bytes);
+    if (role == Role::input) mprotect(pages, span, PROT_READ);
+    return buffer;
+  }
+
+  void prepare() const {
+    if (argument.role == Role::output) memset(data, 0xFF, argument.bytes);
+    if (argument.role == Role::state) memcpy(data, initial, argument.bytes);
+  }
+};
+
+inline double now() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return double(time.tv_sec) + 1e-9 * double(time.tv_nsec);
+}
+
+/// Adds up each layer's time, from the calls that a traced model makes between them.
+struct LayerClock {
+  double* spent = nullptr; ///< Null while switched off.
+  double overhead = 0;
+  double started = 0;
+  int running = 0;
+
+  __attribute__((noinline)) void enter(int layer) {
+    const double time = now();
+    spent[running] += time - started - overhead;
+    running = layer;
+    started = time;
+  }
+};
+
+inline LayerClock layer_clock;
+
+/// The best time of each layer.
+inline double* measure_layers(Entry model, void* const* arguments, int count, double seconds) {
+  double* const best = allocate<double>(count);
+  LayerClock& clock = layer_clock;
+  clock.spent = allocate<double>(count + 1);
+  clock.overhead = 1;
+  for (int attempt = 0; attempt < 1000; ++attempt) {
+    const double start = now();
+    const double elapsed = now() - start;
+    if (elapsed < clock.overhead) clock.overhead = elapsed;
+  }
+  const double end = now() + seconds;
+  for (int run = 0; run < 3 || now() < end; ++run) {
+    memset(clock.spent, 0, count * sizeof(double));
+    clock.running = count;
+    model(arguments);
+    for (int i = 0; i < count; ++i) {
+      if (run == 0 || clock.spent[i] < best[i]) best[i] = clock.spent[i] > 0 ? clock.spent[i] : 0;
+    }
+  }
+  return best;
+}
+
+/// Times batches of runs, each long enough that reading the clock does not count.
+inline Latency measure(Entry model, void* const* arguments, double seconds) {
+  constexpr int most_batches = 1000;
+  constexpr int fewest_batches = 3;
+  const auto time_batch = [&](uint64_t runs) {
+    const double start = now();
+    for (uint64_t run = 0; run < runs; ++run) model(arguments);
+    return now() - start;
+  };
+  uint64_t runs = 1;
+  while (time_batch(runs) < seconds / most_batches) runs *= 2;
+
+  double* const times = allocate<double>(most_batches);
+  int batches = 0;
+  for (const double end = now() + seconds; batches < most_batches && (batches < fewest_batches || now() < end);) {
+    times[batches++] = time_batch(runs) / double(runs);
+  }
+  qsort(times, batches, sizeof(double), [](const void* a, const void* b) {
+    const double difference = *static_cast<const double*>(a) - *static_cast<const double*>(b);
+    return int(difference > 0) - int(difference < 0);
+  });
+  const Latency latency{times[0], times[batches / 2], runs * batches};
+  free(times);
+  return latency;
+}
+
+/// `paths` names the request and the response.
+inline void serve(const Entry* models, char** paths, Executor* executor) {
+  FILE* const request_file = fopen(paths[0], "rb");
+  FILE* const response = fopen(paths[1], "wb");
+  require(request_file != nullptr && response != nullptr, "opening the request and the response");
+  Request request;
+  receive(request_file, &request, sizeof request);
+  alarm(unsigned(request.time_limit));
+  const Entry model = models[request.model];
+
+  Buffer* const buffers = allocate<Buffer>(request.argument_count);
+  void** const arguments = allocate<void*>(request.argument_count);
+  for (uint64_t i = 0; i < request.argument_count; ++i) {
+    buffers[i] = Buffer::receive_from(request_file);
+    arguments[i] = buffers[i].argument.role == Role::executor ? executor : buffers[i].data;
+  }
+
+  for (int run = 0; run < checked_runs; ++run) {
+    for (uint64_t i = 0; i < request.argument_count; ++i) buffers[i].prepare();
+    const int64_t status = model(arguments);
+    send(response, &status, sizeof status);
+    for (uint64_t i = 0; i < request.argument_count; ++i) {
+      if (is_written_back(buffers[i].argument.role)) send(response, buffers[i].data, buffers[i].argument.bytes);
+    }
+  }
+  if (request.seconds > 0) {
+    const Latency latency = measure(model, arguments, request.seconds);
+    send(response, &latency, sizeof latency);
+    if (const int layers = int(request.layer_count)) {
+      send(response, measure_layers(model, arguments, layers, request.seconds), layers * sizeof(double));
+    }
+  }
+  require(fclose(response) == 0, "writing the response");
+  _exit(0);
+}
+
+} // namespace ingot::harness
+
+extern "C" inline void ingot_trace(int layer) {
+  if (ingot::harness::layer_clock.spent != nullptr) ingot::harness::layer_clock.enter(layer);
+}

@@ -1,0 +1,46 @@
+// Internal: how `ingot run`, `verify` and `bench` talk to the programs that they build.
+//
+// The request file holds a Request, and for each parameter of the model's C function an Argument, followed by its
+// bytes if it has initial ones. The response file holds, for each of two runs, the status as an int64_t and the bytes
+// of each argument that is written back. If asked for, a Latency follows, and then each layer's time as a double.
+#pragma once
+
+#include <stdint.h>
+
+namespace ingot::harness {
+
+struct Request {
+  uint64_t model;
+  uint64_t argument_count;
+  double seconds;       ///< How long to measure for; zero for not at all.
+  uint64_t layer_count; ///< Of a model that calls ingot_trace, and otherwise zero.
+  uint64_t time_limit;  ///< In seconds; zero for none.
+};
+
+enum class Role : uint64_t {
+  input,    ///< Read-only.
+  output,   ///< Filled with 0xFF before each run, and written back.
+  scratch,  ///< Filled with 0xFF before the first run.
+  state,    ///< Set to its initial bytes before each run, and written back.
+  executor, ///< Has no bytes: the program supplies its threads.
+};
+
+constexpr bool has_initial_bytes(Role role) { return role == Role::input || role == Role::state; }
+constexpr bool is_written_back(Role role) { return role == Role::output || role == Role::state; }
+
+struct Argument {
+  Role role;
+  uint64_t bytes;
+  uint64_t alignment;
+};
+
+constexpr int checked_runs = 2;
+
+/// In seconds for one run.
+struct Latency {
+  double best;
+  double median;
+  uint64_t runs;
+};
+
+} // namespace ingot::harness

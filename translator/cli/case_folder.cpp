@@ -1,0 +1,62 @@
+#include "cli/case_folder.hpp"
+
+#include "cli/parser.hpp"
+#include "cli/report_json.hpp"
+#include "support/files.hpp"
+
+namespace ingot::cli {
+namespace fs = std::filesystem;
+namespace {
+
+void apply_description(const Json& description, Case& subject, ModelFlags& model_flags) {
+  Tolerance common{.relative = {}, .absolute = {}, .strict = true};
+  if (description.contains("rtol")) common.relative = description["rtol"].get<double>();
+  subject.tolerances = {common};
+  if (description.contains("atol")) {
+    const Json& limits = description["atol"];
+    subject.tolerances.assign(limits.size(), common);
+    for (size_t i = 0; i < limits.size(); ++i) {
+      subject.tolerances[i].absolute = (limits.is_array() ? limits[i] : limits).get<double>();
+    }
+  }
+  if (description.contains("options")) {
+    parse_flags(description["options"].get<std::vector<std::string>>(), model_flags.flags());
+  }
+}
+
+} // namespace
+
+fs::path model_file(const fs::path& path) { return fs::is_directory(path) ? path / "model.onnx" : path; }
+
+Case read_case(const fs::path& path, const CaseDefaults& defaults) {
+  Case subject;
+  subject.model = model_file(path);
+  if (defaults.data.empty() && fs::is_directory(path)) subject.data = data_set_folders(path);
+  for (const fs::path& folder : defaults.data) {
+    const std::vector<fs::path> inner = data_set_folders(folder);
+    if (inner.empty()) subject.data.push_back(folder);
+    subject.data.insert(subject.data.end(), inner.begin(), inner.end());
+  }
+
+  ModelFlags model_flags = defaults.model_flags;
+  fs::path description = path / "case.json";
+  if (!subject.data.empty()) {
+    const fs::path data = fs::weakly_canonical(fs::absolute(subject.data[0]));
+    if (data.filename().string().starts_with("test_data_set_")) description = data.parent_path() / "case.json";
+  }
+  if (fs::exists(description)) {
+    try {
+      apply_description(Json::parse(read_file(description)), subject, model_flags);
+    } catch (const std::exception& error) {
+      fail("cannot use {}: {}", description.string(), error.what());
+    }
+  }
+  for (Tolerance& tolerance : subject.tolerances) {
+    if (defaults.tolerance.relative) tolerance.relative = defaults.tolerance.relative;
+    if (defaults.tolerance.absolute) tolerance.absolute = defaults.tolerance.absolute;
+  }
+  subject.options = [model_flags](const Source& source) { return model_flags.options_for(source); };
+  return subject;
+}
+
+} // namespace ingot::cli

@@ -1,0 +1,83 @@
+#include "cli/model_flags.hpp"
+#include "cli/summary.hpp"
+#include "cli/terminal.hpp"
+#include "emit/literals.hpp"
+#include "support/files.hpp"
+
+namespace ingot::cli {
+namespace {
+
+class Compile : public Subcommand {
+public:
+  Help help() const override {
+    return {"compile", "Translate a model into a C++ header", R"(Examples:
+  ingot compile digits.onnx -o generated
+  ingot compile bert.onnx -o generated --dim batch=1 --dim sequence=1..256
+  ingot compile vad.onnx -o generated --c-api --shape input=1x576 --const sr=16000 --state stateN=state)"};
+  }
+
+  Flags flags() override {
+    Options& options = model_flags_.options;
+    const auto weights = [&options](const std::string& word) {
+      options.weights = WeightStorage(parse_choice(word, {"auto", "header", "source", "file"}));
+    };
+    const Flags own = {
+        {"MODEL", "", "The .onnx file", stores(model_)},
+        {"-o,--output-dir", "DIR", "Where to write; the current folder by default", stores(folder_)},
+        {"--name", "NAME", "Of the files, the namespace and the C functions; by default from the model's file",
+         stores(name_)},
+        {"--c-api", "", "Also write NAME.h and NAME.cpp, for callers in C", sets(options.c_api)},
+        {"--weights", "header|source|file", "Where the weights go; by default in the header if small, else beside it",
+         weights},
+        {"-q,--quiet", "", "Print no summary", sets(quiet_)},
+    };
+    return own + model_flags_.flags();
+  }
+
+  Exit run() override {
+    const Source source = load_source(model_);
+    Options options = model_flags_.options_for(source);
+    options.name = name_.value_or(identifier_part(model_.stem().string()));
+    if (options.name == "model") options.name += "_net";
+    const Translation translation = translate_aloud(source, options);
+
+    std::vector<FileToWrite> files;
+    for (const GeneratedFile& file : translation.generated.files) {
+      files.push_back({(folder_ / file.name).lexically_normal(), file.contents});
+    }
+    write_files(files);
+    if (!quiet_) print_report(translation, options, files);
+    return Exit::success;
+  }
+
+private:
+  void print_report(const Translation& translation, const Options& options,
+                    const std::vector<FileToWrite>& files) const {
+    fmt::println("{}", coloured(Colour::bold, options.name));
+    print_summary(translation);
+
+    std::vector<std::vector<std::string>> rows;
+    std::string sources = "main.cpp";
+    for (const FileToWrite& file : files) {
+      rows.push_back({file.path.string(), format_bytes(std::ssize(file.contents))});
+      if (file.path.extension() == ".cpp") sources += " " + shell_word(file.path.string());
+    }
+    fmt::println("\n{}", coloured(Colour::bold, "Wrote"));
+    print_table(rows, "<>");
+    fmt::println("\n{}", coloured(Colour::bold, "Build with"));
+    fmt::println("  c++ -std=c++17 -O2 -march=native -I {} $(ingot config --cflags) {}", shell_word(folder_.string()),
+                 sources);
+  }
+
+  std::filesystem::path model_;
+  std::filesystem::path folder_ = ".";
+  std::optional<std::string> name_;
+  bool quiet_ = false;
+  ModelFlags model_flags_;
+};
+
+} // namespace
+
+std::unique_ptr<Subcommand> compile_command() { return std::make_unique<Compile>(); }
+
+} // namespace ingot::cli

@@ -1,0 +1,34 @@
+#include "cli/command.hpp"
+#include "run/installation.hpp"
+#include "support/error.hpp"
+#include "support/strings.hpp"
+
+namespace ingot::cli {
+namespace {
+
+class Config : public Subcommand {
+public:
+  Help help() const override {
+    return {"config", "Print the compiler flags that generated code needs", R"(Example:
+  c++ -std=c++17 -O2 -march=native -I generated $(ingot config --cflags) main.cpp)"};
+  }
+
+  Flags flags() override { return {{"--cflags", "", "The include flags", sets(cflags_)}}; }
+
+  Exit run() override {
+    if (!cflags_) fail("say what to print: --cflags");
+    Command words = installation().include_flags();
+    for (std::string& word : words) word = shell_word(word);
+    fmt::println("{}", join(words, " "));
+    return Exit::success;
+  }
+
+private:
+  bool cflags_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Subcommand> config_command() { return std::make_unique<Config>(); }
+
+} // namespace ingot::cli

@@ -1,0 +1,58 @@
+#include "cli/model_flags.hpp"
+#include "cli/report_json.hpp"
+#include "cli/summary.hpp"
+#include "cli/terminal.hpp"
+
+namespace ingot::cli {
+namespace {
+
+void print_layers(const Report& report) {
+  std::vector<std::vector<std::string>> rows = {{"#", "kernel", "output", "MACs", "weights", "from"}};
+  for (const LayerReport& layer : report.layers) {
+    rows.push_back({text("{}", rows.size() - 1), std::string(2 * layer.depth, ' ') + layer.kernel, outputs_text(layer),
+                    layer.multiply_adds > 0 ? format_count(layer.multiply_adds) : "",
+                    layer.weight_bytes > 0 ? format_bytes(layer.weight_bytes) : "", origins_text(layer)});
+  }
+  print_table(rows, "><<>><");
+}
+
+class Inspect : public Subcommand {
+public:
+  Help help() const override {
+    return {"inspect", "Show a model's inputs, outputs, layers and costs", R"(Examples:
+  ingot inspect digits.onnx
+  ingot inspect detector.onnx --shape image=1x3x240x320 --optimize size --json)"};
+  }
+
+  Flags flags() override {
+    const Flags own = {
+        {"MODEL", "", "The .onnx file", stores(model_)},
+        {"--json", "", "Print JSON", sets(json_)},
+    };
+    return own + model_flags_.flags();
+  }
+
+  Exit run() override {
+    const Source source = load_source(model_);
+    const Translation translation = translate_aloud(source, model_flags_.options_for(source));
+    if (json_) {
+      fmt::println("{}", json_text(report_json(translation.model, translation.generated.report), 2));
+      return Exit::success;
+    }
+    print_layers(translation.generated.report);
+    fmt::println("");
+    print_summary(translation);
+    return Exit::success;
+  }
+
+private:
+  std::filesystem::path model_;
+  bool json_ = false;
+  ModelFlags model_flags_;
+};
+
+} // namespace
+
+std::unique_ptr<Subcommand> inspect_command() { return std::make_unique<Inspect>(); }
+
+} // namespace ingot::cli

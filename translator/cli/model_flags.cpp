@@ -1,0 +1,108 @@
+#include "cli/model_flags.hpp"
+
+#include <algorithm>
+#include <iostream>
+
+#include "cli/constant_value.hpp"
+#include "cli/terminal.hpp"
+#include "passes/passes.hpp"
+
+namespace ingot::cli {
+namespace {
+
+SizeRange parse_range(const std::string& word) {
+  const size_t dots = word.find("..");
+  const int64_t lower = parse_integer(word.substr(0, dots), 0);
+  return {lower, dots == std::string::npos ? lower : parse_integer(word.substr(dots + 2), lower)};
+}
+
+/// Commas serve where a name has an x in it.
+std::vector<ExtentChoice> parse_shape(const std::string& shape) {
+  const char separator = shape.find(',') != std::string::npos ? ',' : 'x';
+  std::vector<ExtentChoice> extents;
+  for (size_t start = 0; start < shape.size();) {
+    const std::string word = shape.substr(start, shape.find(separator, start) - start);
+    if (word.empty() || (separator == 'x' && shape.ends_with('x'))) fail("{} lacks an extent", quoted_name(shape));
+    const bool is_number = std::isdigit(static_cast<unsigned char>(word[0])) != 0 || word[0] == '-' || word[0] == '.';
+    extents.push_back(is_number ? ExtentChoice{.range = parse_range(word)} : ExtentChoice{.name = word});
+    start += word.size() + 1;
+  }
+  return extents;
+}
+
+} // namespace
+
+std::pair<std::string, std::string> split_assignment(const std::string& word, const std::vector<Declaration>& inputs) {
+  size_t equals = 0;
+  for (const Declaration& input : inputs) {
+    if (word.starts_with(input.name + "=")) equals = std::max(equals, input.name.size());
+  }
+  if (equals == 0) equals = word.rfind('=');
+  if (equals == std::string::npos || equals == 0) fail("{} should be a name, '=' and a value", quoted_name(word));
+  return {word.substr(0, equals), word.substr(equals + 1)};
+}
+
+Flags ModelFlags::flags() {
+  const auto shape = [this](const std::string& word) {
+    const auto [name, extents] = split_assignment(word);
+    options.shapes[name] = parse_shape(extents);
+  };
+  const auto dim = [this](const std::string& word) {
+    const auto [name, range] = split_assignment(word);
+    options.dims[name] = parse_range(range);
+  };
+  const auto state = [this](const std::string& word) {
+    const auto [output, input] = split_assignment(word);
+    options.states.push_back({output, input});
+  };
+  const auto iterations = [this](const std::string& word) { options.max_iterations = parse_integer(word, 0); };
+  const auto goal = [this](const std::string& word) { options.goal = Goal(parse_choice(word, {"speed", "size"})); };
+  const auto skip = [this](const std::string& word) {
+    std::vector<std::string> choices = pass_names();
+    choices.emplace_back("all");
+    options.skipped_passes.push_back(choices[parse_choice(word, choices)]);
+  };
+  const auto dump = [this](const std::string&) { options.dump = &std::cerr; };
+
+  const Flags interface = {
+      {"--shape", "INPUT=SHAPE...",
+       "An input's extents, as numbers, ranges or names: 1x3x224x224, 1x288..576, batchx16", shape},
+      {"--dim", "NAME=SIZE...", "Fix a named dimension (batch=1), or choose it at run time within a range (seq=1..256)",
+       dim},
+      {"--const", "INPUT=VALUE...", "Make an input a constant: 16000, [[1,2],[3,4]], or a .npy or .pb file",
+       appends(constants)},
+      {"--state", "OUTPUT=INPUT...", "Keep an output in the model, and feed it to this input on the next run", state},
+      {"--input", "TENSOR...", "Cut the graph: start at this tensor", appends(options.inputs)},
+      {"--output", "TENSOR...", "Cut the graph: end at this tensor", appends(options.outputs)},
+      {"--max-iterations", "N", "The bound on loops whose trip count depends on the data", iterations},
+  };
+  const Flags rewriting = {
+      {"--optimize", "speed|size", "What to favour; speed by default", goal},
+      {"--skip-pass", "NAME...", "Leave out one rewrite, or all", skip},
+      {"--dump-passes", "", "Print the graph after each rewrite, to standard error", dump},
+  };
+  return grouped("Inputs and outputs", interface) + grouped("Rewriting", rewriting);
+}
+
+Options ModelFlags::options_for(const Source& source) const {
+  Options complete = options;
+  const std::vector<Declaration> inputs = declared_inputs(source);
+  for (const std::string& word : constants) {
+    try {
+      const auto [name, value] = split_assignment(word, inputs);
+      const auto declared = std::ranges::find(inputs, name, &Declaration::name);
+      complete.constants[name] =
+          constant_value(value, declared != inputs.end() ? *declared : Declaration{name, {}, {}});
+    } catch (const Error& error) {
+      fail("--const {}: {}", shell_word(word), error.what());
+    }
+  }
+  return complete;
+}
+
+void print_remarks(const Model& model) {
+  for (const std::string& note : model.notes) print_note(note);
+  for (const std::string& warning : model.warnings) print_warning(warning);
+}
+
+} // namespace ingot::cli

@@ -1,0 +1,16 @@
+// The flags of the commands that build and run generated code.
+#pragma once
+
+#include "cli/model_flags.hpp"
+#include "run/program.hpp"
+
+namespace ingot::cli {
+
+Flags program_flags(ProgramSettings& settings);
+
+/// Imports a model for these inputs, with a note on each one that had to become a constant.
+Model import_for(const NamedTensors& inputs, const Source& source, Options& options);
+
+std::string binding_note(const std::string& input);
+
+} // namespace ingot::cli

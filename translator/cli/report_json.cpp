@@ -1,0 +1,67 @@
+#include "cli/report_json.hpp"
+
+#include "cli/summary.hpp"
+
+namespace ingot::cli {
+namespace {
+
+Json type_json(const Type& type) {
+  Json shape = Json::array();
+  Json largest = Json::array();
+  for (const Dim& extent : type.shape) {
+    shape.push_back(extent.is_constant() ? Json(extent.value()) : Json(to_string(extent)));
+    largest.push_back(extent.upper());
+  }
+  return {{"type", to_string(type.dtype)}, {"shape", shape}, {"max_shape", largest}};
+}
+
+Json ports_json(const std::vector<Port>& ports) {
+  Json list = Json::array();
+  for (const Port& port : ports) {
+    list.push_back({{"name", port.name}});
+    list.back().update(type_json(port.type));
+  }
+  return list;
+}
+
+Json layer_json(const LayerReport& layer) {
+  Json json = {{"kernel", layer.kernel},
+               {"nodes", Json::array()},
+               {"outputs", Json::array()},
+               {"multiply_adds", layer.multiply_adds},
+               {"bytes_read", layer.bytes_read},
+               {"bytes_written", layer.bytes_written},
+               {"weight_bytes", layer.weight_bytes},
+               {"depth", layer.depth}};
+  for (const Origin& origin : layer.origins) json["nodes"].push_back({{"name", origin.name}, {"op", origin.op}});
+  for (const Type& type : layer.outputs) json["outputs"].push_back(type_json(type));
+  return json;
+}
+
+} // namespace
+
+Json report_json(const Model& model, const Report& report) {
+  Json json = {{"inputs", ports_json(model.inputs)},
+               {"outputs", ports_json(model.outputs)},
+               {"sizes", Json::array()},
+               {"multiply_adds", multiply_adds(report)},
+               {"weight_bytes", report.weight_bytes},
+               {"workspace_bytes", report.workspace_bytes},
+               {"peak_live_bytes", report.peak_live_bytes},
+               {"metadata", Json::object()},
+               {"notes", model.notes},
+               {"warnings", model.warnings},
+               {"layers", Json::array()}};
+  for (const SymbolPtr& size : model.sizes) {
+    json["sizes"].push_back({{"name", size->name}, {"min", size->lower}, {"max", size->upper}});
+  }
+  for (const auto& [key, value] : model.metadata) json["metadata"][key] = value;
+  for (const LayerReport& layer : report.layers) json["layers"].push_back(layer_json(layer));
+  return json;
+}
+
+std::string json_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+} // namespace ingot::cli

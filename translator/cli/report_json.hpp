@@ -1,0 +1,19 @@
+// What --json prints. Keys are part of the public interface: they may be added, but not changed.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "emit/report.hpp"
+#include "ir/model.hpp"
+
+namespace ingot::cli {
+
+using Json = nlohmann::ordered_json;
+
+Json report_json(const Model& model, const Report& report);
+
+/// Bytes that are not UTF-8 are replaced. Without an indent it is one line.
+std::string json_text(const Json& json, int indent = -1);
+
+} // namespace ingot::cli

@@ -1,0 +1,112 @@
+#include <algorithm>
+
+#include "cli/constant_value.hpp"
+#include "cli/program_flags.hpp"
+#include "cli/terminal.hpp"
+#include "run/npy.hpp"
+#include "support/files.hpp"
+
+namespace ingot::cli {
+namespace {
+
+class Run : public Subcommand {
+public:
+  Help help() const override {
+    return {"run", "Build a model and run it on inputs from files", R"(Writes output_0.npy, output_1.npy and so on.
+
+Examples:
+  ingot run digits.onnx image.npy -o scores.npy
+  ingot run vad.onnx input=audio.npy state=0 sr=16000 -o results
+  ingot run model.onnx --data test_data_set_0 -o results)"};
+  }
+
+  Flags flags() override {
+    const Flags own = {
+        {"MODEL", "", "The .onnx file", stores(model_)},
+        {"[INPUTS]", "...", "Files (.npy or .pb) in the order of the inputs, or NAME=FILE, or NAME=VALUE",
+         appends(inputs_)},
+        {"--data", "DIR", "A folder with input_0.npy or input_0.pb and so on, or with NAME.npy", stores(data_)},
+        {"-o,--output-dir", "DIR", "Where to write; the current folder by default. For one output, may be a .npy file",
+         stores(destination_)},
+        {"--evaluate", "", "Use the translator's evaluator, which is slow but needs no compiler", sets(evaluate_)},
+    };
+    return own + model_flags_.flags() + program_flags(settings_);
+  }
+
+  Exit run() override {
+    const Source source = load_source(model_);
+    Options options = model_flags_.options_for(source);
+    const NamedTensors inputs = read_inputs(source, options);
+    Model model = import_for(inputs, source, options);
+    print_remarks(model);
+    bind_inputs(model, inputs);
+    const std::vector<Port> ports = model.outputs;
+    if (destination_.extension() == ".npy" && ports.size() != 1) {
+      fail("-o: the model has {} outputs, so give a folder", ports.size());
+    }
+    save(ports, compute(std::move(model), options, inputs));
+    return Exit::success;
+  }
+
+private:
+  NamedTensors read_inputs(const Source& source, const Options& options) const {
+    NamedTensors inputs;
+    std::vector<Declaration> unnamed = numbered_inputs(source, options);
+    std::erase_if(unnamed, [&](const Declaration& input) { return options.constants.contains(input.name); });
+    std::vector<std::string> files;
+    for (const std::string& word : inputs_) {
+      std::error_code too_long;
+      if (word.find('=') == std::string::npos || std::filesystem::exists(word, too_long)) {
+        files.push_back(word);
+        continue;
+      }
+      const auto [name, value] = split_assignment(word, unnamed);
+      const auto input = std::ranges::find(unnamed, name, &Declaration::name);
+      if (input == unnamed.end()) fail("the model has no input {} that is still to be given", quoted_name(name));
+      inputs[name] = constant_value(value, *input);
+      unnamed.erase(input);
+    }
+    if (files.size() > unnamed.size()) fail("{} is one file more than the model has inputs", files[unnamed.size()]);
+    for (size_t i = 0; i < files.size(); ++i) inputs[unnamed[i].name] = read_tensor(files[i], unnamed[i].dtype);
+    if (!data_.empty()) inputs.merge(read_inputs_in(data_, source, options));
+    return inputs;
+  }
+
+  std::vector<Tensor> compute(Model model, const Options& options, const NamedTensors& inputs) const {
+    const Progress progress(evaluate_ ? "Evaluating" : "Building and running");
+    if (evaluate_) {
+      optimize(model, options);
+      return evaluate_model(model, inputs);
+    }
+    const Unit unit = make_unit(std::move(model), options);
+    return Program({&unit}, settings_).run(unit, inputs).outputs;
+  }
+
+  void save(const std::vector<Port>& ports, const std::vector<Tensor>& outputs) const {
+    std::vector<std::string> contents(outputs.size());
+    std::vector<FileToWrite> files;
+    std::vector<std::vector<std::string>> rows;
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      contents[i] = to_npy(outputs[i]);
+      const auto path = destination_.extension() == ".npy" ? destination_ : destination_ / text("output_{}.npy", i);
+      files.push_back({path.lexically_normal(), contents[i]});
+      rows.push_back({ports[i].name, to_string(outputs[i].type()), files[i].path.string()});
+    }
+    write_files(files);
+    print_table(rows, "<<<");
+  }
+
+  std::filesystem::path model_;
+  std::vector<std::string> inputs_;
+  std::filesystem::path data_;
+  std::filesystem::path destination_ = ".";
+  bool evaluate_ = false;
+  ModelFlags model_flags_;
+  ProgramSettings settings_;
+};
+
+} // namespace
+
+std::unique_ptr<Subcommand> run_command() { return std::make_unique<Run>(); }
+
+} // namespace ingot::cli

@@ -1,0 +1,62 @@
+#include "cli/summary.hpp"
+
+#include <algorithm>
+
+#include "cli/model_flags.hpp"
+#include "cli/terminal.hpp"
+
+namespace ingot::cli {
+
+Translation translate_aloud(const Source& source, const Options& options) {
+  Translation translation = [&] {
+    const Progress progress("Translating");
+    return translate(source, options);
+  }();
+  print_remarks(translation.model);
+  return translation;
+}
+
+int64_t multiply_adds(const Report& report) {
+  int64_t total = 0;
+  for (const LayerReport& layer : report.layers) total += layer.multiply_adds;
+  return total;
+}
+
+void print_summary(const Translation& translation) {
+  const Model& model = translation.model;
+  std::vector<std::vector<std::string>> rows;
+  for (const Port& port : model.inputs) rows.push_back({"input", port.name, to_string(port.type)});
+  for (const Port& port : model.outputs) rows.push_back({"output", port.name, to_string(port.type)});
+  for (const SymbolPtr& size : model.sizes)
+    rows.push_back({"size", size->name, text("{}..{}", size->lower, size->upper)});
+  print_table(rows, "<<<");
+
+  const Report& report = translation.generated.report;
+  fmt::println("\n  {} layer{}, {} multiply-adds, {} of weights, {} of workspace", report.layers.size(),
+               report.layers.size() == 1 ? "" : "s", format_count(multiply_adds(report)),
+               format_bytes(report.weight_bytes), format_bytes(report.workspace_bytes));
+}
+
+std::string origins_text(const LayerReport& layer) {
+  constexpr size_t most_operators = 5;
+  constexpr size_t longest_name = 40;
+  std::vector<std::string> operators;
+  for (const Origin& origin : layer.origins) {
+    if (std::ranges::count(operators, origin.op) == 0) operators.push_back(origin.op);
+  }
+  if (operators.size() > most_operators) {
+    operators.resize(most_operators);
+    operators.emplace_back("...");
+  }
+  const std::string name = layer.origins.empty() ? "" : layer.origins[0].name;
+  if (name.empty()) return join(operators);
+  const bool is_long = name.size() > longest_name;
+  return text("{} ({})", join(operators), is_long ? "..." + name.substr(name.size() - longest_name) : name);
+}
+
+std::string outputs_text(const LayerReport& layer) {
+  if (layer.outputs.empty()) return "";
+  return to_string(layer.outputs[0]) + (layer.outputs.size() > 1 ? ", ..." : "");
+}
+
+} // namespace ingot::cli

@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <thread>
+
+#include "cli/case_folder.hpp"
+#include "cli/program_flags.hpp"
+#include "cli/report_json.hpp"
+#include "cli/terminal.hpp"
+#include "run/workers.hpp"
+
+namespace ingot::cli {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr const char* outcome_names[] = {"pass", "mismatch", "refused", "build_failed", "status", "crashed"};
+
+Json verdict_json(const fs::path& path, const Verdict& verdict) {
+  Json json = {{"case", path.string()},
+               {"outcome", outcome_names[size_t(verdict.outcome)]},
+               {"message", verdict.message},
+               {"reference", verdict.reference},
+               {"largest_error", std::min(verdict.largest_error, std::numeric_limits<double>::max())},
+               {"bound", verdict.bound},
+               {"notes", verdict.notes}};
+  if (verdict.outcome == Outcome::status) json["status"] = status_name(verdict.status);
+  return json;
+}
+
+Verdict failure(Outcome outcome, const std::string& message) {
+  Verdict verdict;
+  verdict.outcome = outcome;
+  verdict.message = message;
+  return verdict;
+}
+
+/// Small models share the cost of reading the kernels' headers. Large ones would only use up the compiler's memory.
+std::deque<Batch> make_batches(const std::vector<fs::path>& paths, size_t jobs) {
+  constexpr uintmax_t most_bytes = 100'000;
+  constexpr size_t most_cases = 48;
+  const size_t limit = std::min(most_cases, (paths.size() + jobs - 1) / jobs);
+  std::deque<Batch> batches(1);
+  uintmax_t total = 0;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    std::error_code missing;
+    const uintmax_t bytes = std::min(most_bytes, fs::file_size(model_file(paths[i]), missing));
+    if (batches.back().size() == limit || total + bytes > most_bytes) {
+      batches.emplace_back();
+      total = 0;
+    }
+    batches.back().push_back(i);
+    total += bytes;
+  }
+  return batches;
+}
+
+void print_line(const Json& verdict) {
+  const std::string outcome = verdict["outcome"];
+  std::string remark = outcome == "pass" ? text("  largest error {:.2g}", verdict["largest_error"].get<double>()) : "";
+  for (const std::string input : verdict["bound"]) remark += text(", {} bound as a constant", quoted_name(input));
+  fmt::println("{} {}{}", coloured(outcome == "pass" ? Colour::green : Colour::red, text("{:12}", outcome)),
+               printable(verdict["case"]), remark);
+  if (outcome != "pass") fmt::println("{}", indented(verdict["message"], 13));
+}
+
+class Verify : public Subcommand {
+public:
+  Help help() const override {
+    return {
+        "verify", "Build generated code and compare its outputs with the expected ones",
+        R"(A case is a model, or a folder with model.onnx, test_data_set_N and perhaps case.json. Without data, the inputs
+are random, and the expected outputs are ONNX Runtime's if its library loads, or else the evaluator's.
+
+Examples:
+  ingot verify digits.onnx
+  ingot verify model.onnx --data test_data_set_0 --atol 1e-3 --per-layer
+  ingot verify cases/* --json --cxx clang++ --cxxflags "-O1 -fsanitize=address")"};
+  }
+
+  Flags flags() override {
+    const auto rtol = [this](const std::string& word) { defaults_.tolerance.relative = parse_amount(word); };
+    const auto atol = [this](const std::string& word) { defaults_.tolerance.absolute = parse_amount(word); };
+    const auto seed = [this](const std::string& word) { settings_.seed = parse_integer(word, 0); };
+    const auto jobs = [this](const std::string& word) { jobs_ = parse_integer(word, 1); };
+    const auto oracle = [this](const std::string& word) {
+      settings_.oracle = Oracle(parse_choice(word, {"auto", "onnxruntime", "evaluator"}));
+    };
+    const Flags own = {
+        {"CASES", "...", "One or more .onnx files or case folders", appends(paths_)},
+        {"--data", "DIR...", "Inputs and expected outputs: input_0.pb, output_0.pb and so on, or .npy",
+         appends(defaults_.data)},
+        {"--rtol", "X", "The relative tolerance for floats; 1e-3 by default", rtol},
+        {"--atol", "X", "The absolute tolerance; by default 1e-4 of a float output's scale, and 0 for integers", atol},
+        {"--per-layer", "", "After a mismatch, find the first node whose output differs", sets(settings_.per_layer)},
+        {"--evaluate", "", "Check the rewritten graph in the translator's evaluator, with no compiler",
+         sets(settings_.evaluate)},
+        {"--against", "ORACLE", "For outputs that have no data: onnxruntime or evaluator", oracle},
+        {"--seed", "N", "Of the random inputs", seed},
+        {"-j,--jobs", "N", "How many compilers run at once; by default one for each core", jobs},
+        {"--json", "", "Print one line of JSON for each case, as it ends", sets(json_)},
+    };
+    return own + defaults_.model_flags.flags() + program_flags(settings_.program);
+  }
+
+  Exit run() override {
+    if (paths_.size() == 1) return verify_one();
+    if (!defaults_.data.empty()) fail("--data goes with one model; give several as case folders");
+
+    size_t passed = 0;
+    const auto report = [&](const Json& verdict) {
+      passed += verdict["outcome"] == "pass" ? 1 : 0;
+      json_ ? fmt::println("{}", json_text(verdict)) : print_line(verdict);
+    };
+    const auto report_batch = [&](const Batch&, const std::string& verdicts) {
+      for (const Json& verdict : Json::parse(verdicts)) report(verdict);
+    };
+    const auto report_crash = [&](size_t item, const std::string& how) {
+      report(verdict_json(paths_[item], failure(Outcome::crashed, "the translator " + how)));
+    };
+    run_in_workers(make_batches(paths_, jobs_), jobs_,
+                   {[this](const Batch& batch) { return verify_batch(batch); }, report_batch, report_crash});
+    if (!json_) fmt::println("\n{} of {} cases pass", passed, paths_.size());
+    return passed == paths_.size() ? Exit::success : Exit::mismatch;
+  }
+
+private:
+  std::string verify_batch(const Batch& batch) const {
+    Json verdicts = Json::array();
+    std::vector<Case> cases;
+    std::vector<fs::path> paths;
+    for (const size_t item : batch) {
+      try {
+        cases.push_back(read_case(paths_[item], defaults_));
+        paths.push_back(paths_[item]);
+      } catch (const Error& error) {
+        verdicts.push_back(verdict_json(paths_[item], failure(Outcome::refused, error.what())));
+      }
+    }
+    VerifySettings settings = settings_;
+    if (!settings.program.keep.empty()) settings.program.keep /= text("batch_{}", batch[0]);
+    const std::vector<Verdict> judged = verify(cases, settings);
+    for (size_t i = 0; i < judged.size(); ++i) verdicts.push_back(verdict_json(paths[i], judged[i]));
+    return json_text(verdicts);
+  }
+
+  Exit verify_one() const {
+    const Verdict verdict = [this] {
+      const Progress progress(settings_.evaluate ? "Evaluating" : "Translating, building and running");
+      return verify({read_case(paths_[0], defaults_)}, settings_)[0];
+    }();
+    json_ ? fmt::println("{}", json_text(verdict_json(paths_[0], verdict))) : describe(verdict);
+    if (verdict.outcome == Outcome::pass) return Exit::success;
+    if (verdict.outcome == Outcome::mismatch) return Exit::mismatch;
+    return verdict.outcome == Outcome::refused ? Exit::refused : Exit::code_failed;
+  }
+
+  void describe(const Verdict& verdict) const {
+    for (const std::string& note : verdict.notes) print_note(note);
+    for (const std::string& input : verdict.bound) print_note(binding_note(input));
+    const char* const subject = settings_.evaluate ? "the rewritten graph" : "the generated code";
+    if (verdict.outcome == Outcome::pass) {
+      fmt::println("{} {} matches {}; the largest error is {:.2g}", coloured(Colour::green, "pass:"), subject,
+                   verdict.reference, verdict.largest_error);
+    } else if (verdict.outcome == Outcome::mismatch) {
+      fmt::println("{} {} differs from {}\n{}", coloured(Colour::red, "mismatch:"), subject, verdict.reference,
+                   indented(verdict.message, 2));
+    } else {
+      print_error(verdict.message);
+    }
+  }
+
+  std::vector<fs::path> paths_;
+  CaseDefaults defaults_;
+  VerifySettings settings_;
+  size_t jobs_ = std::max(1U, std::thread::hardware_concurrency());
+  bool json_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Subcommand> verify_command() { return std::make_unique<Verify>(); }
+
+} // namespace ingot::cli

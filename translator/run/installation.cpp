@@ -1,0 +1,25 @@
+#include "run/installation.hpp"
+
+#include "support/error.hpp"
+
+namespace ingot::translator {
+namespace fs = std::filesystem;
+namespace {
+
+Installation locate() {
+  const fs::path prefix = fs::canonical("/proc/self/exe").parent_path().parent_path();
+  const fs::path kernels = prefix / "include" / "ingot";
+  if (!fs::exists(kernels)) {
+    fail("the kernels' headers are not in {}; keep the program in its bin/ folder, and link to it", kernels.string());
+  }
+  return {fs::canonical(kernels).parent_path(), prefix / "share" / "ingot" / "include"};
+}
+
+} // namespace
+
+const Installation& installation() {
+  static const Installation found = locate();
+  return found;
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,148 @@
+#include "run/program.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "ir/evaluator.hpp"
+#include "run/arguments.hpp"
+#include "support/files.hpp"
+
+namespace ingot::translator {
+namespace fs = std::filesystem;
+namespace {
+
+std::string main_source(const std::vector<const Unit*>& units, int64_t threads) {
+  std::string source = "#include \"ingot/harness/host.hpp\"\n";
+  if (threads > 1) source += "#include \"ingot/thread_pool.hpp\"\n";
+  std::string entries;
+  for (const Unit* unit : units) {
+    for (const GeneratedFile& file : unit->generated.files) {
+      if (file.name.ends_with(".cpp")) source += text("#include \"{}\"\n", file.name);
+    }
+    entries += text("      ingot::harness::entry<{}>,\n", entry_point(*unit, threads > 1));
+  }
+  source +=
+      text("\nint main(int, char** arguments) {{\n  const ingot::harness::Entry models[] = {{\n{}  }};\n", entries);
+  if (threads == 1) return source + "  ingot::harness::serve(models, arguments + 1, nullptr);\n}\n";
+  return source + text("  ingot::ThreadPool pool({});\n  ingot::Executor executor = pool;\n", threads) +
+         "  ingot::harness::serve(models, arguments + 1, &executor);\n}\n";
+}
+
+template <class T> void append(std::string& request, const T& value) {
+  request.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+class Response {
+public:
+  explicit Response(const fs::path& file) : contents_(read_file(file)), rest_(contents_) {}
+
+  std::string_view take(size_t bytes) {
+    if (rest_.size() < bytes) throw RunError("the program's answer is cut short");
+    const std::string_view taken = rest_.substr(0, bytes);
+    rest_.remove_prefix(bytes);
+    return taken;
+  }
+
+  template <class T> T take() {
+    T value;
+    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    return value;
+  }
+
+private:
+  std::string contents_;
+  std::string_view rest_;
+};
+
+std::vector<Tensor> take_outputs(Response& response, const Arguments& arguments) {
+  const auto status = Status(response.take<int64_t>());
+  if (status != Status::ok) throw RunError("the model returned the status " + status_name(status), status);
+  std::vector<std::string_view> written;
+  for (const Arguments::Item& item : arguments.items()) {
+    written.push_back(response.take(is_written_back(item.layout.role) ? item.layout.bytes : 0));
+  }
+  return arguments.outputs(written);
+}
+
+} // namespace
+
+Unit make_unit(Model model, Options options) {
+  options.c_api = true;
+  optimize(model, options);
+  Generated generated = emit(model, options);
+  return {std::move(options), std::move(model), std::move(generated)};
+}
+
+Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
+    : units_(std::move(units)), settings_(std::move(settings)) {
+  if (settings_.keep.empty()) temporary_ = std::make_unique<TemporaryFolder>();
+  folder_ = temporary_ ? temporary_->path() : fs::absolute(settings_.keep);
+
+  const std::string source = main_source(units_, settings_.threads);
+  std::vector<FileToWrite> files = {{folder_ / "harness-main.cpp", source}};
+  for (const Unit* unit : units_) {
+    for (const GeneratedFile& file : unit->generated.files) files.push_back({folder_ / file.name, file.contents});
+  }
+  write_files(files);
+  Toolchain toolchain = settings_.toolchain;
+  if (settings_.threads > 1) toolchain.flags.emplace_back("-pthread");
+  toolchain.build({files[0].path}, folder_ / "program", {"-I" + folder_.string()});
+}
+
+Program::~Program() = default;
+
+Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seconds) const {
+  const Arguments arguments(unit, inputs, settings_.threads > 1);
+  const uint64_t layer_count = unit.options.trace && seconds > 0 ? unit.generated.report.layers.size() : 0;
+  std::string request;
+  append(request, harness::Request{uint64_t(std::ranges::find(units_, &unit) - units_.begin()),
+                                   arguments.items().size(), seconds, layer_count, uint64_t(settings_.time_limit)});
+  for (const Arguments::Item& item : arguments.items()) {
+    append(request, item.layout);
+    request += item.initial;
+  }
+  write_file(folder_ / "request", request);
+
+  const Command command = {folder_ / "program", folder_ / "request", folder_ / "response"};
+  const ProcessResult result = run_process(settings_.toolchain.emulator + command);
+  if (!result.failure.empty()) {
+    throw RunError(
+        text("the generated code {}{}{}", result.failure, result.output.empty() ? "" : ":\n", result.output));
+  }
+
+  Response response(folder_ / "response");
+  Execution execution;
+  execution.outputs = take_outputs(response, arguments);
+  if (take_outputs(response, arguments) != execution.outputs) {
+    throw RunError("a second run gave other outputs than the first, so it reads memory that it did not write");
+  }
+  if (seconds > 0) execution.latency = response.take<harness::Latency>();
+  for (uint64_t i = 0; i < layer_count; ++i) execution.layer_seconds.push_back(response.take<double>());
+  return execution;
+}
+
+std::vector<Tensor> evaluate_model(const Model& model, const NamedTensors& inputs) {
+  BoundInputs bound = bind_inputs(model, inputs);
+  try {
+    return evaluate(*model.graph, bound.tensors, bound.sizes);
+  } catch (const StatusError& error) {
+    throw RunError(text("{} (status {})", error.what(), status_name(error.status)), error.status);
+  }
+}
+
+std::string status_name(Status status) {
+  switch (status) {
+  case Status::ok: return "ok";
+  case Status::wrong_size: return "wrong_size";
+  case Status::size_out_of_range: return "size_out_of_range";
+  case Status::bound_exceeded: return "bound_exceeded";
+  case Status::shape_mismatch: return "shape_mismatch";
+  case Status::index_out_of_range: return "index_out_of_range";
+  case Status::division_by_zero: return "division_by_zero";
+  case Status::invalid_value: return "invalid_value";
+  case Status::bad_weights: return "bad_weights";
+  default: return text("{}", int(status));
+  }
+}
+
+} // namespace ingot::translator

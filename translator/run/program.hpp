@@ -1,0 +1,68 @@
+// Builds generated models into one program, and runs them through their C ABI.
+#pragma once
+
+#include "ingot/harness/protocol.hpp"
+#include "run/data.hpp"
+#include "run/toolchain.hpp"
+#include "translate.hpp"
+
+namespace ingot::translator {
+
+/// A model with its C ABI. Those in one program need different names.
+struct Unit {
+  Options options;
+  Model model;
+  Generated generated;
+};
+
+/// Rewrites and emits a model that was imported with these options.
+Unit make_unit(Model model, Options options);
+
+struct ProgramSettings {
+  Toolchain toolchain;
+  int64_t threads = 1;
+  /// In seconds for one model; zero for none.
+  int64_t time_limit = 0;
+  /// Where to build and leave the program, if not in a temporary folder.
+  std::filesystem::path keep;
+};
+
+/// The model returned a status, or else it crashed or its two runs disagree.
+struct RunError : Error {
+  explicit RunError(const std::string& message, std::optional<Status> returned = {})
+      : Error(message), status(returned) {}
+  std::optional<Status> status;
+};
+
+struct Execution {
+  std::vector<Tensor> outputs;
+  harness::Latency latency{};
+  /// For a traced model.
+  std::vector<double> layer_seconds;
+};
+
+class TemporaryFolder;
+
+class Program {
+public:
+  /// The units must outlive it.
+  Program(std::vector<const Unit*> units, ProgramSettings settings);
+  ~Program();
+
+  /// Runs twice on a workspace that starts as 0xFF, and then for `seconds` more to measure the time.
+  Execution run(const Unit& unit, const NamedTensors& inputs, double seconds = 0) const;
+
+private:
+  std::vector<const Unit*> units_;
+  ProgramSettings settings_;
+  std::unique_ptr<TemporaryFolder> temporary_;
+  std::filesystem::path folder_;
+};
+
+/// What Program::run() gives, from the translator's evaluator.
+std::vector<Tensor> evaluate_model(const Model& model, const NamedTensors& inputs);
+
+/// "index_out_of_range"
+std::string status_name(Status status);
+
+} // namespace ingot::translator

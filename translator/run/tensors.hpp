@@ -1,0 +1,21 @@
+// Tensors on their way into a model and out of it.
+#pragma once
+
+#include "ir/tensor.hpp"
+
+namespace ingot::translator {
+
+std::string_view bytes_of(const Tensor& tensor);
+
+/// Rounds between floating-point types, and refuses any other conversion that would change a value.
+Tensor convert(const Tensor& tensor, DType dtype);
+
+/// Floats from -1 to 1, bytes over their whole range, and 0 or 1 for wider integers, which are often indices or masks.
+Tensor random_tensor(DType dtype, const Ints& sizes, uint64_t seed);
+
+/// The bytes of `count` elements at the C ABI, where types narrower than a byte are packed.
+int64_t packed_bytes(DType dtype, int64_t count);
+std::string pack(const Tensor& tensor);
+Tensor unpack(std::string_view bytes, DType dtype, const Ints& sizes);
+
+} // namespace ingot::translator
