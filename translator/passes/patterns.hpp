@@ -1,0 +1,28 @@
+// Matching the maps of a freshly imported graph, which hold one operation each.
+#pragma once
+
+#include "ir/builder.hpp"
+
+namespace ingot::translator {
+
+/// The arguments of the map that produced `x`, if it does `op` and nothing else.
+std::optional<std::vector<Operand>> match(const Operand& x, MapOp op);
+
+/// Both orders of the two arguments of a commutative `op`, or nothing.
+std::vector<std::pair<Operand, Operand>> match_either_way(const Operand& x, MapOp op);
+
+/// The value of a literal, or of a constant whose elements are all the same.
+std::optional<double> uniform_number(const Operand& x);
+
+Value without_reshape(Value x);
+
+/// A tensor times a number.
+struct Scaled {
+  Value value;
+  double factor = 1;
+};
+
+/// Strips multiplications and divisions by numbers.
+Scaled without_scale(Value x);
+
+} // namespace ingot::translator
