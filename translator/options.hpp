@@ -38,6 +38,7 @@ struct Options {
   std::vector<std::string> inputs{};                         ///< --input
   std::vector<std::string> outputs{};                        ///< --output
   std::vector<StatePair> states{};                           ///< --state
+  std::map<std::string, Ints> bounds{};                      ///< --bound
   std::optional<int64_t> max_iterations{};
 
   // How it is rewritten.
@@ -50,6 +51,7 @@ struct Options {
   // What is generated.
   std::string name = "net"; ///< An identifier.
   bool c_api = false;
+  bool c_executor = false; ///< Adds a C function that takes an executor.
   WeightStorage weights = WeightStorage::automatic;
   /// Calls `extern "C" void ingot_trace(int)` with its number before each layer, and with the count after the last.
   bool trace = false;

@@ -12,9 +12,31 @@ struct GeneratedFile {
   std::string contents;
 };
 
+/// One parameter of the C function NAME_run.
+struct CParameter {
+  /// A size is an int64_t, and all others are pointers. `state` and `shapes` point to structs.
+  enum class Kind : uint8_t { workspace, state, size, input, output, shapes };
+
+  /// In `state`, the elements of a carried output. In `shapes`, the extents of an output, each an int64_t.
+  struct Member {
+    size_t output;
+    int64_t offset;
+    int64_t bytes;
+  };
+
+  Kind kind;
+  size_t index = 0;  ///< In the model's sizes, inputs or outputs.
+  int64_t bytes = 0; ///< At the largest sizes.
+  std::vector<Member> members{};
+  std::string initial{}; ///< The bytes of `state` after NAME_reset.
+};
+
 struct Generated {
   std::vector<GeneratedFile> files;
   Report report;
+  std::vector<CParameter> parameters{};
+  /// A call of the C++ API, to show to the user.
+  std::vector<std::string> usage{};
 };
 
 Generated emit(const Model& model, const Options& options);

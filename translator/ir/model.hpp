@@ -5,10 +5,25 @@
 
 namespace ingot::translator {
 
-/// An input or output of the model. It stands for the graph's value at the same position.
+/// An element stands for scale * (element - zero_point).
+struct PortQuantization {
+  float scale;
+  int32_t zero_point;
+};
+
+/// An input or output of the model. It stands for the graph's value at the same position, which holds its elements.
 struct Port {
+  /// A sequence is three ports in a row, all of one name: `elements` has a row for each tensor, which lies densely at
+  /// its start; `shapes` has a row of extents for each; `length` counts them. An optional value is followed by
+  /// `present`.
+  enum class Part : uint8_t { tensor, elements, shapes, length, present };
+
   std::string name;
   Type type;
+  Part part = Part::tensor;
+  std::optional<PortQuantization> quantization{};
+  /// What a carried input holds after a reset, if not zeros.
+  std::optional<Tensor> initial{};
 };
 
 struct Model {
@@ -23,5 +38,8 @@ struct Model {
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
 };
+
+/// Inputs and outputs whose names and types suggest that one feeds the other, for --state.
+std::vector<Carried> likely_states(const Model& model);
 
 } // namespace ingot::translator

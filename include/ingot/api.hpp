@@ -1,0 +1,8 @@
+// All that the public part of a generated header is written with. It needs only C's headers.
+#pragma once
+
+#include <string.h>
+
+#include "ingot/api/arguments.hpp"
+#include "ingot/api/facts.hpp"
+#include "ingot/core/extent.hpp"

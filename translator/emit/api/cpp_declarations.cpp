@@ -1,0 +1,111 @@
+// The constants and plain structs of a generated header.
+#include <algorithm>
+
+#include "emit/api/text.hpp"
+#include "emit/literals.hpp"
+#include "plan/plan.hpp"
+
+namespace ingot::translator {
+namespace {
+
+constexpr size_t longest_standard_literal = 65535;
+
+void write_facts(Text& out, const char* kind, const std::vector<ApiTensor>& tensors) {
+  if (tensors.empty()) return;
+  out.line("\nnamespace {} {{", kind);
+  for (const ApiTensor& tensor : tensors) {
+    const Port& port = *tensor.port;
+    Words facts{string_literal(port.name), shape_literal(port.type.shape),
+                std::to_string(max_count(tensor.stored.shape))};
+    if (port.quantization) {
+      facts = facts + Words{float_literal(port.quantization->scale), std::to_string(port.quantization->zero_point)};
+    }
+    out.list(text("inline constexpr ingot::TensorInfo<{}, {}> {}{{", public_cpp_type(tensor.stored.dtype),
+                  port.type.rank(), tensor.name),
+             facts, "};");
+  }
+  out.line("}} // namespace {}", kind);
+}
+
+void write_size_facts(Text& out, const Interface& api) {
+  if (api.sizes.empty()) return;
+  out.line("\nnamespace size {{");
+  for (const ApiSize& size : api.sizes) {
+    out.line("inline constexpr ingot::SizeInfo {}{{{}, {}, {}}};", size.name, string_literal(size.symbol->name),
+             size.symbol->lower, size.symbol->upper);
+  }
+  out.line("}} // namespace size");
+}
+
+void write_metadata(Text& out, const Interface& api) {
+  const auto& metadata = api.model.metadata;
+  const bool is_overlong = std::any_of(metadata.begin(), metadata.end(), [](const auto& property) {
+    return property.second.size() > longest_standard_literal;
+  });
+  out.blank();
+  if (is_overlong) {
+    out.line("#ifdef __GNUC__\n#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored "
+             "\"-Woverlength-strings\"\n#endif");
+  }
+  if (metadata.empty()) return out.line("inline constexpr ingot::Metadata<0> metadata{{}};");
+  out.line("inline constexpr ingot::Metadata<{}> metadata{{{{", metadata.size());
+  for (const auto& [key, value] : metadata) out.line("    {{{}, {}}},", string_literal(key), string_literal(value));
+  out.line("}}}};");
+  if (is_overlong) out.line("#ifdef __GNUC__\n#pragma GCC diagnostic pop\n#endif");
+}
+
+void write_state(Text& out, const Interface& api) {
+  if (api.states.empty()) return;
+  out.line("\n/// What one run leaves for the next.\nstruct State {{");
+  for (const ApiState& state : api.states) {
+    Words elements;
+    if (const auto& initial = state.input.port->initial) {
+      for (int64_t i = 0; i < initial->count(); ++i) elements.push_back(element_literal(*initial, i));
+    }
+    out.list(text("  {} {}[{}] = {{", public_cpp_type(state.input.stored.dtype), state.input.name,
+                  std::max<int64_t>(state.capacity, 1)),
+             elements, "};");
+  }
+  for (const ApiSize& size : api.kept_sizes()) out.line("  int64_t {} = {};", size.name, size.symbol->lower);
+  out.line("}};");
+}
+
+void write_sizes_and_shapes(Text& out, const Interface& api) {
+  if (const auto sizes = api.chosen_sizes(); !sizes.empty()) {
+    out.line("\n/// The sizes of one run.\nstruct Sizes {{");
+    for (const ApiSize& size : sizes) out.line("  int64_t {};", size.name);
+    out.line("}};");
+  }
+  if (const auto outputs = api.varying_outputs(); !outputs.empty()) {
+    out.line("\n/// The shapes that a run gave its outputs.\nstruct Shapes {{");
+    for (const ApiTensor& output : outputs) out.line("  int64_t {}[{}];", output.name, output.stored.rank());
+    out.line("}};");
+  }
+}
+
+} // namespace
+
+void write_declarations(Text& out, const Interface& api) {
+  out.line("namespace {} {{\n", api.options.name);
+  out.line("inline constexpr size_t workspace_bytes = {};", api.report.workspace_bytes);
+  out.line("inline constexpr size_t workspace_alignment = {};", workspace_alignment(api.options));
+  out.line("inline constexpr size_t weight_bytes = {};", api.report.weight_bytes);
+
+  std::vector<ApiTensor> states;
+  for (const ApiState& state : api.states) states.push_back(state.input);
+  write_size_facts(out, api);
+  write_facts(out, "input", api.inputs);
+  write_facts(out, "output", api.outputs);
+  write_facts(out, "state", states);
+  write_metadata(out, api);
+
+  out.line("\n/// Scratch memory. It needs no initialisation, and keeps nothing between runs.\nstruct Workspace {{");
+  out.line("  alignas(workspace_alignment) unsigned char bytes[{}];",
+           api.report.workspace_bytes > 0 ? "workspace_bytes" : "1");
+  out.line("  INGOT_INLINE operator void*() {{ return bytes; }}\n}};");
+  write_state(out, api);
+  write_sizes_and_shapes(out, api);
+  out.line("\n}} // namespace {}", api.options.name);
+}
+
+} // namespace ingot::translator
