@@ -1,0 +1,141 @@
+#include "emit/block.hpp"
+
+#include "emit/literals.hpp"
+
+namespace ingot::translator {
+namespace {
+
+/// "Conv /features/0, Relu /features/2"
+std::vector<std::string> origin_texts(const std::vector<Origin>& origins) {
+  constexpr size_t most_named = 12;
+  std::vector<std::string> texts;
+  for (const Origin& origin : origins) {
+    if (texts.size() == most_named) {
+      texts.push_back(text("and {} more", origins.size() - most_named));
+      break;
+    }
+    texts.push_back(comment_text(origin.op) + (origin.name.empty() ? "" : " " + comment_text(origin.name)));
+  }
+  return texts;
+}
+
+} // namespace
+
+std::string Unit::unique(const std::string& wanted) {
+  const int earlier = names_[wanted]++;
+  return earlier == 0 ? wanted : unique(text("{}_{}", wanted, earlier + 1));
+}
+
+std::string_view Unit::type_name(DType dtype) {
+  if (dtype == DType::string) includes.insert("ingot/core/string.hpp");
+  if (dtype == DType::c64 || dtype == DType::c128) includes.insert("ingot/core/complex.hpp");
+  if (is_float(dtype) && byte_size(dtype) < 4) includes.insert("ingot/core/float_types.hpp");
+  return cpp_name(dtype);
+}
+
+BlockWriter::BlockWriter(Unit& shared, const Plan& steps, std::vector<std::string> inputs,
+                         std::vector<std::string> outputs, int64_t offset, const BlockWriter* outer)
+    : unit(shared), plan(steps), inputs_(std::move(inputs)), outputs_(std::move(outputs)), offset_(offset),
+      depth_(outer != nullptr ? outer->depth_ + 1 : 0) {
+  if (outer != nullptr) sizes_ = outer->sizes_;
+}
+
+void BlockWriter::enter_scope() { sizes_.emplace_back(); }
+void BlockWriter::leave_scope() { sizes_.pop_back(); }
+
+std::string BlockWriter::name_size(const Symbol& symbol) {
+  const std::string part = symbol.kind == Symbol::Kind::named ? identifier_part(symbol.name) : "";
+  return sizes_.back()[symbol.name] = unit.unique(part.empty() ? "n_derived" : "n_" + part);
+}
+
+std::string BlockWriter::spell(const Symbol& symbol) {
+  for (auto scope = sizes_.rbegin(); scope != sizes_.rend(); ++scope) {
+    if (const auto known = scope->find(symbol.name); known != scope->end()) return known->second;
+  }
+  if (symbol.kind == Symbol::Kind::named)
+    throw std::logic_error("the size " + symbol.name + " is used before it is known");
+  const std::string left = number(symbol.left);
+  std::string right = number(symbol.right);
+  std::string value;
+  if (symbol.kind == Symbol::Kind::floor_div) {
+    if (!symbol.right.is_constant() && symbol.right.lower() < 1) right = text("{0} < 1 ? 1 : {0}", right);
+    value = text("floor_div({}, {})", left, right);
+  } else {
+    value = text("{0} {2} {1} ? {0} : {1}", left, right, symbol.kind == Symbol::Kind::min ? '<' : '>');
+  }
+  const std::string name = name_size(symbol);
+  unit.code.line(text("[[maybe_unused]] const Index {} = {};", name, value));
+  return name;
+}
+
+std::string BlockWriter::number(const Dim& dim) {
+  return to_string(dim, [this](const Symbol& symbol) { return spell(symbol); });
+}
+
+std::string BlockWriter::weight(const Tensor& tensor) {
+  unit.type_name(tensor.dtype());
+  return "weights." + unit.weights.add(tensor, stem_);
+}
+
+std::string BlockWriter::pointer(size_t buffer) {
+  const Buffer& place = plan.buffers[buffer];
+  if (place.kind == Buffer::Kind::input) return inputs_.at(place.port);
+  if (place.kind == Buffer::Kind::output) return outputs_.at(place.port);
+  if (place.kind == Buffer::Kind::constant && !pointers_.contains(buffer)) pointers_[buffer] = weight(place.constant);
+  return pointers_.at(buffer);
+}
+
+void BlockWriter::declare(size_t buffer, const std::string& name) {
+  const Buffer& place = plan.buffers[buffer];
+  if (place.kind != Buffer::Kind::workspace || pointers_.contains(buffer)) return;
+  pointers_[buffer] = unit.unique(name);
+  unit.code.line(text("{}auto* const {} = {}<{}>(workspace, {});",
+                      place.bytes == 0 || place.first_step == place.last_step ? "[[maybe_unused]] " : "",
+                      pointers_[buffer], unit.mixes_types ? "reuse" : "at", unit.type_name(place.dtype),
+                      offset_of(buffer)));
+}
+
+LayerReport BlockWriter::describe(const Step& step) const {
+  const Node& node = *step.node;
+  LayerReport layer{std::string(node.primitive->name()), node.origins, node.types,
+                    node.primitive->multiply_adds(node).upper()};
+  for (size_t i = 0; i < step.inputs.size(); ++i) {
+    const bool is_weight = plan.buffers[step.inputs[i].buffer].kind == Buffer::Kind::constant;
+    (is_weight ? layer.weight_bytes : layer.bytes_read) += max_bytes(node.inputs[i].type());
+  }
+  for (const Type& type : node.types) layer.bytes_written += max_bytes(type);
+  layer.depth = depth_;
+  return layer;
+}
+
+void BlockWriter::write_step(const Step& step) {
+  const size_t number = unit.report.layers.size();
+  unit.report.layers.push_back(describe(step));
+  stem_ = identifier_part(step.node->primitive->name());
+  if (&step != &plan.steps.front()) unit.code.line();
+  if (!step.node->origins.empty()) unit.code.list("// ", origin_texts(step.node->origins), "", "// ");
+  if (unit.options.trace) unit.code.line(text("ingot_trace({});", number));
+  for (const auto* places : {&step.inputs, &step.outputs}) {
+    for (const Place& place : *places) declare(place.buffer, text("{}_{}", stem_, number));
+  }
+  Layer layer(*this, step);
+  Emitters::emit(layer);
+}
+
+void BlockWriter::write() {
+  std::vector<size_t> first_layers;
+  for (const Step& step : plan.steps) {
+    first_layers.push_back(unit.report.layers.size());
+    write_step(step);
+    if (step.scratch) pointers_[*step.scratch] = text("scratch of layer {}", first_layers.back());
+  }
+  first_layers.push_back(unit.report.layers.size());
+  for (const auto& [index, name] : pointers_) {
+    const Buffer& buffer = plan.buffers[index];
+    if (depth_ > 0 || buffer.kind != Buffer::Kind::workspace) continue;
+    unit.report.buffers.push_back(
+        {name, buffer.offset, buffer.bytes, first_layers[buffer.first_step], first_layers[buffer.last_step + 1] - 1});
+  }
+}
+
+} // namespace ingot::translator

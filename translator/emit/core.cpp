@@ -1,0 +1,91 @@
+#include "emit/core.hpp"
+
+#include <algorithm>
+
+#include "emit/block.hpp"
+#include "emit/literals.hpp"
+
+namespace ingot::translator {
+namespace {
+
+void collect_types(const Plan& plan, std::set<DType>& types) {
+  for (const Step& step : plan.steps) {
+    for (const Place& place : step.outputs) types.insert(plan.buffers[place.buffer].dtype);
+    for (const Place& place : step.inputs) types.insert(plan.buffers[place.buffer].dtype);
+    for (const Plan& body : step.bodies) collect_types(body, types);
+  }
+}
+
+std::vector<std::string> name_ports(Unit& unit, const std::vector<Port>& ports, size_t count,
+                                    const std::string& prefix) {
+  constexpr size_t longest = 32;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < count; ++i) {
+    const std::string part = i < ports.size() ? identifier_part(ports[i].name.substr(0, longest)) : "";
+    names.push_back(unit.unique(prefix + (part.empty() ? std::to_string(i) : part)));
+  }
+  return names;
+}
+
+void write_function(Unit& unit, const Model& model, const Plan& steps) {
+  const Graph& graph = *model.graph;
+  const std::vector<std::string> inputs = name_ports(unit, model.inputs, graph.inputs().size(), "in_");
+  const std::vector<std::string> outputs = name_ports(unit, model.outputs, graph.outputs().size(), "out_");
+  BlockWriter block(unit, steps, inputs, outputs);
+
+  std::vector<std::string> parameters{"const Threads& threads", "const Weights& weights", "void* workspace"};
+  for (const SymbolPtr& size : model.sizes) parameters.push_back("Index " + block.name_size(*size));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (std::any_of(graph.carried.begin(), graph.carried.end(), [&](const Carried& pair) { return pair.input == i; }))
+      continue;
+    parameters.push_back(text("const {}* {}", unit.type_name(graph.inputs()[i].dtype()), inputs[i]));
+  }
+  Shape extents;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Type& type = graph.outputs()[i].type();
+    parameters.push_back(text("{}* {}", unit.type_name(type.dtype), outputs[i]));
+    std::copy_if(type.shape.begin(), type.shape.end(), std::back_inserter(extents),
+                 [](const Dim& dim) { return !dim.is_constant(); });
+  }
+  if (!extents.empty()) parameters.emplace_back("Index* extents");
+  for (std::string& parameter : parameters) parameter.insert(0, "[[maybe_unused]] ");
+
+  Code& code = unit.code;
+  code.line("template <class Threads>");
+  code.list("Status run_layers(", parameters, ") {", "                  ");
+  code.indent();
+  block.write();
+  if (unit.options.trace) code.line(text("ingot_trace({});", unit.report.layers.size()));
+  for (size_t i = 0; i < extents.size(); ++i) code.line(text("extents[{}] = {};", i, block.number(extents[i])));
+  code.line("return Status::ok;");
+  code.outdent();
+  code.line("}");
+}
+
+} // namespace
+
+Core emit_core(const Model& model, const Options& options) {
+  const Plan steps = plan(*model.graph, model.sizes, options);
+  Unit unit(options);
+  unit.includes = {"ingot/core/embed.hpp", "ingot/core/executor.hpp", "ingot/core/status.hpp",
+                   "ingot/core/workspace.hpp"};
+  std::set<DType> types;
+  collect_types(steps, types);
+  unit.mixes_types = types.size() > 1;
+  write_function(unit, model, steps);
+
+  // Inside ingot, no name of the user's program can hide one of the library's.
+  Core core{
+      std::move(unit.includes), text("ingot::generated::{}_layers", options.name), "", {}, std::move(unit.report)};
+  if (options.trace) core.text = "extern \"C\" void ingot_trace(int layer);\n\n";
+  core.text += text("namespace {} {{\n\n", core.scope);
+  core.text += unit.weights.define(core.files);
+  core.text += text("\ninline namespace INGOT_ABI {{\n\n{}{}\n}} // namespace INGOT_ABI\n}} // namespace {}\n",
+                    unit.definition_text, unit.code.text(), core.scope);
+  core.report.workspace_bytes = steps.workspace_bytes;
+  core.report.peak_live_bytes = steps.peak_live_bytes;
+  core.report.weight_bytes = unit.weights.bytes();
+  return core;
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,188 @@
+#include "import/call.hpp"
+
+#include <unordered_set>
+
+#include "import/scope.hpp"
+#include "ir/primitives/source.hpp"
+
+namespace ingot::translator {
+namespace {
+
+using Attribute = onnx::AttributeProto;
+
+/// The first files did not record an attribute's type.
+int type_of(const Attribute& attribute, int expected) {
+  return attribute.type() == Attribute::UNDEFINED ? expected : attribute.type();
+}
+
+/// The names of the model's inputs whose elements, not merely their shapes, decide a value.
+std::vector<std::string> inputs_behind(Value value, const Model& model) {
+  std::unordered_set<const Node*> seen;
+  for (Values pending{value}; !pending.empty();) {
+    const Value next = pending.back();
+    pending.pop_back();
+    if (!seen.insert(next.node).second) continue;
+    pending.insert(pending.end(), next.node->inputs.begin(), next.node->inputs.end());
+    if (next.from<Input>() == nullptr) continue;
+    const Graph& graph = next.graph();
+    const auto from_end = graph.inputs().end() - std::find(graph.inputs().begin(), graph.inputs().end(), next);
+    if (from_end <= std::ssize(graph.captures())) pending.push_back(*(graph.captures().end() - from_end));
+  }
+  std::vector<std::string> names;
+  for (size_t i = 0; i < model.inputs.size(); ++i) {
+    if (seen.contains(model.graph->inputs()[i].node)) names.push_back(model.inputs[i].name);
+  }
+  return names;
+}
+
+} // namespace
+
+Call::Call(Scope& scope, const onnx::NodeProto& node, int64_t opset, Data inputs)
+    : scope_(scope), node_(node), opset_(opset), inputs_(std::move(inputs)) {}
+
+const std::string& Call::op() const { return node_.op_type(); }
+Graph& Call::graph() const { return scope_.graph; }
+const Options& Call::options() const { return scope_.importer.options; }
+Model& Call::model() const { return scope_.importer.model; }
+void Call::warn(const std::string& message) const {
+  model().warnings.push_back(text("{}: {}", describe(node_), message));
+}
+
+Value Call::operator[](size_t index) const {
+  if (!has_input(index)) fail("its input number {} is missing", index);
+  if (!inputs_[index].is_tensor())
+    fail("its input {} is not a tensor", quoted_name(node_.input(static_cast<int>(index))));
+  return inputs_[index].parts[0];
+}
+
+Values Call::inputs(size_t first) const {
+  Values values;
+  for (size_t index = first; index < inputs_.size(); ++index) values.push_back((*this)[index]);
+  return values;
+}
+
+DType Call::declared_dtype(size_t index) const {
+  const DType held = (*this)[index].dtype();
+  return inputs_[index].half.value_or(held);
+}
+
+size_t Call::output_count() const { return node_.output_size(); }
+bool Call::wants_output(size_t index) const {
+  return index < output_count() && !node_.output(static_cast<int>(index)).empty();
+}
+
+std::optional<std::vector<std::optional<int64_t>>> Call::declared_shape(size_t output) const {
+  const onnx::ValueInfoProto* info =
+      wants_output(output) ? scope_.declaration(node_.output(static_cast<int>(output))) : nullptr;
+  if (info == nullptr) return std::nullopt;
+  const Declaration declared = to_declaration(*info);
+  if (!declared.shape) return std::nullopt;
+  std::vector<std::optional<int64_t>> sizes;
+  for (const DeclaredExtent& extent : *declared.shape) sizes.push_back(extent.size);
+  return sizes;
+}
+
+void Call::refuse_unknown(size_t index) const {
+  const std::vector<std::string> names = inputs_behind((*this)[index], model());
+  std::vector<std::string> flags;
+  for (const std::string& name : names) flags.push_back("--const " + shell_word(name + "=VALUE"));
+  const std::string cure =
+      names.empty() ? "fix the sizes that it depends on with --dim or --shape" : "add " + join(flags, " ");
+  throw NeedsConstant(
+      text("its input {} must be known when translating; {}", quoted_name(node_.input(static_cast<int>(index))), cure),
+      names);
+}
+
+const Tensor& Call::known(size_t index) const {
+  const Tensor* tensor = (*this)[index].constant();
+  if (tensor == nullptr) refuse_unknown(index);
+  return *tensor;
+}
+
+double Call::known_real(size_t index) const { return known(index).reshaped({}).real(0); }
+int64_t Call::known_integer(size_t index) const { return known(index).reshaped({}).integer(0); }
+
+std::vector<Dim> Call::sizes(size_t index) const {
+  if (auto sizes = known_sizes((*this)[index])) return std::move(*sizes);
+  return to_shape(known_integers(index));
+}
+
+const Attribute* Call::attribute(const std::string& name) const {
+  const auto found = std::find_if(node_.attribute().begin(), node_.attribute().end(),
+                                  [&](const Attribute& each) { return each.name() == name; });
+  return found != node_.attribute().end() ? &*found : nullptr;
+}
+
+bool Call::has(const std::string& name) const { return attribute(name) != nullptr; }
+
+const Attribute& Call::typed_attribute(const std::string& name, int type) const {
+  const Attribute* found = has(name) ? attribute(name) : default_attribute(*this, name);
+  if (found == nullptr) fail("its attribute '{}' is missing", name);
+  if (type_of(*found, type) != type) {
+    fail("its attribute '{}' is {}, not {}", name, Attribute::AttributeType_Name(found->type()),
+         Attribute::AttributeType_Name(type));
+  }
+  return *found;
+}
+
+int64_t Call::integer(const std::string& name, std::optional<int64_t> fallback) const {
+  return fallback && !has(name) ? *fallback : typed_attribute(name, Attribute::INT).i();
+}
+
+double Call::real(const std::string& name, std::optional<double> fallback) const {
+  return fallback && !has(name) ? *fallback : typed_attribute(name, Attribute::FLOAT).f();
+}
+
+std::string Call::string(const std::string& name, std::optional<std::string> fallback) const {
+  return fallback && !has(name) ? *fallback : typed_attribute(name, Attribute::STRING).s();
+}
+
+Ints Call::integers(const std::string& name, std::optional<Ints> fallback) const {
+  if (fallback && !has(name)) return *fallback;
+  const auto& values = typed_attribute(name, Attribute::INTS).ints();
+  return {values.begin(), values.end()};
+}
+
+std::vector<double> Call::reals(const std::string& name, std::optional<std::vector<double>> fallback) const {
+  if (fallback && !has(name)) return *fallback;
+  const auto& values = typed_attribute(name, Attribute::FLOATS).floats();
+  return {values.begin(), values.end()};
+}
+
+std::vector<std::string> Call::strings(const std::string& name,
+                                       std::optional<std::vector<std::string>> fallback) const {
+  if (fallback && !has(name)) return *fallback;
+  const auto& values = typed_attribute(name, Attribute::STRINGS).strings();
+  return {values.begin(), values.end()};
+}
+
+Tensor Call::tensor(const std::string& name) const {
+  const std::filesystem::path& model = scope_.importer.source.path;
+  if (has(name) && attribute(name)->has_sparse_tensor()) return to_tensor(attribute(name)->sparse_tensor(), model);
+  return to_tensor(typed_attribute(name, Attribute::TENSOR).t(), model);
+}
+
+DType Call::dtype(const std::string& name) const {
+  // Cast of opset 1 spells its type out.
+  onnx::TensorProto::DataType named{};
+  return to_dtype(has(name) && onnx::TensorProto::DataType_Parse(attribute(name)->s(), &named) ? int64_t{named}
+                                                                                               : integer(name));
+}
+
+std::optional<Ints> Call::attribute_or_input(const std::string& name, size_t index) const {
+  if (has_input(index)) return known_integers(index);
+  return has(name) ? std::optional(integers(name)) : std::nullopt;
+}
+
+Data Call::import_body(const std::string& name, Graph& body, const Data& inputs) const {
+  const onnx::GraphProto& proto = typed_attribute(name, Attribute::GRAPH).g();
+  if (proto.input_size() < std::ssize(inputs))
+    fail("its {} takes {} inputs, not {}", name, proto.input_size(), inputs.size());
+  Scope scope(scope_, body, proto);
+  for (size_t i = 0; i < inputs.size(); ++i) scope.define(proto.input(static_cast<int>(i)).name(), inputs[i]);
+  std::vector<std::string> outputs;
+  for (const auto& output : proto.output()) outputs.push_back(output.name());
+  return scope.run(proto.node(), outputs);
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,67 @@
+// The order of the passes. Each is defined in the file of its name, and tells whether it changed the graph.
+#include "passes/passes.hpp"
+
+#include <algorithm>
+#include <ostream>
+
+#include "ir/printer.hpp"
+#include "passes/rewriter.hpp"
+
+namespace ingot::translator {
+
+using PassFunction = bool(Graph&, const Options&);
+
+PassFunction merge_duplicates;
+PassFunction sink_transposes;
+
+namespace {
+
+struct Pass {
+  const char* name;
+  PassFunction* run;
+  /// The kernels cannot do without it.
+  bool required = false;
+};
+
+constexpr Pass passes[] = {
+    {"merge_duplicates", merge_duplicates},
+    {"sink_transposes", sink_transposes},
+    {"merge_duplicates", merge_duplicates},
+};
+
+bool contains(const std::vector<std::string>& names, std::string_view name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+void dump(const Graph& graph, std::string_view stage, const Options& options) {
+  if (options.dump != nullptr) *options.dump << "// after " << stage << '\n' << to_string(graph) << '\n';
+}
+
+} // namespace
+
+std::vector<std::string> pass_names() {
+  std::vector<std::string> names;
+  for (const Pass& pass : passes) {
+    if (!pass.required && !contains(names, pass.name)) names.emplace_back(pass.name);
+  }
+  return names;
+}
+
+void optimize(Model& model, const Options& options) {
+  const std::vector<std::string>& skipped = options.skipped_passes;
+  for (const std::string& name : skipped) {
+    if (name != "all" && !contains(pass_names(), name))
+      fail("there is no pass {} to skip; choose from all, {}", quoted_name(name), join(pass_names()));
+  }
+  Graph& graph = *model.graph;
+  const auto drop_unused = [&] { rewrite(graph, [](Node& /*node*/) { return std::nullopt; }); };
+  drop_unused();
+  dump(graph, "import", options);
+  for (const Pass& pass : passes) {
+    if (!pass.required && (contains(skipped, "all") || contains(skipped, pass.name))) continue;
+    if (pass.run(graph, options)) dump(graph, pass.name, options);
+  }
+  drop_unused();
+}
+
+} // namespace ingot::translator

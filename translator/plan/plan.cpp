@@ -1,0 +1,274 @@
+// Gives each value a place. Going backwards, outputs and concatenations ask their producers to write straight into
+// them. Going forwards, each kernel gets the layouts that it accepts, through a copy where need be.
+#include "plan/plan.hpp"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+#include "ir/limits.hpp"
+#include "ir/primitives/concat.hpp"
+#include "ir/primitives/copy.hpp"
+#include "ir/primitives/sizes.hpp"
+#include "ir/primitives/source.hpp"
+#include "ir/primitives/view.hpp"
+#include "options.hpp"
+#include "plan/offsets.hpp"
+
+namespace ingot::translator {
+namespace {
+
+Place part_of(const Place& whole, int64_t axis, const Dim& start, Value part) {
+  return {whole.buffer, whole.layout.sliced(axis, start, part.dim(axis))};
+}
+
+class Planner {
+public:
+  Planner(const Graph& graph, std::vector<SymbolPtr> sizes, const Options& options)
+      : graph_(graph), options_(options), sizes_(std::move(sizes)) {
+    for (const SymbolPtr& size : sizes_) known_sizes_.insert(size->name);
+  }
+
+  Plan run() {
+    place_ports();
+    for (auto node = graph_.nodes().rbegin(); node != graph_.nodes().rend(); ++node) pass_wishes_back(**node);
+    for (const auto& node : graph_.nodes()) visit(*node);
+    deliver_outputs();
+    assign_offsets(plan_, workspace_alignment(options_));
+    return std::move(plan_);
+  }
+
+private:
+  // Buffers
+
+  size_t add_buffer(Buffer buffer) {
+    plan_.buffers.push_back(std::move(buffer));
+    reads_left_.push_back(0);
+    return plan_.buffers.size() - 1;
+  }
+
+  Place fresh(const Type& type) {
+    return {add_buffer({.kind = Buffer::Kind::workspace, .dtype = type.dtype, .bytes = max_bytes(type)}),
+            Layout::dense(type.shape)};
+  }
+
+  void settle(Value value, Place place) {
+    reads_left_[place.buffer] += value.uses();
+    places_.insert_or_assign(value, std::move(place));
+  }
+
+  void release_inputs(const Node& node) {
+    for (const Value input : node.inputs) --reads_left_[places_.at(input).buffer];
+  }
+
+  void place_ports() {
+    for (size_t i = 0; i < graph_.outputs().size(); ++i) {
+      const Value value = graph_.outputs()[i];
+      outputs_.push_back({add_buffer({.kind = Buffer::Kind::output, .dtype = value.dtype(), .port = i}),
+                          Layout::dense(value.shape())});
+      wishes_.emplace(value, outputs_.back());
+    }
+    std::map<size_t, size_t> shared;
+    for (const Carried& pair : graph_.carried) carried_.insert(shared[pair.input] = outputs_.at(pair.output).buffer);
+    for (size_t i = 0; i < graph_.inputs().size(); ++i) {
+      const Value value = graph_.inputs()[i];
+      const size_t buffer =
+          shared.contains(i) ? shared[i] : add_buffer({.kind = Buffer::Kind::input, .dtype = value.dtype(), .port = i});
+      settle(value, {buffer, Layout::dense(value.shape())});
+    }
+  }
+
+  // Backwards
+
+  void pass_wishes_back(Node& node) {
+    if (const auto* concat = node.as<Concat>()) {
+      auto wish = wishes_.find(node.output());
+      // The parts would overwrite a carried value while it is still being read.
+      if (wish == wishes_.end() || carried_.contains(wish->second.buffer))
+        wish = wishes_.insert_or_assign(node.output(), fresh(node.types[0])).first;
+      const Place whole = wish->second;
+      Dim start;
+      for (const Value part : node.inputs) {
+        wishes_.emplace(part, part_of(whole, concat->axis, start, part));
+        start = start + part.dim(concat->axis);
+      }
+      return;
+    }
+    const auto wish = node.as<ViewPrimitive>() != nullptr ? wishes_.find(node.output()) : wishes_.end();
+    if (wish == wishes_.end()) return;
+    const auto [buffer, layout] = wish->second;
+    const Value operand = node.inputs[0];
+    if (const auto* transpose = node.as<Transpose>()) {
+      wishes_.emplace(operand, Place{buffer, layout.transposed(inverse(transpose->order))});
+    } else if (node.as<Reshape>() != nullptr && element_count(operand.shape()) == element_count(layout.shape)) {
+      if (const auto before = layout.reshaped(operand.shape())) wishes_.emplace(operand, Place{buffer, *before});
+    }
+  }
+
+  // Forwards
+
+  bool is_known(const Dim& dim) const {
+    const std::vector<SymbolPtr> symbols = dim.named_symbols();
+    return std::all_of(symbols.begin(), symbols.end(),
+                       [&](const SymbolPtr& symbol) { return known_sizes_.contains(symbol->name); });
+  }
+
+  bool is_known(const Layout& layout) const {
+    return is_known(layout.offset) && std::all_of(layout.strides.begin(), layout.strides.end(),
+                                                  [&](const Dim& stride) { return is_known(stride); });
+  }
+
+  void copy(Value value, const Place& from, const Place& to, const std::vector<Origin>& origins) {
+    if (from == to || element_count(value.shape()) == 0) return;
+    plan_.copies.push_back(std::make_shared<const Node>(
+        Node{value.node->graph, std::make_shared<Copy>(), {value}, {value.type()}, {1}, origins}));
+    plan_.steps.push_back({plan_.copies.back().get(), {from}, {to}});
+  }
+
+  /// All later readers use the copy, which frees the original sooner.
+  const Place& make_dense(Value value) {
+    Place& place = places_.at(value);
+    const Place dense = fresh(value.type());
+    copy(value, place, dense, value.node->origins);
+    const int64_t unread = value.uses() - reads_done_[value];
+    reads_left_[place.buffer] -= unread;
+    reads_left_[dense.buffer] += unread;
+    return place = dense;
+  }
+
+  void visit(Node& node) {
+    if (node.as<Input>() != nullptr) return;
+    if (const auto* constant = node.as<Constant>()) {
+      const size_t buffer =
+          add_buffer({.kind = Buffer::Kind::constant, .dtype = constant->tensor.dtype(), .constant = constant->tensor});
+      settle(node.output(), {buffer, Layout::dense(node.types[0].shape)});
+    } else if (const auto* view = node.as<ViewPrimitive>()) {
+      const Place& operand =
+          view->apply(places_.at(node.inputs[0]).layout) ? places_.at(node.inputs[0]) : make_dense(node.inputs[0]);
+      settle(node.output(), {operand.buffer, view->apply(operand.layout).value()});
+    } else if (const auto* concat = node.as<Concat>()) {
+      visit_concat(node, concat->axis);
+    } else {
+      visit_kernel(node);
+    }
+    release_inputs(node);
+    for (const Value input : node.inputs) ++reads_done_[input];
+  }
+
+  void visit_concat(Node& node, int64_t axis) {
+    const Place& wish = wishes_.at(node.output());
+    const Place whole = is_known(wish.layout) ? wish : fresh(node.types[0]);
+    Dim start;
+    for (const Value part : node.inputs) {
+      copy(part, places_.at(part), part_of(whole, axis, start, part), node.origins);
+      start = start + part.dim(axis);
+    }
+    settle(node.output(), whole);
+  }
+
+  /// Whether nothing else needs the buffer, and the kernel can read each element of it just before writing that.
+  bool can_overwrite(const Step& step, const Place& place) const {
+    int64_t reads = 0;
+    for (size_t i = 0; i < step.inputs.size(); ++i) {
+      if (step.inputs[i].buffer != place.buffer) continue;
+      if (!(step.inputs[i] == place) || !step.node->primitive->may_overwrite(*step.node, i)) return false;
+      ++reads;
+    }
+    return reads == reads_left_[place.buffer] && (reads == 0 || step.outputs.empty());
+  }
+
+  Place place_output(const Step& step, Value value) {
+    const Node& node = *step.node;
+    const auto is_accepted = [&](const Layout& layout) {
+      return is_known(layout) && node.primitive->accepts_output(node, value.index, layout);
+    };
+    const auto wish = wishes_.find(value);
+    if (wish != wishes_.end() && is_accepted(wish->second.layout) &&
+        (!carried_.contains(wish->second.buffer) || can_overwrite(step, wish->second))) {
+      return wish->second;
+    }
+    for (const Place& input : step.inputs) {
+      const Buffer& buffer = plan_.buffers[input.buffer];
+      // A small result should not keep a large buffer alive.
+      const bool fits = buffer.kind == Buffer::Kind::workspace && buffer.dtype == value.dtype() &&
+                        buffer.bytes == max_bytes(value.type()) && input.layout == Layout::dense(value.shape());
+      if (fits && can_overwrite(step, input)) return input;
+    }
+    return fresh(value.type());
+  }
+
+  void visit_kernel(Node& node) {
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (!node.primitive->accepts_input(node, i, places_.at(node.inputs[i]).layout)) make_dense(node.inputs[i]);
+    }
+    Step step{&node, {}, {}};
+    for (const Value input : node.inputs) step.inputs.push_back(places_.at(input));
+    for (const Value output : node.outputs()) step.outputs.push_back(place_output(step, output));
+    for (const Value output : node.outputs()) settle(output, step.outputs[output.index]);
+    add_scratch(step);
+    plan_.steps.push_back(std::move(step));
+    if (const auto* measure = node.as<Measure>()) {
+      sizes_.push_back(measure->symbol);
+      known_sizes_.insert(measure->symbol->name);
+    }
+  }
+
+  void add_scratch(Step& step) {
+    const int64_t alignment = workspace_alignment(options_);
+    int64_t bytes = step.bodies_offset =
+        (step.node->primitive->scratch_bytes(*step.node) + alignment - 1) / alignment * alignment;
+    for (const Graph* body : step.node->primitive->bodies()) {
+      bytes = std::max(bytes, step.bodies_offset +
+                                  step.bodies.emplace_back(Planner(*body, sizes_, options_).run()).workspace_bytes);
+    }
+    if (bytes > 0) step.scratch = add_buffer({.kind = Buffer::Kind::workspace, .dtype = DType::u8, .bytes = bytes});
+  }
+
+  /// Carried outputs come last, and by way of the workspace if they are made of carried values.
+  void deliver_outputs() {
+    std::vector<std::pair<size_t, Place>> last;
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      const Value value = graph_.outputs()[i];
+      Place from = places_.at(value);
+      if (!carried_.contains(outputs_[i].buffer)) {
+        copy(value, from, outputs_[i], value.node->origins);
+        continue;
+      }
+      if (from != outputs_[i] && carried_.contains(from.buffer)) {
+        const Place aside = fresh(value.type());
+        copy(value, std::exchange(from, aside), aside, value.node->origins);
+      }
+      last.emplace_back(i, from);
+    }
+    for (const auto& [i, from] : last) copy(graph_.outputs()[i], from, outputs_[i], graph_.outputs()[i].node->origins);
+  }
+
+  const Graph& graph_;
+  const Options& options_;
+  std::vector<SymbolPtr> sizes_;
+  std::set<std::string> known_sizes_;
+  Plan plan_;
+  std::vector<Place> outputs_;
+  std::set<size_t> carried_;
+  std::unordered_map<Value, Place, ValueHash> wishes_;
+  std::unordered_map<Value, Place, ValueHash> places_;
+  std::unordered_map<Value, int64_t, ValueHash> reads_done_;
+  /// For each buffer, by the values that it holds so far.
+  std::vector<int64_t> reads_left_;
+};
+
+} // namespace
+
+int64_t workspace_alignment(const Options& options) { return options.goal == Goal::speed ? 64 : 16; }
+
+Plan plan(const Graph& graph, const std::vector<SymbolPtr>& sizes, const Options& options) {
+  Plan result = Planner(graph, sizes, options).run();
+  if (result.workspace_bytes > limits::workspace_bytes) {
+    fail("the workspace would be {} bytes, and the limit is {}; choose smaller sizes", result.workspace_bytes,
+         limits::workspace_bytes);
+  }
+  return result;
+}
+
+} // namespace ingot::translator
