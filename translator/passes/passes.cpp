@@ -11,7 +11,11 @@ namespace ingot::translator {
 
 using PassFunction = bool(Graph&, const Options&);
 
+PassFunction fuse_epilogues;
+PassFunction fuse_maps;
 PassFunction merge_duplicates;
+PassFunction rebuild_attention;
+PassFunction rebuild_norms;
 PassFunction sink_transposes;
 
 namespace {
@@ -23,11 +27,17 @@ struct Pass {
   bool required = false;
 };
 
+// clang-format off
 constexpr Pass passes[] = {
     {"merge_duplicates", merge_duplicates},
+    {"rebuild_norms", rebuild_norms},
+    {"rebuild_attention", rebuild_attention},
     {"sink_transposes", sink_transposes},
     {"merge_duplicates", merge_duplicates},
+    {"fuse_maps", fuse_maps},
+    {"fuse_epilogues", fuse_epilogues},
 };
+// clang-format on
 
 bool contains(const std::vector<std::string>& names, std::string_view name) {
   return std::find(names.begin(), names.end(), name) != names.end();
