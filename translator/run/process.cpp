@@ -19,11 +19,6 @@ std::string describe_exit(int status) {
   return WEXITSTATUS(status) == 0 ? "" : text("exited with status {}", WEXITSTATUS(status));
 }
 
-Command operator+(Command command, const Command& more) {
-  command.insert(command.end(), more.begin(), more.end());
-  return command;
-}
-
 Command split_words(std::string_view line) {
   Command words;
   bool in_word = false;
