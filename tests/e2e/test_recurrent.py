@@ -1,0 +1,67 @@
+"""RNN, GRU and LSTM in their less common forms."""
+
+import numpy as np
+from support import batch, case, parse, random, reference, refusal
+
+GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
+
+
+def layer(op, hidden, attributes="", *, x="5, 3, 6", directions=1, lengths=False, state=None, peepholes=False):
+    width = GATES[op] * hidden
+    weights = {"W": random(directions, width, 6), "R": random(directions, width, hidden) / 2}
+    weights["B"] = random(directions, 2 * width)
+    if peepholes:
+        weights["P"] = random(directions, 3 * hidden)
+    states = ["h", "c"] if op == "LSTM" else ["h"]
+    inputs = [f"float[{x}] x"] + ["int32[3] n"] * lengths + [f"float[{state}] {s}" for s in states if state]
+    operands = ["x, W, R, B", "n" if lengths else '""', *(s if state else '""' for s in states)] + ["P"] * peepholes
+    outputs = ["y", *(f"last_{s}" for s in states)]
+    direction = ', direction = "bidirectional"' * (directions == 2)
+    return parse(
+        f"""g ({", ".join(inputs)}) => ({", ".join(f"float[] {name}" for name in outputs)}) {{
+            {", ".join(outputs)} = {op}<hidden_size = {hidden}{direction}{attributes}>({", ".join(operands)})
+        }}""",
+        **weights,
+    )
+
+
+def batch_first(x, h):
+    time_first = layer("GRU", 4, directions=2, state="2, 3, 4")
+    y, last = reference(time_first, {"x": x.swapaxes(0, 1).copy(), "h": h.swapaxes(0, 1).copy()})
+    return [y.transpose(2, 0, 1, 3), last.swapaxes(0, 1)]
+
+
+RAGGED = {"n": np.array([5, 1, 3], np.int32)}
+
+test_recurrent = batch(
+    {
+        "lstm_ragged_with_peepholes": case(
+            layer("LSTM", 17, directions=2, lengths=True, state="2, 3, 17", peepholes=True), inputs=RAGGED
+        ),
+        "lstm_coupled_and_clipped": layer("LSTM", 4, ", input_forget = 1, clip = 0.6"),
+        "lstm_one_step": layer("LSTM", 32, x="1, 1, 6", state="1, 1, 32"),
+        "gru_reset_after": layer("GRU", 4, ", linear_before_reset = 1", x="7, 1, 6", directions=2),
+        "gru_many_short_rows": layer("GRU", 8, ", linear_before_reset = 1", x="2, 11, 6", state="1, 11, 8"),
+        "gru_batch_first": case(
+            layer("GRU", 4, ", layout = 1", x="3, 5, 6", directions=2, state="3, 2, 4"), expected=batch_first
+        ),
+        "gru_bounded_sizes": case(
+            layer("GRU", 9, ', direction = "reverse"', x="t, b, 6"),
+            *("--dim", "t=1..9", "--dim", "b=1..4"),
+            inputs=[{"x": random(1, 1, 6)}, {"x": random(9, 3, 6)}],
+        ),
+        "rnn_activations": layer(
+            "RNN",
+            5,
+            ', activations = ["LeakyRelu", "HardSigmoid"], activation_alpha = [0.1, 0.3], activation_beta = [0.4]',
+            directions=2,
+        ),
+        "length_beyond_the_steps": case(
+            layer("RNN", 2, lengths=True), inputs={"n": np.array([5, 6, 1], np.int32)}, status="invalid_value"
+        ),
+    }
+)
+
+
+def test_an_unknown_activation_is_named():
+    assert "'Swish' is not an activation" in refusal(layer("RNN", 2, ', activations = ["Swish"]'))
