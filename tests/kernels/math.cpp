@@ -49,6 +49,8 @@ TEST_CASE("elementary functions keep their stated error over the whole range") {
   CHECK(worst_error(simd::tanh, std::tanh) <= 7);
   CHECK(worst_error(simd::erf, std::erf) <= 8);
   CHECK(worst_error(simd::sigmoid, [](double x) { return 1 / (1 + std::exp(-x)); }) <= 4);
+  CHECK(worst_error([](Vec x) { return simd::exp_weight(-abs(x)); }, [](double x) { return std::exp(-std::abs(x)); }) <=
+        3);
   CHECK(worst_error(simd::softplus, [](double x) { return x > 40 ? x : std::log1p(std::exp(x)); }) <= 4);
   CHECK(worst_error(simd::sin<>, std::sin) <= 4);
   CHECK(worst_error(simd::cos<>, std::cos) <= 4);

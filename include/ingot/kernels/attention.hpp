@@ -86,30 +86,38 @@ INGOT_NOINLINE void attend_block(const H& head, float scale, Visibility visibili
   if constexpr (mask_varies)
     map_vectors<Unchanged<float>>(keys, count, scores, flipped(head.mask.template moved<-2>(first)));
 
+  simd::Vec peaks[Vectors];
+  for (simd::Vec& peak : peaks) peak = -INFINITY;
   const auto to_score = [&](simd::Vec product, Index key, Index query, auto) INGOT_INLINE_LAMBDA {
     simd::Vec bias = 0.0F;
     if constexpr (H::masked) bias = mask_varies ? simd::load(scores.element(key, query)) : *head.mask.element(0, key);
-    return hide_future(visibility, H::masked ? fma(product, scale, bias) : product * scale, first + query, key);
+    const simd::Vec score =
+        hide_future(visibility, H::masked ? fma(product, scale, bias) : product * scale, first + query, key);
+    peaks[query / simd::lanes] = Peak::combine(peaks[query / simd::lanes], score);
+    return score;
   };
   multiply(Serial{},
            view(head.keys.data, dims(keys, depth), dims(get<-2>(head.keys.strides), get<-1>(head.keys.strides))),
            view(queries.data, dims(depth, width)), NoBias{}, view(scores.data, dims(keys, width)), to_score);
 
-  simd::Vec peaks[Vectors];
   simd::Vec shares[Vectors];
-  const auto column = dims(keys, width);
-  const Lines<0, RemoveConst<decltype(column)>, simd::Whole> lines{column, {}};
-  for (int vector = 0; vector < Vectors; ++vector) {
-    const Block start = scores.template moved<-1>(vector * simd::lanes);
-    peaks[vector] = peak_of(lines, start);
-    shares[vector] = store_weights(lines, start, start, peaks[vector]);
+  for (simd::Vec& total : shares) total = 0.0F;
+  for (Index key = 0; key < keys; ++key) {
+    INGOT_UNROLL
+    for (int vector = 0; vector < Vectors; ++vector) {
+      float* score = scores.element(key, vector * simd::lanes);
+      const simd::Vec weight = simd::exp_weight(simd::load(score) - peaks[vector]);
+      simd::store(score, weight);
+      shares[vector] += weight;
+    }
   }
+  for (simd::Vec& share : shares) share = 1.0F / share;
 
   const auto to_mean = [&](simd::Vec sum, Index, Index query, auto) INGOT_INLINE_LAMBDA {
     return weighted_mean<Zeros>(sum, shares[query / simd::lanes], peaks[query / simd::lanes]);
   };
   multiply(Serial{}, view(head.values.data, dims(value_depth, keys), flipped(head.values).strides),
-           view(scores.data, column), NoBias{}, view(results.data, dims(value_depth, width)), to_mean);
+           view(scores.data, dims(keys, width)), NoBias{}, view(results.data, dims(value_depth, width)), to_mean);
   map_vectors<Unchanged<float>>(count, value_depth, head.out.template moved<-2>(first), flipped(results));
 }
 
@@ -135,12 +143,21 @@ INGOT_NOINLINE void attend_one(const H& head, float scale, Visibility visibility
   const simd::Vec peak = peak_of(line, start);
   const simd::Vec share = store_weights(line, start, start, peak);
 
-  simd::for_each_vector(get<2>(head.sizes), [&](Index column, auto count) INGOT_INLINE_LAMBDA {
-    simd::Vec sum = 0.0F;
-    for (Index key = 0; key < keys; ++key) sum = fma(scores[key], read(head.values, key, column, count), sum);
-    simd::store_strided(head.out.element(query, column), get<-1>(head.out.strides),
-                        weighted_mean<Zeros>(sum, share, peak), count);
-  });
+  const auto to_mean = [&](simd::Vec sum, auto...)
+                           INGOT_INLINE_LAMBDA { return weighted_mean<Zeros>(sum, share, peak); };
+  const auto value_depth = get<2>(head.sizes);
+  if constexpr (is_fixed_at<typename decltype(head.values)::ColumnStride, 1> &&
+                is_fixed_at<typename decltype(head.out)::ColumnStride, 1>) {
+    multiply(Serial{}, view(scores, dims(1_c, keys)),
+             view(head.values.data, dims(keys, value_depth), dims(get<-2>(head.values.strides), 1_c)), NoBias{},
+             view(head.out.element(query, 0), dims(1_c, value_depth)), to_mean);
+  } else {
+    simd::for_each_vector(value_depth, [&](Index column, auto count) INGOT_INLINE_LAMBDA {
+      simd::Vec sum = 0.0F;
+      for (Index key = 0; key < keys; ++key) sum = fma(scores[key], read(head.values, key, column, count), sum);
+      simd::store_strided(head.out.element(query, column), get<-1>(head.out.strides), to_mean(sum), count);
+    });
+  }
 }
 
 /// Block number `block` of a head's queries, in the narrowest form that holds it.

@@ -76,9 +76,30 @@ INGOT_ELEMENTARY Vec expm1(Vec x) {
   return select(abs(x) < 0.3465F, near_zero, exp(x) - 1.0F);
 }
 
-/// e^x for x <= 0, as the weights of a softmax need it. Results under 2e-38 become zero, since denormals would slow
-/// down all that follows.
-INGOT_INLINE Vec exp_weight(Vec x) { return select(x < -87.0F, 0.0F, exp_in_range(at_least(x, -87.0F))); }
+/// An exponential as fraction * power, so that a caller can fuse the product with what follows.
+struct Exponential {
+  Vec fraction;
+  Vec power;
+};
+
+/// e^(Sign * x) for Sign * x in [-88, 89], in half the steps of `exp`. The power is 0 below -87.7, and infinite above
+/// 88.4.
+template <int Sign> INGOT_INLINE Exponential quick_exp(Vec x) {
+  // A float this large has no fractional bits, and its lowest ones are the biased exponent.
+  constexpr float rounder = 12582912.0F + 127;
+  const Vec rounded = native::opaque(fma(x, Sign * 1.44269504F, rounder).raw);
+  const Vec exponent = native::opaque((rounded - rounder).raw);
+  const Vec rest = fma(exponent, -Sign * ln2_trailing, native::opaque(fma(exponent, -Sign * ln2_leading, x).raw));
+  return {polynomial(rest, 1.0F, Sign * 0.999999702F, 0.499991477F, Sign * 0.166676372F, 0.0418980233F,
+                     Sign * 0.00829029735F),
+          native::from_bits(native::shift_left(native::to_bits(rounded.raw), 23))};
+}
+
+/// e^x for x <= 0, as the weights of a softmax need it: within 3 ulp, and zero for results under 8e-39.
+INGOT_INLINE Vec exp_weight(Vec x) {
+  const Exponential weight = quick_exp<1>(at_least(x, -88.0F));
+  return weight.fraction * weight.power;
+}
 
 /// Within 2 ulp.
 INGOT_ELEMENTARY Vec log(Vec x) {
@@ -99,7 +120,10 @@ INGOT_ELEMENTARY Vec log(Vec x) {
 }
 
 /// Within 4 ulp, down to results of 1e-38.
-INGOT_ELEMENTARY Vec sigmoid(Vec x) { return 1.0F / (1.0F + exp(-x)); }
+INGOT_ELEMENTARY Vec sigmoid(Vec x) {
+  const Exponential odds = quick_exp<-1>(clamp(x, -89.0F, 80.0F));
+  return 1.0F / fma(odds.fraction, odds.power, 1.0F);
+}
 
 /// Within 7 ulp, and never beyond 1 in magnitude.
 INGOT_ELEMENTARY Vec tanh(Vec x) {

@@ -36,6 +36,16 @@ INGOT_INLINE Floats trunc(Floats x) { return ::truncf(x); }
 INGOT_INLINE Floats round(Floats x) { return ::nearbyintf(x); }
 INGOT_INLINE bool any(Bools condition) { return condition; }
 
+/// Keeps -ffast-math from simplifying across this value, where a rounding is the point.
+INGOT_INLINE Floats opaque(Floats x) {
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__i386__)
+  const volatile Floats stored = x;
+  return stored;
+#else
+  return x;
+#endif
+}
+
 INGOT_INLINE Ints to_bits(Floats x) {
   Ints bits;
   memcpy(&bits, &x, sizeof bits);

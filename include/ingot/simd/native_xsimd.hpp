@@ -50,6 +50,16 @@ INGOT_INLINE Floats trunc(Floats x) { return xsimd::trunc(x); }
 INGOT_INLINE Floats round(Floats x) { return xsimd::nearbyint(x); }
 INGOT_INLINE bool any(Bools condition) { return xsimd::any(condition); }
 
+/// Keeps -ffast-math from simplifying across this value, where a rounding is the point.
+INGOT_INLINE Floats opaque(Floats x) {
+#if defined(__GNUC__) && defined(__aarch64__)
+  __asm__("" : "+w"(x.data));
+#elif defined(__GNUC__)
+  __asm__("" : "+v"(x.data));
+#endif
+  return x;
+}
+
 INGOT_INLINE Ints to_bits(Floats x) { return xsimd::bitwise_cast<int32_t>(x); }
 INGOT_INLINE Floats from_bits(Ints bits) { return xsimd::bitwise_cast<float>(bits); }
 INGOT_INLINE Ints shift_left(Ints x, int count) { return x << count; }
