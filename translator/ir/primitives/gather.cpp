@@ -30,4 +30,10 @@ void Gather::evaluate(Evaluation& evaluation) const {
   }
 }
 
+bool Gather::accepts_input(const Node& /*node*/, size_t index, const Layout& layout) const {
+  if (index == 1 || layout.is_dense()) return layout.is_dense();
+  const std::optional<Layout> rows = layout.reshaped(around_axis(layout.shape, axis));
+  return rows && rows->has_unit_inner_stride();
+}
+
 } // namespace ingot::translator

@@ -14,6 +14,7 @@ struct Gather final : Primitive {
   std::string attributes() const override { return std::to_string(axis); }
   std::vector<Type> infer(const std::vector<Type>& inputs) const override;
   void evaluate(Evaluation& evaluation) const override;
+  bool accepts_input(const Node& node, size_t index, const Layout& layout) const override;
 };
 
 } // namespace ingot::translator

@@ -80,7 +80,7 @@ Value pad(Value x, const Shape& before, const Shape& after, Padding padding, Val
     x = slice(x, axis, first, kept);
     // Removing more than there is from one end eats into what the other end adds.
     growth.before[axis] = after[axis].lower() >= 0 ? max(before[axis], 0) : min(max(before[axis], 0), max(total, 0));
-    growth.after[axis] = max(total - kept - growth.before[axis], 0);
+    growth.after[axis] = total - kept - growth.before[axis];
     if (padding != Padding::constant) require_at_least(graph, kept, min(max(total, 0), 1), complaint);
   }
   if (growth.before == Shape(x.rank(), 0) && growth.after == growth.before) return x;

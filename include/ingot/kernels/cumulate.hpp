@@ -1,0 +1,30 @@
+// Running sums and products.
+#pragma once
+
+#include "ingot/kernels/indexing/merge.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+
+/// Along the middle axis of dense [outer, length, inner] views. An exclusive result leaves its own element out.
+template <Merge How, class In, class Out> INGOT_NOINLINE void cumulate(In in, Out out, bool exclusive, bool reverse) {
+  static_assert(How == Merge::add || How == Merge::multiply);
+  using T = typename Out::Element;
+  const Index length = extent<1>(in);
+  const auto inner = extent<2>(in);
+  const Index step = reverse ? -Index(inner) : Index(inner);
+  for (Index o = 0; o < extent<0>(in) && length > 0; ++o) {
+    const Index first = (o * length + (reverse ? length - 1 : 0)) * inner;
+    if (exclusive) {
+      detail::fill_run(out.data + first, T(How == Merge::add ? 0 : 1), inner);
+    } else {
+      detail::copy_run(out.data + first, in.data + first, inner);
+    }
+    for (Index i = 1, at = first + step; i < length; ++i, at += step) {
+      detail::merge_runs<How>(out.data + at, out.data + (at - step), in.data + (exclusive ? at - step : at), inner);
+    }
+  }
+}
+
+} // namespace INGOT_ABI
+} // namespace ingot

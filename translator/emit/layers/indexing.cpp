@@ -1,0 +1,86 @@
+// The kernels that move elements by position: gather, pad and resample.
+#include "emit/functor.hpp"
+#include "emit/literals.hpp"
+#include "ir/primitives/gather.hpp"
+#include "ir/primitives/pad.hpp"
+#include "ir/primitives/resample.hpp"
+
+namespace ingot::translator {
+namespace {
+
+void emit_gather(const Gather& gather, Layer& layer) {
+  const Shape rows = around_axis(layer.input(0).layout.shape, gather.axis);
+  const Dim count = element_count(layer.input(1).layout.shape);
+  layer.include("ingot/kernels/gather.hpp");
+  layer.try_call("gather", {layer.view(layer.input(0), rows), layer.view(layer.input(1), {count}),
+                            layer.view(layer.output(), {rows[0], count, rows[2]})});
+}
+
+struct PaddedAxes {
+  Shape in;
+  Shape out;
+  Shape before;
+
+  PaddedAxes joined_to_previous(int64_t axis) const {
+    PaddedAxes result = *this;
+    for (Shape* sizes : {&result.in, &result.out, &result.before}) {
+      (*sizes)[axis - 1] = (*sizes)[axis - 1] * in[axis];
+      sizes->erase(sizes->begin() + axis);
+    }
+    return result;
+  }
+};
+
+/// Joins each axis without padding to the one before it, wherever the kernel then does the same in longer runs.
+PaddedAxes fewest_axes(const Pad& pad, const Layout& in, const Layout& out) {
+  PaddedAxes axes{in.shape, out.shape, pad.before};
+  for (int64_t axis = std::ssize(axes.in) - 1; axis > 0; --axis) {
+    const bool repeats_elements = pad.padding != Padding::constant && axes.in[axis - 1] != axes.out[axis - 1];
+    if (axes.in[axis] != axes.out[axis] || repeats_elements) continue;
+    const PaddedAxes joined = axes.joined_to_previous(axis);
+    const std::optional<Layout> from = in.reshaped(joined.in);
+    const std::optional<Layout> to = out.reshaped(joined.out);
+    if (from && to && from->has_unit_inner_stride() && to->has_unit_inner_stride()) axes = joined;
+  }
+  return axes;
+}
+
+void emit_pad(const Pad& pad, Layer& layer) {
+  const PaddedAxes axes = fewest_axes(pad, layer.input(0).layout, layer.output().layout);
+  std::vector<std::string> arguments{layer.view(layer.input(0), axes.in), layer.view(layer.output(), axes.out),
+                                     layer.dims(axes.before)};
+  if (pad.padding == Padding::constant) {
+    const Tensor* filler = layer.node().inputs[1].constant();
+    const bool is_number = filler != nullptr && (filler->dtype() == DType::f32 || is_integer(filler->dtype()));
+    arguments.push_back(is_number ? element_literal(*filler, 0) : text("*({})", layer.pointer(layer.input(1))));
+  }
+  layer.include("ingot/kernels/pad.hpp");
+  layer.call(text("pad<{}>", to_string(pad.padding)), arguments);
+}
+
+/// The tables of the rows or the columns. A missing second axis has one column, which stays as it is.
+std::string tables_text(const Resample& resize, Layer& layer, size_t axis) {
+  const bool exists = axis < resize.sizes.size();
+  std::string indices = exists ? layer.pointer(layer.input(1 + axis)) : layer.constant(Tensor(DType::i32, {1}));
+  if (resize.taps.empty()) return indices;
+  const std::string weights = exists ? layer.pointer(layer.input(1 + resize.sizes.size() + axis))
+                                     : layer.constant(Tensor::of_reals({1}, layer.node().types[0].dtype));
+  return text("taps({}, {}, {})", indices, weights, layer.extent(exists ? resize.taps[axis] : 1));
+}
+
+void emit_resample(const Resample& resize, Layer& layer) {
+  const auto images = [&](const Place& place) { return layer.view(place, resize.as_images(place.layout.shape)); };
+  layer.include("ingot/kernels/resample.hpp");
+  layer.call("resample", {threads_for(element_count(layer.output().layout.shape)), images(layer.input(0)),
+                          tables_text(resize, layer, 0), tables_text(resize, layer, 1), images(layer.output())});
+}
+
+} // namespace
+
+void add_indexing_layers(Emitters& emitters) {
+  emitters.add<Gather>(emit_gather);
+  emitters.add<Pad>(emit_pad);
+  emitters.add<Resample>(emit_resample);
+}
+
+} // namespace ingot::translator

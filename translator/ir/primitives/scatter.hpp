@@ -1,0 +1,23 @@
+// Merging values into a tensor: by index, in the order of the indices, or along an axis.
+#pragma once
+
+#include "ir/graph.hpp"
+
+namespace ingot::translator {
+
+enum class Merge : uint8_t { replace, add, multiply, max, min };
+
+/// As the kernels spell it: "Merge::add".
+std::string to_string(Merge merge);
+
+/// The inverse of gather(), for a vector of indices.
+Value scatter(Value x, Value indices, Value updates, int64_t axis, Merge merge = Merge::replace);
+/// The inverse of gather_elements().
+Value scatter_elements(Value x, Value indices, Value updates, int64_t axis, Merge merge = Merge::replace);
+/// The inverse of gather_nd().
+Value scatter_nd(Value x, Value coordinates, Value updates, Merge merge = Merge::replace);
+
+/// Running sums or products. An exclusive result leaves its own element out.
+Value cumulate(Value x, int64_t axis, Merge merge = Merge::add, bool exclusive = false, bool reverse = false);
+
+} // namespace ingot::translator
