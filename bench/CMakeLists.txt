@@ -13,3 +13,12 @@ foreach(source IN LISTS kernel_sources)
   add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
   target_link_libraries(bench_${name} PRIVATE bench_settings benchmark::benchmark_main)
 endforeach()
+
+# Times whole models for compare.py. The peers are their makers' own builds, from requirements.txt.
+find_package(nlohmann_json REQUIRED)
+set(openvino ${PROJECT_SOURCE_DIR}/.env/lib/python3.11/site-packages/openvino)
+file(GLOB openvino_library CONFIGURE_DEPENDS ${openvino}/libs/libopenvino.so.*)
+file(GLOB model_sources CONFIGURE_DEPENDS models/*.cpp)
+add_executable(bench_models EXCLUDE_FROM_ALL ${model_sources})
+target_include_directories(bench_models SYSTEM PRIVATE ${openvino}/include)
+target_link_libraries(bench_models PRIVATE bench_settings nlohmann_json::nlohmann_json ${openvino_library} ${CMAKE_DL_LIBS})

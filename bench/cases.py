@@ -1,0 +1,143 @@
+"""The models that are compared, as folders in the layout of ONNX's backend tests."""
+
+import json
+import os
+import subprocess
+import tempfile
+import venv
+from dataclasses import dataclass
+from pathlib import Path
+
+import huggingface_hub
+import numpy as np
+import onnx
+import onnxruntime
+from numpy.typing import NDArray
+
+from tools.environment import ROOT, if_changed
+from tools.project import ENVIRONMENT
+
+Array = NDArray[np.generic]
+
+NETWORKS = ENVIRONMENT / "networks"
+TINY_NETWORKS = ("mlp", "lstm_step")
+LARGE_NETWORKS = (
+    *("resnet18", "resnet50", "mobilenet_v2", "mobilenet_v3_small", "efficientnet_b0"),
+    *("shufflenet_v2_x1_0", "squeezenet1_1", "encoder"),
+)
+MINILM_TOKENS = {"minilm_16": 16, "minilm_128": 128}
+# The sets of public models, by the classes in their case.json.
+CLASSES = {
+    "float": ("tiny_mlp", "cnn", "recurrent", "transformer"),
+    "logic": ("control_flow", "detection_nms", "classical_ml"),
+    "quantized": ("quantized",),
+    "contrib": ("contrib",),
+}
+TITLES = {
+    "large": "Large networks",
+    "tiny": "Tiny networks",
+    "minilm": "all-MiniLM-L6-v2",
+    "float": "Public float models",
+    "logic": "Control flow, detection and classical ML",
+    "quantized": "Quantised models",
+    "contrib": "Models with com.microsoft operators",
+}
+
+
+@dataclass
+class Case:
+    name: str
+    group: str
+    folder: Path
+
+    @property
+    def model(self) -> Path:
+        return self.folder / "model.onnx"
+
+    def graph(self) -> onnx.GraphProto:
+        return onnx.load(self.model, load_external_data=False).graph
+
+    def tensors(self, role: str) -> list[Array]:
+        data = self.folder / "test_data_set_0"
+        files = (data / f"{role}_{index}.pb" for index in range(len(list(data.glob(f"{role}_*.pb")))))
+        return [onnx.numpy_helper.to_array(onnx.load_tensor(file)) for file in files]
+
+    def absolute_tolerances(self) -> list[float | None]:
+        description = self.folder / "case.json"
+        limits = json.loads(description.read_text()).get("atol") if description.exists() else None
+        return limits if isinstance(limits, list) else [limits] * len(self.tensors("output"))
+
+
+def tool_from(requirements: Path, name: str) -> Path:
+    """A program from a Python environment of its own, since its packages are large or pin other versions."""
+    prefix = ENVIRONMENT / requirements.stem
+    with if_changed(requirements, prefix) as changed:
+        if changed:
+            print(f"Installing {requirements.relative_to(ROOT)} into {prefix}", flush=True)
+            venv.create(prefix, with_pip=True)
+            subprocess.run([prefix / "bin" / "pip", "install", "--quiet", "--requirement", requirements], check=True)
+    return prefix / "bin" / name
+
+
+def network(name: str) -> Path:
+    if not (NETWORKS / name).exists():
+        python = tool_from(ROOT / "bench" / "torch.txt", "python")
+        subprocess.run([python, "-P", ROOT / "bench" / "export_networks.py", NETWORKS], check=True)
+    return NETWORKS / name
+
+
+def minilm(name: str) -> Path:
+    folder = NETWORKS / name
+    if folder.exists():
+        return folder
+    model = Path(huggingface_hub.hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")).resolve()
+    words = np.random.default_rng(0).integers(1000, 30000, (1, MINILM_TOKENS[name]))
+    inputs = {"input_ids": words, "attention_mask": np.ones_like(words), "token_type_ids": np.zeros_like(words)}
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = onnxruntime.InferenceSession(model, options)
+    tensors = {"input": [inputs[port.name] for port in session.get_inputs()], "output": session.run(None, inputs)}
+
+    NETWORKS.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=NETWORKS) as scratch:
+        data = Path(scratch, name, "test_data_set_0")
+        data.mkdir(parents=True)
+        (data.parent / "model.onnx").write_bytes(model.read_bytes())
+        for role, arrays in tensors.items():
+            for index, array in enumerate(arrays):
+                onnx.save_tensor(onnx.numpy_helper.from_array(array), data / f"{role}_{index}.pb")
+        data.parent.rename(folder)
+    return folder
+
+
+def known_groups() -> dict[str, str]:
+    """The set that each model belongs to."""
+    groups = dict.fromkeys(LARGE_NETWORKS, "large") | dict.fromkeys(TINY_NETWORKS, "tiny")
+    groups |= dict.fromkeys(MINILM_TOKENS, "minilm")
+    if "INGOT_MODELS" in os.environ:
+        for group, classes in CLASSES.items():
+            for description in sorted(Path(os.environ["INGOT_MODELS"]).glob("*/case.json")):
+                if json.loads(description.read_text()).get("class") in classes:
+                    groups[description.parent.name] = group
+    return groups
+
+
+def fetch(name: str, group: str) -> Case:
+    if group in CLASSES:
+        return Case(name, group, Path(os.environ["INGOT_MODELS"], name).resolve())
+    return Case(name, group, (minilm if group == "minilm" else network)(name).resolve())
+
+
+def select(words: list[str]) -> list[Case]:
+    """Each word is a set, a model of one, or a case folder."""
+    groups = known_groups()
+    cases = []
+    for word in words:
+        if chosen := [name for name, group in groups.items() if word in (name, group, "all")]:
+            cases += [fetch(name, groups[name]) for name in chosen]
+        elif Path(word, "test_data_set_0").is_dir():
+            cases.append(Case(Path(word).resolve().name, "other", Path(word).resolve()))
+        else:
+            hint = "" if "INGOT_MODELS" in os.environ else "; the public models need INGOT_MODELS to name their folder"
+            raise SystemExit(f"dev: {word} is no set, model or case folder{hint}")
+    return list({case.name: case for case in cases}.values())
