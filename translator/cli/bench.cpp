@@ -104,7 +104,7 @@ private:
   Execution measure(Unit& unit, Model model, Options options, const NamedTensors& inputs) const {
     const Progress progress("Building and measuring");
     options.trace = true;
-    unit = make_unit(std::move(model), options);
+    unit = make_unit(std::move(model), options, settings_);
     Execution execution = Program({&unit}, settings_).run(unit, inputs, seconds_);
     if (execution.latency.best < brief_seconds) {
       unit.options.trace = false;
@@ -128,7 +128,7 @@ private:
   void print_json(const Unit& unit, const Execution& execution) const {
     const auto [best, median, runs] = execution.latency;
     Json json = {{"best_seconds", best}, {"median_seconds", median}, {"runs", runs}, {"threads", settings_.threads}};
-    json.update(report_json(unit.model, unit.generated.report));
+    json.update(report_json(unit.model, unit.generated));
     for (size_t i = 0; i < execution.layer_seconds.size(); ++i)
       json["layers"][i]["seconds"] = execution.layer_seconds[i];
     fmt::println("{}", json_text(json, 2));

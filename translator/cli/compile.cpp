@@ -1,11 +1,18 @@
 #include "cli/model_flags.hpp"
 #include "cli/summary.hpp"
 #include "cli/terminal.hpp"
-#include "emit/literals.hpp"
+#include "emit/api/names.hpp"
 #include "support/files.hpp"
 
 namespace ingot::cli {
 namespace {
+
+/// Capitals are the user's to choose, and so is "model".
+bool is_usable(const std::string& name) {
+  std::string lowercase = name;
+  for (char& letter : lowercase) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+  return lowercase == "model" || model_identifier(name) == name || model_identifier(name) == lowercase;
+}
 
 class Compile : public Subcommand {
 public:
@@ -27,6 +34,8 @@ public:
         {"--name", "NAME", "Of the files, the namespace and the C functions; by default from the model's file",
          stores(name_)},
         {"--c-api", "", "Also write NAME.h and NAME.cpp, for callers in C", sets(options.c_api)},
+        {"--c-executor", "", "Like --c-api, and add NAME_run_on, which runs on the caller's threads",
+         sets(options.c_executor)},
         {"--weights", "header|source|file", "Where the weights go; by default in the header if small, else beside it",
          weights},
         {"-q,--quiet", "", "Print no summary", sets(quiet_)},
@@ -37,8 +46,11 @@ public:
   Exit run() override {
     const Source source = load_source(model_);
     Options options = model_flags_.options_for(source);
-    options.name = name_.value_or(identifier_part(model_.stem().string()));
-    if (options.name == "model") options.name += "_net";
+    options.name = name_.value_or(model_identifier(model_.stem().string()));
+    if (name_ && !is_usable(*name_)) {
+      fail("--name: {} cannot name a namespace and C functions; try {}", quoted_name(*name_), model_identifier(*name_));
+    }
+    options.c_api = options.c_api || options.c_executor;
     const Translation translation = translate_aloud(source, options);
 
     std::vector<FileToWrite> files;
@@ -64,6 +76,7 @@ private:
     }
     fmt::println("\n{}", coloured(Colour::bold, "Wrote"));
     print_table(rows, "<>");
+    fmt::println("\n{}\n{}", coloured(Colour::bold, "Call with"), indented(join(translation.generated.usage, "\n"), 2));
     fmt::println("\n{}", coloured(Colour::bold, "Build with"));
     fmt::println("  c++ -std=c++17 -O2 -march=native -I {} $(ingot config --cflags) {}", shell_word(folder_.string()),
                  sources);

@@ -36,7 +36,7 @@ public:
     const Source source = load_source(model_);
     const Translation translation = translate_aloud(source, model_flags_.options_for(source));
     if (json_) {
-      fmt::println("{}", json_text(report_json(translation.model, translation.generated.report), 2));
+      fmt::println("{}", json_text(report_json(translation.model, translation.generated), 2));
       return Exit::success;
     }
     print_layers(translation.generated.report);

@@ -38,9 +38,18 @@ Json layer_json(const LayerReport& layer) {
   return json;
 }
 
+Json parameter_json(const CParameter& parameter) {
+  using Kind = CParameter::Kind;
+  const std::map<Kind, const char*> names = {{Kind::workspace, "workspace"}, {Kind::state, "state"},
+                                             {Kind::size, "size"},           {Kind::input, "input"},
+                                             {Kind::output, "output"},       {Kind::shapes, "shapes"}};
+  return {{"kind", names.at(parameter.kind)}, {"index", parameter.index}, {"bytes", parameter.bytes}};
+}
+
 } // namespace
 
-Json report_json(const Model& model, const Report& report) {
+Json report_json(const Model& model, const Generated& generated) {
+  const Report& report = generated.report;
   Json json = {{"inputs", ports_json(model.inputs)},
                {"outputs", ports_json(model.outputs)},
                {"sizes", Json::array()},
@@ -51,11 +60,13 @@ Json report_json(const Model& model, const Report& report) {
                {"metadata", Json::object()},
                {"notes", model.notes},
                {"warnings", model.warnings},
+               {"c_parameters", Json::array()},
                {"layers", Json::array()}};
   for (const SymbolPtr& size : model.sizes) {
     json["sizes"].push_back({{"name", size->name}, {"min", size->lower}, {"max", size->upper}});
   }
   for (const auto& [key, value] : model.metadata) json["metadata"][key] = value;
+  for (const CParameter& parameter : generated.parameters) json["c_parameters"].push_back(parameter_json(parameter));
   for (const LayerReport& layer : report.layers) json["layers"].push_back(layer_json(layer));
   return json;
 }

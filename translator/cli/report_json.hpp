@@ -4,14 +4,13 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
-#include "emit/report.hpp"
-#include "ir/model.hpp"
+#include "emit/emit.hpp"
 
 namespace ingot::cli {
 
 using Json = nlohmann::ordered_json;
 
-Json report_json(const Model& model, const Report& report);
+Json report_json(const Model& model, const Generated& generated);
 
 /// Bytes that are not UTF-8 are replaced. Without an indent it is one line.
 std::string json_text(const Json& json, int indent = -1);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <list>
 
 #include "cli/constant_value.hpp"
 #include "cli/program_flags.hpp"
@@ -12,7 +13,8 @@ namespace {
 class Run : public Subcommand {
 public:
   Help help() const override {
-    return {"run", "Build a model and run it on inputs from files", R"(Writes output_0.npy, output_1.npy and so on.
+    return {"run", "Build a model and run it on inputs from files",
+            R"(Writes output_0.npy, output_1.npy and so on; a sequence gives output_0_0.npy, output_0_1.npy and so on.
 
 Examples:
   ingot run digits.onnx image.npy -o scores.npy
@@ -40,11 +42,11 @@ Examples:
     Model model = import_for(inputs, source, options);
     print_remarks(model);
     bind_inputs(model, inputs);
-    const std::vector<Port> ports = model.outputs;
-    if (destination_.extension() == ".npy" && ports.size() != 1) {
-      fail("-o: the model has {} outputs, so give a folder", ports.size());
+    const std::vector<std::string> names = output_names(model);
+    if (destination_.extension() == ".npy" && names.size() != 1) {
+      fail("-o: the model has {} outputs, so give a folder", names.size());
     }
-    save(ports, compute(std::move(model), options, inputs));
+    save(names, compute(std::move(model), options, inputs));
     return Exit::success;
   }
 
@@ -72,25 +74,32 @@ private:
     return inputs;
   }
 
-  std::vector<Tensor> compute(Model model, const Options& options, const NamedTensors& inputs) const {
+  NamedTensors compute(Model model, const Options& options, const NamedTensors& inputs) const {
     const Progress progress(evaluate_ ? "Evaluating" : "Building and running");
     if (evaluate_) {
       optimize(model, options);
       return evaluate_model(model, inputs);
     }
-    const Unit unit = make_unit(std::move(model), options);
+    const Unit unit = make_unit(std::move(model), options, settings_);
     return Program({&unit}, settings_).run(unit, inputs).outputs;
   }
 
-  void save(const std::vector<Port>& ports, const std::vector<Tensor>& outputs) const {
-    std::vector<std::string> contents(outputs.size());
+  void save(const std::vector<std::string>& names, const NamedTensors& outputs) const {
+    std::list<std::string> contents;
     std::vector<FileToWrite> files;
     std::vector<std::vector<std::string>> rows;
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      contents[i] = to_npy(outputs[i]);
-      const auto path = destination_.extension() == ".npy" ? destination_ : destination_ / text("output_{}.npy", i);
-      files.push_back({path.lexically_normal(), contents[i]});
-      rows.push_back({ports[i].name, to_string(outputs[i].type()), files[i].path.string()});
+    const auto add = [&](const std::string& key, const std::filesystem::path& path) {
+      files.push_back({path.lexically_normal(), contents.emplace_back(to_npy(outputs.at(key)))});
+      rows.push_back({key, to_string(outputs.at(key).type()), files.back().path.string()});
+    };
+    const bool is_file = destination_.extension() == ".npy";
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (outputs.contains(names[i])) add(names[i], is_file ? destination_ : destination_ / text("output_{}.npy", i));
+      if (!outputs.contains(length_key(names[i]))) continue;
+      if (is_file) fail("-o: the output is a sequence, so give a folder");
+      for (int64_t j = 0; j < outputs.at(length_key(names[i])).integer(0); ++j) {
+        add(element_key(names[i], j), destination_ / text("output_{}_{}.npy", i, j));
+      }
     }
     write_files(files);
     print_table(rows, "<<<");

@@ -7,6 +7,15 @@
 
 namespace ingot::cli {
 
+namespace {
+
+std::string port_label(const Port& port) {
+  constexpr const char* parts[] = {"", " (elements)", " (shapes)", " (length)", " (present)"};
+  return port.name + parts[size_t(port.part)];
+}
+
+} // namespace
+
 Translation translate_aloud(const Source& source, const Options& options) {
   Translation translation = [&] {
     const Progress progress("Translating");
@@ -25,8 +34,8 @@ int64_t multiply_adds(const Report& report) {
 void print_summary(const Translation& translation) {
   const Model& model = translation.model;
   std::vector<std::vector<std::string>> rows;
-  for (const Port& port : model.inputs) rows.push_back({"input", port.name, to_string(port.type)});
-  for (const Port& port : model.outputs) rows.push_back({"output", port.name, to_string(port.type)});
+  for (const Port& port : model.inputs) rows.push_back({"input", port_label(port), to_string(port.type)});
+  for (const Port& port : model.outputs) rows.push_back({"output", port_label(port), to_string(port.type)});
   for (const SymbolPtr& size : model.sizes)
     rows.push_back({"size", size->name, text("{}..{}", size->lower, size->upper)});
   print_table(rows, "<<<");

@@ -1,13 +1,15 @@
 #include "run/arguments.hpp"
 
+#include <algorithm>
+
+#include "plan/plan.hpp"
 #include "run/tensors.hpp"
 
 namespace ingot::translator {
 namespace {
 
 using harness::Role;
-
-constexpr uint64_t workspace_alignment = 64;
+using Kind = CParameter::Kind;
 
 /// The least that C allows, so that a kernel that assumes more fails.
 uint64_t alignment_of(DType dtype) {
@@ -15,34 +17,91 @@ uint64_t alignment_of(DType dtype) {
   return byte_size(dtype) / (dtype == DType::c64 || dtype == DType::c128 ? 2 : 1);
 }
 
+std::string integer_bytes(int64_t value) { return {reinterpret_cast<const char*>(&value), sizeof value}; }
+
+Tensor tensor_from(std::string_view bytes, DType dtype, const Ints& sizes) {
+  Tensor tensor(dtype, sizes);
+  std::copy_n(bytes.data(), tensor.byte_count(), reinterpret_cast<char*>(tensor.bytes()));
+  return tensor;
+}
+
 } // namespace
 
-std::string entry_point(const Unit& unit, bool threaded) {
-  if (threaded) fail("the C ABI takes no executor");
-  return unit.options.name + "_run";
+Arguments::Arguments(const Unit& unit, const NamedTensors& inputs)
+    : unit_(&unit), inputs_(bind_inputs(unit.model, inputs)) {
+  if (unit.options.c_executor) items_.push_back({{Role::executor, 0, 1}, {}});
+  for (const CParameter& parameter : unit.generated.parameters) items_.push_back(item_for(parameter));
 }
 
-Arguments::Arguments(const Unit& unit, const NamedTensors& inputs, bool /*threaded*/) : unit_(&unit) {
-  const BoundInputs bound = bind_inputs(unit.model, inputs);
-  sizes_ = bound.sizes;
-  items_.push_back({{Role::scratch, uint64_t(unit.generated.report.workspace_bytes), workspace_alignment}, {}});
-  for (const Tensor& tensor : bound.tensors) {
-    std::string bytes = pack(tensor);
-    items_.push_back({{Role::input, bytes.size(), alignment_of(tensor.dtype())}, std::move(bytes)});
+Arguments::Item Arguments::item_for(const CParameter& parameter) const {
+  const auto bytes = uint64_t(parameter.bytes);
+  switch (parameter.kind) {
+  case Kind::workspace: return {{Role::scratch, bytes, uint64_t(workspace_alignment(unit_->options))}, {}};
+  case Kind::state: return {{Role::state, bytes, sizeof(int64_t)}, state_bytes(parameter)};
+  case Kind::shapes: return {{Role::output, bytes, sizeof(int64_t)}, {}};
+  case Kind::size: {
+    const Symbol& size = *unit_->model.sizes[parameter.index];
+    const int64_t value = inputs_.sizes.contains(size.name) ? inputs_.sizes.at(size.name) : size.upper;
+    return {{Role::input, bytes, sizeof(int64_t)}, integer_bytes(value)};
   }
-  for (const Port& port : unit.model.outputs) {
-    const uint64_t bytes = packed_bytes(port.type.dtype, element_count(port.type.shape).upper());
-    items_.push_back({{Role::output, bytes, alignment_of(port.type.dtype)}, {}});
+  case Kind::input: {
+    const Tensor& tensor = inputs_.tensors[parameter.index];
+    return {{Role::input, uint64_t(tensor.byte_count()), alignment_of(tensor.dtype())}, std::string(bytes_of(tensor))};
   }
+  case Kind::output: {
+    const Type& type = unit_->model.graph->outputs()[parameter.index].type();
+    return {{Role::output, bytes, alignment_of(type.dtype)}, {}};
+  }
+  }
+  fail("cannot supply a parameter of the model's C function");
 }
 
-std::vector<Tensor> Arguments::outputs(const std::vector<std::string_view>& written) const {
+std::string Arguments::state_bytes(const CParameter& state) const {
+  const Model& model = unit_->model;
+  std::string bytes = state.initial;
+  for (const CParameter::Member& member : state.members) {
+    const Carried pair = *std::ranges::find(model.graph->carried, member.output, &Carried::output);
+    bytes_of(inputs_.tensors[pair.input]).copy(&bytes[member.offset], member.bytes);
+  }
+  // The sizes that are no parameters are kept at the end of the state.
+  std::string kept;
+  for (size_t i = 0; i < model.sizes.size(); ++i) {
+    const auto is_this_size = [&](const CParameter& other) { return other.kind == Kind::size && other.index == i; };
+    if (std::ranges::none_of(unit_->generated.parameters, is_this_size))
+      kept += integer_bytes(inputs_.sizes.at(model.sizes[i]->name));
+  }
+  return bytes.replace(bytes.size() - kept.size(), kept.size(), kept);
+}
+
+NamedTensors Arguments::outputs(std::span<const std::string_view> written) const {
+  const std::vector<CParameter>& parameters = unit_->generated.parameters;
+  const Values& values = unit_->model.graph->outputs();
+  written = written.last(parameters.size());
+  std::vector<std::string_view> contents(values.size());
+  std::map<size_t, Ints> reported;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].kind == Kind::output) contents[parameters[i].index] = written[i];
+    for (const auto& [output, offset, bytes] : parameters[i].members) {
+      const std::string_view member = written[i].substr(offset, bytes);
+      if (parameters[i].kind == Kind::state) contents[output] = member;
+      if (parameters[i].kind == Kind::shapes)
+        reported[output] = tensor_from(member, DType::i64, {values[output].rank()}).integers();
+    }
+  }
+
   std::vector<Tensor> tensors;
-  size_t position = 1 + unit_->model.inputs.size();
-  for (const Port& port : unit_->model.outputs) {
-    tensors.push_back(unpack(written[position++], port.type.dtype, evaluate(port.type.shape, sizes_)));
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Type& type = values[i].type();
+    const Ints sizes = reported.contains(i) ? reported[i] : evaluate(type.shape, inputs_.sizes);
+    const bool in_bounds = std::ranges::equal(
+        sizes, type.shape, [](int64_t size, const Dim& extent) { return size >= 0 && size <= extent.upper(); });
+    if (!in_bounds || max_bytes({type.dtype, to_shape(sizes)}) > std::ssize(contents[i])) {
+      throw RunError(text("the output {} is {}, but the generated code gave it the shape {}",
+                          quoted_name(unit_->model.outputs[i].name), to_string(type), to_string(sizes)));
+    }
+    tensors.push_back(tensor_from(contents[i], type.dtype, sizes));
   }
-  return tensors;
+  return name_outputs(unit_->model, tensors, inputs_.sizes);
 }
 
 } // namespace ingot::translator

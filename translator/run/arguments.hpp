@@ -5,9 +5,6 @@
 
 namespace ingot::translator {
 
-/// The C++ expression for the function that takes these arguments.
-std::string entry_point(const Unit& unit, bool threaded);
-
 class Arguments {
 public:
   struct Item {
@@ -15,16 +12,19 @@ public:
     std::string initial;
   };
 
-  Arguments(const Unit& unit, const NamedTensors& inputs, bool threaded);
+  Arguments(const Unit& unit, const NamedTensors& inputs);
 
   const std::vector<Item>& items() const { return items_; }
 
   /// `written` has the bytes of each item after a run, or none if it is not written back.
-  std::vector<Tensor> outputs(const std::vector<std::string_view>& written) const;
+  NamedTensors outputs(std::span<const std::string_view> written) const;
 
 private:
+  Item item_for(const CParameter& parameter) const;
+  std::string state_bytes(const CParameter& state) const;
+
   const Unit* unit_;
-  Bindings sizes_;
+  BoundInputs inputs_;
   std::vector<Item> items_;
 };
 

@@ -1,7 +1,6 @@
 #include "run/data.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "run/npy.hpp"
 #include "run/tensors.hpp"
@@ -20,8 +19,8 @@ std::optional<fs::path> find_tensor_file(const fs::path& folder, const std::stri
   return std::nullopt;
 }
 
-NamedTensors read_tensors(const fs::path& folder, const std::string& role, const std::vector<Declaration>& numbered,
-                          const std::vector<Declaration>& others) {
+NamedTensors read_tensors(const fs::path& folder, const Source& source, const std::string& role,
+                          const std::vector<Declaration>& numbered, const std::vector<Declaration>& others) {
   if (const auto extra = find_tensor_file(folder, text("{}_{}", role, numbered.size()));
       extra && std::ranges::count(numbered, extra->stem().string(), &Declaration::name) == 0) {
     fail("{} is one file too many: the model has {} {}s", extra->string(), numbered.size(), role);
@@ -31,6 +30,9 @@ NamedTensors read_tensors(const fs::path& folder, const std::string& role, const
   NamedTensors tensors;
   const auto read = [&](const Declaration& declared, const std::optional<fs::path>& file) {
     if (!file || tensors.contains(declared.name)) return;
+    if (file->extension() == ".pb") {
+      if (auto parts = parse_container_proto(source, declared.name, read_file(*file))) return tensors.merge(*parts);
+    }
     // An expected output's type is part of what is checked, unless NumPy chose it.
     const bool converts = role == "input" || file->extension() == ".npy";
     tensors.emplace(declared.name, read_tensor(*file, converts ? declared.dtype : std::nullopt));
@@ -49,6 +51,24 @@ std::vector<Declaration> declarations_of(const std::vector<std::string>& names, 
     declarations.push_back(found != known.end() ? *found : Declaration{name, {}, {}});
   }
   return declarations;
+}
+
+/// The length, and then the range of each extent over the elements.
+std::vector<ExtentChoice> sequence_extents(const std::string& name, const NamedTensors& inputs) {
+  const int64_t length = inputs.at(length_key(name)).integer(0);
+  std::vector<SizeRange> ranges = {{0, length}};
+  for (int64_t i = 0; i < length; ++i) {
+    size_t axis = 1;
+    for (const int64_t size : inputs.at(element_key(name, i)).sizes()) {
+      if (axis == ranges.size()) ranges.push_back({size, size});
+      ranges[axis] = {std::min(ranges[axis].lower, size), std::max(ranges[axis].upper, size)};
+      ++axis;
+    }
+  }
+  std::vector<ExtentChoice> extents;
+  extents.reserve(ranges.size());
+  for (const SizeRange range : ranges) extents.push_back({.range = range});
+  return extents;
 }
 
 } // namespace
@@ -70,13 +90,13 @@ std::vector<Declaration> numbered_inputs(const Source& source, const Options& op
 
 NamedTensors read_inputs_in(const fs::path& folder, const Source& source, const Options& options) {
   if (!fs::is_directory(folder)) fail("there is no folder {}", folder.string());
-  return read_tensors(folder, "input", numbered_inputs(source, options), declared_inputs(source));
+  return read_tensors(folder, source, "input", numbered_inputs(source, options), declared_inputs(source));
 }
 
 DataSet read_data_set(const fs::path& folder, const Source& source, const Options& options) {
   const std::vector<Declaration> outputs = declared_outputs(source);
   return {read_inputs_in(folder, source, options),
-          read_tensors(folder, "output", outputs, declarations_of(options.outputs, outputs))};
+          read_tensors(folder, source, "output", outputs, declarations_of(options.outputs, outputs))};
 }
 
 std::vector<fs::path> data_set_folders(const fs::path& folder) {
@@ -88,10 +108,16 @@ std::vector<fs::path> data_set_folders(const fs::path& folder) {
 }
 
 Options with_shapes_of(const NamedTensors& inputs, const Source& source, Options options) {
-  const std::vector<Declaration> declarations = declared_inputs(source);
-  for (const auto& [name, tensor] : inputs) {
+  std::vector<Declaration> declarations = declared_inputs(source);
+  for (const Declaration& cut : declarations_of(options.inputs, declarations)) declarations.push_back(cut);
+  for (const Declaration& input : declarations) {
+    const auto& [name, declared] = std::tie(input.name, input.shape);
     if (options.shapes.contains(name) || options.constants.contains(name)) continue;
-    const auto declared = declarations_of({name}, declarations)[0].shape;
+    if (inputs.contains(length_key(name))) {
+      if (const auto extents = sequence_extents(name, inputs); extents.size() > 1) options.shapes[name] = extents;
+    }
+    if (!inputs.contains(name)) continue;
+    const Tensor& tensor = inputs.at(name);
     if (declared && std::ssize(*declared) != tensor.rank()) continue; // bind_inputs() has the better message.
 
     std::vector<ExtentChoice> extents;
@@ -125,38 +151,6 @@ Model import_binding_constants(const Source& source, const NamedTensors& inputs,
       if (options.constants.size() == before) throw;
     }
   }
-}
-
-NamedTensors random_inputs(const Model& model, uint64_t seed, double fraction) {
-  Bindings sizes;
-  for (const SymbolPtr& size : model.sizes) {
-    sizes[size->name] = size->lower + std::llround(fraction * double(size->upper - size->lower));
-  }
-  NamedTensors inputs;
-  for (const Port& port : model.inputs) {
-    inputs[port.name] = random_tensor(port.type.dtype, evaluate(port.type.shape, sizes), seed * 1000 + inputs.size());
-  }
-  return inputs;
-}
-
-BoundInputs bind_inputs(const Model& model, const NamedTensors& inputs) {
-  BoundInputs bound;
-  for (const Port& port : model.inputs) {
-    const auto given = inputs.find(port.name);
-    if (given == inputs.end()) fail("there is no data for the input {}", quoted_name(port.name));
-    const Tensor& tensor = bound.tensors.emplace_back(convert(given->second, port.type.dtype));
-    bool fits = tensor.rank() == port.type.rank();
-    for (int64_t axis = 0; fits && axis < tensor.rank(); ++axis) {
-      const Dim& extent = port.type.shape[axis];
-      for (const SymbolPtr& symbol : extent.named_symbols()) bound.sizes.emplace(symbol->name, tensor.sizes()[axis]);
-      fits = extent.evaluate(bound.sizes) == tensor.sizes()[axis];
-    }
-    if (!fits) {
-      fail("the input {} is {}, but its data has the shape {}", quoted_name(port.name), to_string(port.type),
-           to_string(tensor.sizes()));
-    }
-  }
-  return bound;
 }
 
 } // namespace ingot::translator

@@ -4,10 +4,9 @@
 #include <filesystem>
 
 #include "import/import.hpp"
+#include "run/ports.hpp"
 
 namespace ingot::translator {
-
-using NamedTensors = std::map<std::string, Tensor>;
 
 struct DataSet {
   NamedTensors inputs;
@@ -33,17 +32,5 @@ Options with_shapes_of(const NamedTensors& inputs, const Source& source, Options
 
 /// Imports the model. An input that has to be constant is taken from `inputs` and added to `options`.
 Model import_binding_constants(const Source& source, const NamedTensors& inputs, Options& options);
-
-/// Seeded values for all inputs. Each run-time size lies at `fraction` of its range.
-NamedTensors random_inputs(const Model& model, uint64_t seed, double fraction = 1);
-
-/// The tensors in the order of the model's inputs, and the run-time sizes that their shapes give.
-struct BoundInputs {
-  std::vector<Tensor> tensors;
-  Bindings sizes;
-};
-
-/// Refuses inputs that are missing or do not fit.
-BoundInputs bind_inputs(const Model& model, const NamedTensors& inputs);
 
 } // namespace ingot::translator

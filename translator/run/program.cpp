@@ -19,7 +19,8 @@ std::string main_source(const std::vector<const Unit*>& units, int64_t threads) 
     for (const GeneratedFile& file : unit->generated.files) {
       if (file.name.ends_with(".cpp")) source += text("#include \"{}\"\n", file.name);
     }
-    entries += text("      ingot::harness::entry<{}>,\n", entry_point(*unit, threads > 1));
+    entries +=
+        text("      ingot::harness::entry<{}_run{}>,\n", unit->options.name, unit->options.c_executor ? "_on" : "");
   }
   source +=
       text("\nint main(int, char** arguments) {{\n  const ingot::harness::Entry models[] = {{\n{}  }};\n", entries);
@@ -54,7 +55,7 @@ private:
   std::string_view rest_;
 };
 
-std::vector<Tensor> take_outputs(Response& response, const Arguments& arguments) {
+NamedTensors take_outputs(Response& response, const Arguments& arguments) {
   const auto status = Status(response.take<int64_t>());
   if (status != Status::ok) throw RunError("the model returned the status " + status_name(status), status);
   std::vector<std::string_view> written;
@@ -66,8 +67,9 @@ std::vector<Tensor> take_outputs(Response& response, const Arguments& arguments)
 
 } // namespace
 
-Unit make_unit(Model model, Options options) {
+Unit make_unit(Model model, Options options, const ProgramSettings& settings) {
   options.c_api = true;
+  options.c_executor = settings.threads > 1;
   optimize(model, options);
   Generated generated = emit(model, options);
   return {std::move(options), std::move(model), std::move(generated)};
@@ -92,7 +94,7 @@ Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
 Program::~Program() = default;
 
 Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seconds) const {
-  const Arguments arguments(unit, inputs, settings_.threads > 1);
+  const Arguments arguments(unit, inputs);
   const uint64_t layer_count = unit.options.trace && seconds > 0 ? unit.generated.report.layers.size() : 0;
   std::string request;
   append(request, harness::Request{uint64_t(std::ranges::find(units_, &unit) - units_.begin()),
@@ -121,10 +123,11 @@ Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seco
   return execution;
 }
 
-std::vector<Tensor> evaluate_model(const Model& model, const NamedTensors& inputs) {
+NamedTensors evaluate_model(const Model& model, const NamedTensors& inputs) {
   BoundInputs bound = bind_inputs(model, inputs);
   try {
-    return evaluate(*model.graph, bound.tensors, bound.sizes);
+    const std::vector<Tensor> values = evaluate(*model.graph, bound.tensors, bound.sizes);
+    return name_outputs(model, values, bound.sizes);
   } catch (const StatusError& error) {
     throw RunError(text("{} (status {})", error.what(), status_name(error.status)), error.status);
   }

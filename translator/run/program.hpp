@@ -15,9 +15,6 @@ struct Unit {
   Generated generated;
 };
 
-/// Rewrites and emits a model that was imported with these options.
-Unit make_unit(Model model, Options options);
-
 struct ProgramSettings {
   Toolchain toolchain;
   int64_t threads = 1;
@@ -27,6 +24,9 @@ struct ProgramSettings {
   std::filesystem::path keep;
 };
 
+/// Rewrites and emits a model that was imported with these options.
+Unit make_unit(Model model, Options options, const ProgramSettings& settings);
+
 /// The model returned a status, or else it crashed or its two runs disagree.
 struct RunError : Error {
   explicit RunError(const std::string& message, std::optional<Status> returned = {})
@@ -35,7 +35,7 @@ struct RunError : Error {
 };
 
 struct Execution {
-  std::vector<Tensor> outputs;
+  NamedTensors outputs;
   harness::Latency latency{};
   /// For a traced model.
   std::vector<double> layer_seconds;
@@ -60,7 +60,7 @@ private:
 };
 
 /// What Program::run() gives, from the translator's evaluator.
-std::vector<Tensor> evaluate_model(const Model& model, const NamedTensors& inputs);
+NamedTensors evaluate_model(const Model& model, const NamedTensors& inputs);
 
 /// "index_out_of_range"
 std::string status_name(Status status);

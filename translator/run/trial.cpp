@@ -9,11 +9,9 @@
 namespace ingot::translator {
 namespace {
 
-std::vector<std::string> output_names(const Model& model) {
-  std::vector<std::string> names;
-  names.reserve(model.outputs.size());
-  for (const Port& port : model.outputs) names.push_back(port.name);
-  return names;
+bool is_state(const Model& model, const std::string& output) {
+  return std::ranges::any_of(model.graph->carried,
+                             [&](Carried pair) { return model.outputs[pair.output].name == output; });
 }
 
 /// Whether a model that was translated for other data takes these inputs too.
@@ -61,7 +59,8 @@ Trial::Trial(const Case& subject, const VerifySettings& settings, const std::str
 
 const Unit& Trial::add_unit(Model model, Options options) {
   options.name = text("{}_{}", name_, units_.size());
-  if (!settings_->evaluate) return units_.emplace_back(make_unit(std::move(model), std::move(options)));
+  if (!settings_->evaluate)
+    return units_.emplace_back(make_unit(std::move(model), std::move(options), settings_->program));
   optimize(model, options);
   return units_.emplace_back(Unit{std::move(options), std::move(model), {}});
 }
@@ -86,15 +85,20 @@ void Trial::add_random_checks() {
   checks_.push_back({&unit, {random_inputs(unit.model, settings_->seed, 0.4), {}}, "below the largest sizes: "});
 }
 
-NamedTensors Trial::consult_oracle(const Options& options, const NamedTensors& inputs,
-                                   const std::vector<std::string>& outputs, Verdict& verdict) const {
+NamedTensors Trial::consult_oracle(const Options& options, const NamedTensors& inputs, Verdict& verdict) const {
   const Oracle oracle = settings_->oracle;
   if (oracle == Oracle::onnx_runtime ||
       (oracle == Oracle::automatic && options.inputs.empty() && onnx_runtime_version())) {
     try {
-      NamedTensors all_inputs = options.constants;
-      all_inputs.insert(inputs.begin(), inputs.end());
-      NamedTensors expected = run_onnx_runtime(source_, all_inputs, outputs);
+      // The model may have state that its file does not know of.
+      NamedTensors fed = options.constants;
+      for (const Declaration& input : declared_inputs(source_)) {
+        if (inputs.contains(input.name)) fed.emplace(input.name, inputs.at(input.name));
+      }
+      std::vector<std::string> outputs = options.outputs;
+      if (outputs.empty())
+        std::ranges::transform(declared_outputs(source_), std::back_inserter(outputs), &Declaration::name);
+      NamedTensors expected = run_onnx_runtime(source_, fed, outputs);
       verdict.reference = "ONNX Runtime " + onnx_runtime_version().value_or("");
       return expected;
     } catch (const Error& error) {
@@ -103,11 +107,7 @@ NamedTensors Trial::consult_oracle(const Options& options, const NamedTensors& i
     }
   }
   verdict.reference = "the evaluator";
-  const Model model = import_model(source_, options);
-  const std::vector<Tensor> tensors = evaluate_model(model, inputs);
-  NamedTensors expected;
-  for (size_t i = 0; i < tensors.size(); ++i) expected[model.outputs[i].name] = tensors[i];
-  return expected;
+  return evaluate_model(import_model(source_, options), inputs);
 }
 
 Tolerance Trial::tolerance_for(const std::string& output) const {
@@ -121,15 +121,21 @@ Tolerance Trial::tolerance_for(const std::string& output) const {
   return found != declared.end() ? tolerances[found - declared.begin()] : Tolerance{};
 }
 
-std::string Trial::compare_outputs(const Model& model, const std::vector<Tensor>& actual, const NamedTensors& expected,
+std::string Trial::compare_outputs(const Model& model, const NamedTensors& actual, const NamedTensors& expected,
                                    Verdict& verdict) const {
   std::vector<std::string> problems;
-  for (size_t i = 0; i < actual.size(); ++i) {
-    const std::string& name = model.outputs[i].name;
-    if (!expected.contains(name)) fail("there is no data for the output {}", quoted_name(name));
-    const Comparison comparison = compare(actual[i], expected.at(name), tolerance_for(name));
-    verdict.largest_error = std::max(verdict.largest_error, comparison.largest_error);
-    if (!comparison.matches) problems.push_back(text("{} {}", quoted_name(name), comparison.problem));
+  for (const std::string& name : output_names(model)) {
+    const std::vector<std::string> keys = keys_of(name, expected);
+    if (keys.empty() && !is_state(model, name)) fail("there is no data for the output {}", quoted_name(name));
+    for (const std::string& key : keys) {
+      // An optional output that is always there may be a plain one.
+      if (key == presence_key(name) && !actual.contains(key) && keys.size() > 1) continue;
+      const Comparison comparison = actual.contains(key)
+                                        ? compare(actual.at(key), expected.at(key), tolerance_for(name))
+                                        : Comparison{false, 0, "is missing"};
+      verdict.largest_error = std::max(verdict.largest_error, comparison.largest_error);
+      if (!comparison.matches) problems.push_back(text("{} {}", quoted_name(key), comparison.problem));
+    }
   }
   return join(problems, "\n");
 }
@@ -145,12 +151,11 @@ std::string Trial::first_divergence(const Check& check) const {
     Verdict verdict;
     std::string problem;
     if (!options.outputs.empty()) {
-      const Unit unit = make_unit(import_model(source_, options), options);
+      const Unit unit = make_unit(import_model(source_, options), options, settings_->program);
       const NamedTensors& inputs = check.data.inputs;
-      const std::vector<Tensor> actual = settings_->evaluate
-                                             ? evaluate_model(unit.model, inputs)
-                                             : Program({&unit}, settings_->program).run(unit, inputs).outputs;
-      problem = compare_outputs(unit.model, actual, consult_oracle(options, inputs, options.outputs, verdict), verdict);
+      const NamedTensors actual = settings_->evaluate ? evaluate_model(unit.model, inputs)
+                                                      : Program({&unit}, settings_->program).run(unit, inputs).outputs;
+      problem = compare_outputs(unit.model, actual, consult_oracle(options, inputs, verdict), verdict);
     }
     if (problem.empty()) {
       low = middle + 1;
@@ -173,10 +178,10 @@ Verdict Trial::judge(const Runner& run) const {
     const auto& [unit, data, label] = check;
     const std::vector<std::string> names = output_names(unit->model);
     const bool is_stored =
-        std::ranges::any_of(names, [&](const auto& name) { return check.data.outputs.contains(name); });
+        std::ranges::any_of(names, [&](const auto& name) { return !keys_of(name, check.data.outputs).empty(); });
     verdict.reference = "the data";
-    const std::vector<Tensor> actual = run(*unit, data.inputs);
-    const NamedTensors expected = is_stored ? data.outputs : consult_oracle(unit->options, data.inputs, names, verdict);
+    const NamedTensors actual = run(*unit, data.inputs);
+    const NamedTensors expected = is_stored ? data.outputs : consult_oracle(unit->options, data.inputs, verdict);
     const std::string problem = compare_outputs(unit->model, actual, expected, verdict);
     if (problem.empty()) continue;
 

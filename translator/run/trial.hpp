@@ -9,7 +9,7 @@ namespace ingot::translator {
 
 class Trial {
 public:
-  using Runner = std::function<std::vector<Tensor>(const Unit&, const NamedTensors&)>;
+  using Runner = std::function<NamedTensors(const Unit&, const NamedTensors&)>;
 
   /// Reads the data and translates. The units' names start with `name`.
   Trial(const Case& subject, const VerifySettings& settings, const std::string& name);
@@ -31,10 +31,9 @@ private:
   void add_random_checks();
   const Unit& add_unit(Model model, Options options);
   /// Records in `verdict` which oracle it was.
-  NamedTensors consult_oracle(const Options& options, const NamedTensors& inputs,
-                              const std::vector<std::string>& outputs, Verdict& verdict) const;
+  NamedTensors consult_oracle(const Options& options, const NamedTensors& inputs, Verdict& verdict) const;
   Tolerance tolerance_for(const std::string& output) const;
-  std::string compare_outputs(const Model& model, const std::vector<Tensor>& actual, const NamedTensors& expected,
+  std::string compare_outputs(const Model& model, const NamedTensors& actual, const NamedTensors& expected,
                               Verdict& verdict) const;
   std::string first_divergence(const Check& check) const;
 
