@@ -21,19 +21,19 @@ std::vector<std::string> origin_texts(const std::vector<Origin>& origins) {
 
 } // namespace
 
-std::string Unit::unique(const std::string& wanted) {
+std::string Emission::unique(const std::string& wanted) {
   const int earlier = names_[wanted]++;
   return earlier == 0 ? wanted : unique(text("{}_{}", wanted, earlier + 1));
 }
 
-std::string_view Unit::type_name(DType dtype) {
+std::string_view Emission::type_name(DType dtype) {
   if (dtype == DType::string) includes.insert("ingot/core/string.hpp");
   if (dtype == DType::c64 || dtype == DType::c128) includes.insert("ingot/core/complex.hpp");
   if (is_float(dtype) && byte_size(dtype) < 4) includes.insert("ingot/core/float_types.hpp");
   return cpp_name(dtype);
 }
 
-BlockWriter::BlockWriter(Unit& shared, const Plan& steps, std::vector<std::string> inputs,
+BlockWriter::BlockWriter(Emission& shared, const Plan& steps, std::vector<std::string> inputs,
                          std::vector<std::string> outputs, int64_t offset, const BlockWriter* outer)
     : unit(shared), plan(steps), inputs_(std::move(inputs)), outputs_(std::move(outputs)), offset_(offset),
       depth_(outer != nullptr ? outer->depth_ + 1 : 0) {

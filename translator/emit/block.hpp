@@ -10,8 +10,8 @@
 namespace ingot::translator {
 
 /// What all blocks of a generated function share.
-struct Unit {
-  explicit Unit(const Options& chosen) : options(chosen), weights(chosen) {}
+struct Emission {
+  explicit Emission(const Options& chosen) : options(chosen), weights(chosen) {}
 
   /// `wanted`, or that with a number if it is taken.
   std::string unique(const std::string& wanted);
@@ -36,7 +36,7 @@ private:
 class BlockWriter {
 public:
   /// `inputs` and `outputs` are pointers, and `offset` is where the plan's part of the workspace starts.
-  BlockWriter(Unit& shared, const Plan& steps, std::vector<std::string> inputs, std::vector<std::string> outputs,
+  BlockWriter(Emission& shared, const Plan& steps, std::vector<std::string> inputs, std::vector<std::string> outputs,
               int64_t offset = 0, const BlockWriter* outer = nullptr);
 
   void write();
@@ -54,7 +54,7 @@ public:
   void enter_scope();
   void leave_scope();
 
-  Unit& unit;
+  Emission& unit;
   const Plan& plan;
 
 private:

@@ -16,7 +16,7 @@ void collect_types(const Plan& plan, std::set<DType>& types) {
   }
 }
 
-std::vector<std::string> name_ports(Unit& unit, const std::vector<Port>& ports, size_t count,
+std::vector<std::string> name_ports(Emission& unit, const std::vector<Port>& ports, size_t count,
                                     const std::string& prefix) {
   constexpr size_t longest = 32;
   std::vector<std::string> names;
@@ -27,7 +27,7 @@ std::vector<std::string> name_ports(Unit& unit, const std::vector<Port>& ports, 
   return names;
 }
 
-void write_function(Unit& unit, const Model& model, const Plan& steps) {
+void write_function(Emission& unit, const Model& model, const Plan& steps) {
   const Graph& graph = *model.graph;
   const std::vector<std::string> inputs = name_ports(unit, model.inputs, graph.inputs().size(), "in_");
   const std::vector<std::string> outputs = name_ports(unit, model.outputs, graph.outputs().size(), "out_");
@@ -66,7 +66,7 @@ void write_function(Unit& unit, const Model& model, const Plan& steps) {
 
 Core emit_core(const Model& model, const Options& options) {
   const Plan steps = plan(*model.graph, model.sizes, options);
-  Unit unit(options);
+  Emission unit(options);
   unit.includes = {"ingot/core/embed.hpp", "ingot/core/executor.hpp", "ingot/core/status.hpp",
                    "ingot/core/workspace.hpp"};
   std::set<DType> types;

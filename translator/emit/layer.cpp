@@ -80,7 +80,7 @@ std::string Layer::define_size(const SymbolPtr& symbol, const std::string& expre
 void Layer::include(const std::string& header) { block_.unit.includes.insert(header); }
 
 std::string Layer::define(const std::string& stem, const std::string& definition) {
-  Unit& unit = block_.unit;
+  Emission& unit = block_.unit;
   const auto [entry, is_new] = unit.definitions.emplace(definition, "");
   if (is_new) {
     entry->second = unit.unique(stem);
