@@ -1,6 +1,9 @@
 #include "import/stored_values.hpp"
 
-#include <onnx/onnx-data_pb.h>
+// The generated header needs macros that this one defines.
+#include <onnx/onnx_pb.h>
+
+#include <onnx/onnx-data.pb.h>
 
 #include "support/error.hpp"
 
