@@ -27,7 +27,24 @@ template <Index Columns> void check_short_rows() {
   CHECK(misses(x, expected) == 0);
 }
 
+/// To `Count` planes of 37 elements, and back.
+template <Index Count> void check_interleaving() {
+  const auto pixels = random(37, Count);
+  auto planes = filled(NAN, Count, 37);
+  auto back = filled(NAN, 37, Count);
+  copy(view<Count, 37>(planes.data()), view(pixels.data(), FixedDims<Count, 37>{}, FixedDims<1, Count>{}));
+  copy(view<37, Count>(back.data()), view(planes.data(), FixedDims<37, Count>{}, FixedDims<1, 37>{}));
+  CHECK(planes == xt::transpose(pixels));
+  CHECK(back == pixels);
+}
+
 } // namespace
+
+TEST_CASE("copy interleaves a few planes, and takes them apart") {
+  check_interleaving<2>();
+  check_interleaving<3>();
+  check_interleaving<4>();
+}
 
 TEST_CASE("map broadcasts along rows and columns, and leaves gaps alone") {
   for (const Index columns : edges) {

@@ -75,6 +75,11 @@ Layouts arrange_for_map(const Layouts& layouts) {
 LineLayouts arrange_for_lines(const Layouts& layouts, const Ints& folded_axes) {
   Loops loops = merged_loops(layouts, folded_axes);
   Loop inner = single_step(layouts.size());
+  // Very short lines would leave a vector nearly empty, so each gets a lane instead.
+  if (loops.size() > 1 && loops.back().folded && !loops.end()[-2].folded && loops.back().size.upper() <= 4 &&
+      loops.end()[-2].size.upper() >= 8) {
+    std::swap(loops.back(), loops.end()[-2]);
+  }
   if (!loops.empty() && !loops.back().folded) {
     inner = loops.back();
     loops.pop_back();

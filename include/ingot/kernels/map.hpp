@@ -36,7 +36,7 @@ Fixed<0> is_fallible(const void*);
 template <class C>
 inline constexpr bool is_transposed =
     is_fixed_at<typename C::RowStride, 1> && !is_fixed_at<typename C::ColumnStride, 0> &&
-    !is_fixed_at<typename C::ColumnStride, 1>;
+    !is_fixed_at<typename C::ColumnStride, 1> && !simd::is_short_stride<typename C::ColumnStride>;
 
 /// Up to lanes x lanes elements of an operand, read row by row.
 template <class C, bool Transposed = is_transposed<C>> struct Square {
@@ -119,12 +119,40 @@ INGOT_INLINE void map_ribbons(Rows rows, Fixed<Columns> columns, Out out, In... 
   write(Ribbon<In, Columns>(in)...);
 }
 
+template <class Stride>
+inline constexpr bool loads_quickly = is_fixed_at<Stride, 0> || is_fixed_at<Stride, 1> || simd::is_short_stride<Stride>;
+
+/// Rows of a few elements, such as colours or coordinates, are best computed column by column and then interleaved.
+template <class Rows, class Columns, class Out, class... In> constexpr bool suits_columns() {
+  return simd::is_short_stride<Columns> && bound_of<Rows> >= simd::lanes && is_same<typename Out::Element, float> &&
+         has_joined_rows<Out, bound_of<Columns>> && (loads_quickly<typename In::RowStride> && ...);
+}
+
+template <class Function, class Rows, Index Columns, class Out, class... In>
+INGOT_INLINE void map_columns(Rows rows, Fixed<Columns> columns, Out out, In... in) {
+  simd::for_each_vector(rows, [&](Index row, auto count) INGOT_INLINE_LAMBDA {
+    simd::Vec results[Columns];
+    INGOT_UNROLL
+    for (Index column = 0; column < Columns; ++column) {
+      results[column] = Function{}(simd::load_strided(in.element(row, column), get<-2>(in.strides), count)...);
+    }
+    if constexpr (is_same<decltype(count), simd::Whole>) {
+      simd::store_interleaved(out.element(row, 0), results);
+    } else {
+      for (Index column = 0; column < Columns; ++column)
+        simd::store_strided(out.element(row, column), columns, results[column], count);
+    }
+  });
+}
+
 template <class Function, class Rows, class Columns, class Out, class... In>
 INGOT_INLINE void map_vectors(Rows rows, Columns columns, Out out, In... in) {
-  if constexpr (simd::lanes > 1 && (is_transposed<In> || ...)) {
-    map_squares<Function>(rows, columns, out, in...);
-  } else if constexpr (suits_ribbons<Rows, Columns, Out, In...>()) {
+  if constexpr (suits_ribbons<Rows, Columns, Out, In...>()) {
     map_ribbons<Function>(rows, columns, out, in...);
+  } else if constexpr (suits_columns<Rows, Columns, Out, In...>()) {
+    map_columns<Function>(rows, columns, out, in...);
+  } else if constexpr (simd::lanes > 1 && (is_transposed<In> || ...)) {
+    map_squares<Function>(rows, columns, out, in...);
   } else {
     for (Index row = 0; row < rows; ++row) {
       simd::for_each_vector(columns, [&](Index column, auto count) INGOT_INLINE_LAMBDA {

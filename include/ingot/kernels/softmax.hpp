@@ -37,8 +37,9 @@ INGOT_INLINE void softmax_cursors(Shape shape, Out out, In in) {
     if constexpr (Logarithm) {
       const simd::Vec log_total = simd::log(lines.template fold<Sum>(weight, from));
       lines.visit([&](auto y, auto x) INGOT_INLINE_LAMBDA { y.store(x.load() - peak - log_total); }, to, from);
-    } else if constexpr (!decltype(lines)::one_per_lane && bound_of<decltype(lines.length())> <= simd::lanes) {
-      // The line is one vector, whose weights the compiler computes once and keeps in a register.
+    } else if constexpr (simd::lanes > 1 &&
+                         bound_of<decltype(lines.length())> <= (decltype(lines)::one_per_lane ? 4 : simd::lanes)) {
+      // So few weights are cheaper to keep or to compute again than to store and load.
       const simd::Vec total = lines.template fold<Sum>(weight, from);
       lines.visit([&](auto y, auto x) INGOT_INLINE_LAMBDA { y.store(weight(x) / total); }, to, from);
     } else {

@@ -1,7 +1,7 @@
 // Loads and stores of other element types than float, and with a stride.
 #pragma once
 
-#include "ingot/simd/vec.hpp"
+#include "ingot/simd/shuffle.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
@@ -50,6 +50,8 @@ template <class T, class Stride, class Count> INGOT_INLINE Vec load_strided(cons
     return float(*from);
   } else if constexpr (is_fixed_at<Stride, 1>) {
     return load(from, count);
+  } else if constexpr (is_short_stride<Stride> && detail::is_same<T, float> && detail::is_same<Count, Whole>) {
+    return load_every<int(Stride::value)>(from);
   } else {
     if (stride == 1) return load(from, count);
     float values[lanes] = {};

@@ -74,6 +74,7 @@ INGOT_INLINE void store_halves(Float16* to, Floats x) { *to = Float16(x); }
 
 INGOT_INLINE float first(Floats x) { return x; }
 template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine) { return x; }
+template <int Source> INGOT_INLINE Floats shuffle(Floats a, Floats b) { return Source == 0 ? a : b; }
 INGOT_INLINE void transpose(Floats (&)[1]) {}
 
 } // namespace simd::native

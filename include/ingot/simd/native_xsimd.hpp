@@ -230,6 +230,11 @@ template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combin
 
 #endif
 
+/// Lane i is lane number Source[i] of a followed by b.
+template <int... Source> INGOT_INLINE Floats shuffle(Floats a, Floats b) {
+  return xsimd::shuffle(a, b, xsimd::batch_constant<uint32_t, Arch, uint32_t(Source)...>{});
+}
+
 /// Interleaves the lower halves of a and b into `low`, and the upper halves into `high`.
 INGOT_INLINE void interleave(Floats a, Floats b, Floats& low, Floats& high) {
 #if INGOT_LANES == 16
