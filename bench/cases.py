@@ -1,11 +1,13 @@
 """The models that are compared, as folders in the layout of ONNX's backend tests."""
 
+import copy
 import json
 import os
 import subprocess
 import tempfile
 import venv
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import huggingface_hub
@@ -54,8 +56,26 @@ class Case:
     def model(self) -> Path:
         return self.folder / "model.onnx"
 
-    def graph(self) -> onnx.GraphProto:
-        return onnx.load(self.model, load_external_data=False).graph
+    @cached_property
+    def ports(self) -> tuple[list[onnx.ValueInfoProto], list[str]]:
+        """The inputs, without any weights among them, and the names of the outputs."""
+        graph = onnx.load(self.model, load_external_data=False).graph
+        weights = {tensor.name for tensor in graph.initializer}
+        return [copy.deepcopy(port) for port in graph.input if port.name not in weights], [
+            port.name for port in graph.output
+        ]
+
+    def inputs(self) -> dict[str, Array]:
+        return {port.name: array for port, array in zip(self.ports[0], self.tensors("input"), strict=True)}
+
+    def open_dimensions(self) -> list[tuple[str, int, str, int]]:
+        """For each dimension that the file leaves open: its input, axis and name, and its size in the data."""
+        return [
+            (port.name, axis, dimension.dim_param, size)
+            for port, array in zip(self.ports[0], self.tensors("input"), strict=True)
+            for axis, (dimension, size) in enumerate(zip(port.type.tensor_type.shape.dim, array.shape, strict=False))
+            if dimension.dim_value <= 0
+        ]
 
     def tensors(self, role: str) -> list[Array]:
         data = self.folder / "test_data_set_0"

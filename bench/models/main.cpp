@@ -67,7 +67,10 @@ void register_turn(const Contestant& contestant, int batches, int threads) {
     }
     while (state.KeepRunningBatch(contestant.batch)) contestant.engine->run(contestant.batch);
   };
-  benchmark::RegisterBenchmark(contestant.name, time_batch)->Iterations(contestant.batch)->Repetitions(batches)->UseRealTime();
+  benchmark::RegisterBenchmark(contestant.name, time_batch)
+      ->Iterations(contestant.batch)
+      ->Repetitions(batches)
+      ->UseRealTime();
 }
 
 void compete(const std::filesystem::path& folder) {
@@ -84,7 +87,8 @@ void compete(const std::filesystem::path& folder) {
       contestant.engine->run(2);
       contestant.batch = runs_within(*contestant.engine, batch_seconds);
       for (std::size_t i = 0; i < job.outputs.size(); ++i) {
-        std::ofstream(folder / (contestant.name + "." + std::to_string(i)), std::ios::binary) << contestant.engine->output(i);
+        std::ofstream(folder / (contestant.name + "." + std::to_string(i)), std::ios::binary)
+            << contestant.engine->output(i);
       }
       findings["versions"][contestant.name] = contestant.engine->version();
       contestants.push_back(std::move(contestant));

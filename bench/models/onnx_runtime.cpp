@@ -7,14 +7,15 @@ namespace ingot::bench {
 namespace {
 
 Ort::Value to_value(const Input& input) {
-  Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), input.shape.data(), input.shape.size(),
-                                              ONNXTensorElementDataType(input.type));
+  Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), input.shape.data(),
+                                              input.shape.size(), ONNXTensorElementDataType(input.type));
   if (input.type != ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING) {
     input.bytes.copy(static_cast<char*>(value.GetTensorMutableRawData()), input.bytes.size());
     return value;
   }
   const std::size_t count = value.GetTensorTypeAndShapeInfo().GetElementCount();
-  for (std::size_t i = 0; i < count; ++i) value.FillStringTensorElement(&input.bytes[i * input.bytes.size() / count], i);
+  for (std::size_t i = 0; i < count; ++i)
+    value.FillStringTensorElement(&input.bytes[i * input.bytes.size() / count], i);
   return value;
 }
 
@@ -53,7 +54,8 @@ public:
 
   std::string output(std::size_t index) override {
     const Ort::Value& value = outputs_[index];
-    if (!value.IsTensor() || value.GetTensorTypeAndShapeInfo().GetElementType() == ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING) {
+    if (!value.IsTensor() ||
+        value.GetTensorTypeAndShapeInfo().GetElementType() == ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING) {
       return "";
     }
     return {static_cast<const char*>(value.GetTensorRawData()), value.GetTensorSizeInBytes()};

@@ -1,0 +1,12 @@
+# The examples are built by hand, as their READMEs say. These targets give the linter and editors their flags.
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+add_custom_command(
+  OUTPUT ${generated}/digits.hpp ${generated}/digits.h ${generated}/digits.cpp
+  COMMAND ingot compile ${CMAKE_CURRENT_SOURCE_DIR}/digits/digits.onnx -o ${generated} --c-api --quiet
+  DEPENDS ingot digits/digits.onnx)
+add_custom_target(generated_headers DEPENDS ${generated}/digits.hpp)
+
+add_executable(example_digits EXCLUDE_FROM_ALL digits/main.cpp)
+add_dependencies(example_digits generated_headers)
+target_include_directories(example_digits SYSTEM PRIVATE ${generated})
+target_link_libraries(example_digits PRIVATE ingot::runtime)
