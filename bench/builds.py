@@ -2,10 +2,9 @@
 
 import hashlib
 import json
-import os
 import shlex
 import subprocess
-import tempfile
+import sys
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -18,6 +17,11 @@ from tools.project import BUILD, INGOT
 FOLDER = BUILD / "bench" / "libraries"
 LIBRARY_FLAGS = ("-shared", "-fPIC", "-fvisibility=hidden")
 EXPORT = '__attribute__((visibility("default"))) int bench_entry(void* const* arguments)'
+# A child's peak of memory starts at that of its parent, so a small process stands in between.
+MEASURE = """import os, sys
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(status != 0)"""
 
 
 class BuildError(Exception):
@@ -41,13 +45,11 @@ class Library:
 
 
 def measured(*command: str | Path) -> Cost:
-    with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        if process.returncode != 0:
-            log.seek(0)
-            raise BuildError(log.read(2000))
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+    result = subprocess.run([sys.executable, "-I", "-S", "-c", MEASURE, *command], capture_output=True, text=True)
+    if result.returncode != 0:
+        raise BuildError(result.stderr[:2000])
+    seconds, kibibytes = result.stdout.split()[-2:]
+    return Cost(float(seconds), int(kibibytes) * 1024)
 
 
 def digest(files: list[str]) -> str:
@@ -107,14 +109,17 @@ def build_ingot(case: Case, report: dict[str, Any], options: list[str], compiler
     return Library(path, [{"kind": "executor", "bytes": 0}] * threaded + report["c_parameters"], cost)
 
 
+def emx_generator() -> Path:
+    return tool_from(ROOT / "bench" / "emx.txt", "emx-onnx-cgen")
+
+
 def build_emx(case: Case, report: dict[str, Any]) -> Library:
     folder = FOLDER / case.name / "emx"
     folder.mkdir(parents=True, exist_ok=True)
     source = folder / "net.c"
     if not source.exists() or source.stat().st_mtime < case.model.stat().st_mtime:
         sizes = [f"--input-dim={name}:{axis}={size}" for name, axis, _, size in case.open_dimensions()]
-        generator = tool_from(ROOT / "bench" / "emx.txt", "emx-onnx-cgen")
-        measured(generator, "compile", case.model, source, "--model-name", "net", *sizes)
+        measured(emx_generator(), "compile", case.model, source, "--model-name", "net", *sizes)
     parameters = [parameter for parameter in report["c_parameters"] if parameter["kind"] in ("input", "output")]
     arguments = ", ".join(f"arguments[{index}]" for index in range(len(parameters)))
     entry = folder / "entry.c"

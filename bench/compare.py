@@ -118,6 +118,8 @@ def write_reports(results: list[Result], arguments: argparse.Namespace) -> None:
 def main() -> None:
     arguments = parse_arguments()
     selected = cases.select(arguments.models)
+    if arguments.emx:
+        builds.emx_generator()
     with ThreadPoolExecutor(JOBS) as pool:
         plans = list(pool.map(lambda case: prepare(case, arguments), selected))
     results = [result for plan in plans for result, _ in plan]

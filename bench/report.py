@@ -30,7 +30,7 @@ class Result:
         return min(theirs) / self.ours if theirs and self.ours else None
 
     def faults(self) -> list[str]:
-        wrong = {name: "its outputs miss the tolerance" for name in self.timing.inexact} | self.timing.errors
+        wrong = dict.fromkeys(self.timing.inexact, "its outputs miss the tolerance") | self.timing.errors
         return [f"{self.name} with {name}: {wrong[name].strip()}" for name in self.compilers if name in wrong]
 
 
