@@ -55,11 +55,11 @@ template <Index Side, Index Channels, int Size, Index Block> void winograd(bench
   Layer<Side, Channels, Channels, 3, 1> layer;
   constexpr Index positions = Index{Size + 2} * (Size + 2);
   const auto weights = bench::random_floats(positions * layer.panels * Channels * panel_width);
-  auto scratch = bench::random_floats(winograd_scratch_size(Size, Block, Channels, Channels));
+  auto scratch = bench::random_floats(winograd_scratch_size(positions, Block, Channels, Channels));
   for (auto _ : state) {
-    winograd_conv<Size, Block>(Serial{}, layer.in(),
+    winograd_conv<Size, Size, Block>(Serial{}, layer.in(),
                                view<positions, layer.panels, Channels, panel_width>(weights.data()), layer.bias(),
-                               layer.window.pads_before, layer.out(), scratch.data(), epilogue<Relu>());
+                               layer.window, layer.out(), scratch.data(), epilogue<Relu>());
   }
   bench::report_multiply_adds(state, double(layer.output.size() * layer.depth));
 }

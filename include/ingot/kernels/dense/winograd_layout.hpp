@@ -6,10 +6,13 @@
 namespace ingot {
 inline namespace INGOT_ABI {
 
-/// F(2x2) samples its polynomials at 0, 1, -1 and infinity; F(4x4) at 0, near, -near, far, -far and infinity. These
-/// are exact in binary, and lose several times less precision than the usual 1 and 2.
-inline constexpr float winograd_near_point = 0.625F;
-inline constexpr float winograd_far_point = 1.5F;
+/// Along one axis, a tile of m outputs under r taps takes m + r - 1 samples, which may be 1, 4, 6 or 8. They lie at 0,
+/// at each of these points and its negative, and at infinity. The points are exact in binary, and those for 6 samples
+/// lose several times less precision than the usual 1 and 2.
+constexpr float winograd_point(Index samples, Index pair) {
+  if (samples == 6) return pair == 0 ? 0.625F : 1.5F;
+  return pair == 0 ? 1.0F : pair == 1 ? 0.5F : 2.0F;
+}
 
 namespace detail {
 
@@ -20,9 +23,9 @@ constexpr Index winograd_position_stride(Index block, Index channels) {
 
 } // namespace detail
 
-/// The floats of scratch memory that winograd_conv<Size, Block> needs, on any instruction set.
-constexpr Index winograd_scratch_size(Index size, Index block, Index inputs, Index outputs) {
-  return (size + 2) * (size + 2) *
+/// The floats of scratch memory that winograd_conv needs on any instruction set, for tiles of `positions` samples.
+constexpr Index winograd_scratch_size(Index positions, Index block, Index inputs, Index outputs) {
+  return positions *
          (detail::winograd_position_stride(block, inputs) + detail::winograd_position_stride(block, outputs));
 }
 
