@@ -74,6 +74,22 @@ std::string to_string(const Window& window) {
   return text("{}[{}]", window.transposed ? "transposed " : "", join(axes));
 }
 
+PlaneWindow as_plane(const Window& window, const Shape& input) {
+  PlaneWindow plane{{{}, window.transposed}, {input.front()}};
+  for (int64_t i = 0; i < window.rank(); ++i) {
+    const WindowAxis& axis = window.axes[i];
+    if (input[i + 1] == 1 && axis.outputs == 1 && axis.taps == 1 && axis.pad == 0) continue;
+    plane.window.axes.push_back(axis);
+    plane.input.push_back(input[i + 1]);
+  }
+  while (plane.window.rank() < 2) {
+    plane.window.axes.insert(plane.window.axes.begin(), WindowAxis{});
+    plane.input.insert(plane.input.begin() + 1, 1);
+  }
+  plane.input.push_back(input.back());
+  return plane;
+}
+
 void for_each_window(const Window& window, const Ints& input_sizes, const Bindings& bindings,
                      const std::function<void(int64_t, const std::vector<WindowLink>&)>& visit) {
   std::vector<std::vector<std::vector<WindowLink>>> tables;

@@ -33,6 +33,14 @@ struct Window {
 
 std::string to_string(const Window& window);
 
+/// A window and the shape of its input with two spatial axes, the kernels' fast case, wherever adding or dropping axes
+/// of one element gets there. A single line runs along the second.
+struct PlaneWindow {
+  Window window;
+  Shape input;
+};
+PlaneWindow as_plane(const Window& window, const Shape& input);
+
 /// An input pixel, numbered in row-major order across the batch, and the tap through which it reaches an output.
 struct WindowLink {
   int64_t pixel;

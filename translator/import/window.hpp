@@ -1,0 +1,16 @@
+// The attributes that ONNX's convolutions and pools share.
+#pragma once
+
+#include "import/call.hpp"
+#include "ir/primitives/window.hpp"
+
+namespace ingot::translator {
+
+/// From strides, dilations, pads, auto_pad and ceil_mode. `input` is [batch, channels, space...]. If `pads_after` is
+/// given, it receives the padding that the node declares, which the last window of ceil_mode may overhang.
+Window read_window(const Call& call, const Shape& input, const Ints& taps, Shape* pads_after = nullptr);
+
+/// The same for ConvTranspose, with output_padding and output_shape.
+Window read_transposed_window(const Call& call, const Shape& input, const Ints& taps);
+
+} // namespace ingot::translator
