@@ -57,9 +57,9 @@ template <Index Side, Index Channels, int Size, Index Block> void winograd(bench
   const auto weights = bench::random_floats(positions * layer.panels * Channels * panel_width);
   auto scratch = bench::random_floats(winograd_scratch_size(positions, Block, Channels, Channels));
   for (auto _ : state) {
-    winograd_conv<Size, Size, Block>(Serial{}, layer.in(),
-                               view<positions, layer.panels, Channels, panel_width>(weights.data()), layer.bias(),
-                               layer.window, layer.out(), scratch.data(), epilogue<Relu>());
+    winograd_conv<Size, Size, Block, 1>(Serial{}, layer.in(),
+                                        view<positions, layer.panels, Channels, panel_width>(weights.data()),
+                                        layer.bias(), layer.window, layer.out(), scratch.data(), epilogue<Relu>());
   }
   bench::report_multiply_adds(state, double(layer.output.size() * layer.depth));
 }

@@ -32,6 +32,21 @@ TEST_CASE("convolutions and their transposes are right for any window, in any nu
   }
 }
 
+TEST_CASE("shallow layers are right at every edge of a tile along a line") {
+  for (Index width = 1; width <= 70; ++width) {
+    CAPTURE(width);
+    const Layer layer{2, {{{}, {4, 2, 1, 2, 1, 1}, {width, 3, 2, 1, width % 3, 2}}}};
+    ConvCase c(layer, 2, 3, 19);
+    const auto panels = pack(c.filters);
+    const Index across = layer.outputs(2);
+    conv(Serial{}, view(c.input.data(), dims(2_c, 4_c, width, 6_c)), view<2, 2, 18, 16>(panels.data()), c.bias_view(),
+         window(dims(2_c, 3_c), dims(1_c, 2_c), dims(2_c, 1_c), dims(1_c, width % 3)),
+         view(c.actual.data(), dims(2_c, 4_c, across, 38_c), dims(4 * across * 39, across * 39, 39_c, 1_c)),
+         subtracting(c.residual));
+    CHECK(mismatches(c.actual, c.expected) == 0);
+  }
+}
+
 TEST_CASE("a planar image is read in place") {
   const Layer layer{1, {{{}, {9, 3, 2, 1, 1, 1}, {27, 3, 2, 1, 1, 1}}}};
   ConvCase c(layer, 1, 3, 40);

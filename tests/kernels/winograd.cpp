@@ -36,7 +36,7 @@ Floats<4> transformed(const Floats<3>& filters, Index down, Index across, Index 
   return pack(samples);
 }
 
-template <int Height, int Width, Index Block, class Taps, class Channels, class Outputs>
+template <int Height, int Width, Index Block, Index Slots = 1, class Taps, class Channels, class Outputs>
 void check_winograd(Taps taps, Index batch, Index height, Index width, Index pad, Channels channels, Outputs outputs,
                     float tolerance) {
   CAPTURE(Height, Width, height, width, pad);
@@ -44,16 +44,17 @@ void check_winograd(Taps taps, Index batch, Index height, Index width, Index pad
   ConvCase c(layer, 1, channels, outputs);
   const auto weights =
       transformed(c.filters, Height + get<0>(taps) - 1, Width + get<1>(taps) - 1, get<0>(taps), get<1>(taps));
-  auto scratch = filled(NAN, winograd_scratch_size(size(weights, 0), Block, channels, outputs));
+  auto scratch = filled(NAN, Slots * winograd_scratch_size(size(weights, 0), Block, channels, outputs));
   const Index down = layer.outputs(1);
   const Index across = layer.outputs(2);
   const auto pixel = outputs + 1_c;
-  winograd_conv<Height, Width, Block>(backwards, view(c.input.data(), dims(batch, height, width, channels)),
-                                      view(weights.data(), dims(size(weights, 0), size(weights, 1), channels, 16_c)),
-                                      c.bias_view(), window(taps, dims(1_c, 1_c), dims(1_c, 1_c), dims(pad, 1_c)),
-                                      view(c.actual.data(), dims(batch, down, across, outputs),
-                                           dims(down * across * pixel, across * pixel, pixel, 1_c)),
-                                      scratch.data(), subtracting(c.residual));
+  winograd_conv<Height, Width, Block, Slots>(
+      backwards, view(c.input.data(), dims(batch, height, width, channels)),
+      view(weights.data(), dims(size(weights, 0), size(weights, 1), channels, 16_c)), c.bias_view(),
+      window(taps, dims(1_c, 1_c), dims(1_c, 1_c), dims(pad, 1_c)),
+      view(c.actual.data(), dims(batch, down, across, outputs),
+           dims(down * across * pixel, across * pixel, pixel, 1_c)),
+      scratch.data(), subtracting(c.residual));
   CHECK(mismatches(c.actual, c.expected, tolerance) == 0);
 }
 
@@ -62,7 +63,7 @@ void check_winograd(Taps taps, Index batch, Index height, Index width, Index pad
 TEST_CASE("Winograd agrees with the definition at every edge of a tile and of a block") {
   for (Index width = 4; width <= 14; ++width) {
     check_winograd<2, 3, 5>(dims(3_c, 4_c), 2, 2 + width % 5, width, width % 3, 17_c, 3_c, 1e-4F);
-    check_winograd<4, 4, 3>(dims(3_c, 3_c), 2, 6 + width % 5, width, width % 3, 17_c, 19_c, 1e-4F);
+    check_winograd<4, 4, 3, 2>(dims(3_c, 3_c), 2, 6 + width % 5, width, width % 3, 17_c, 19_c, 1e-4F);
     check_winograd<1, 4, 3>(dims(1_c, 5_c), 1, 1, width, width % 3, 17_c, 19_c, 1e-4F);
   }
 }

@@ -83,11 +83,72 @@ INGOT_NOINLINE void convolve_tile(const ConvStrip<LinesAhead>& strip, const Pixe
   tile.spill(sums);
 }
 
-template <class Threads, class In, class Weights, class Bias, class Out, class Epilogue>
-INGOT_INLINE void convolve(const Threads& threads, const Geometry& geometry, In in, Weights weights, Bias bias, Out out,
+/// Where sums are short, finding each pixel and moving its sums through memory would take as long as the arithmetic.
+/// Such layers get code of their own for runs of pixels along a line, at offsets that the compiler knows.
+template <int Vectors, class In, class W, class Out> struct LineTiles {
+  static constexpr Index width = smaller(bound_of<ExtentOf<2, Out>>, 1 << 20);
+  static constexpr int rows = int(ceil_div(width, larger(ceil_div(width, most_tile_rows(Vectors, 16)), 2)));
+  static constexpr Index taps = get<1>(decltype(W::taps){});
+
+  static bool cover(const Region& region) { return region.taps[2].count == taps && region.extents[3] >= rows; }
+
+  /// Calls store(sum, pixel, column, count) for share number `part` of the region.
+  template <class Channels, class Start, class Tail, class Store>
+  INGOT_INLINE static void convolve(const Region& region, Index part, Index parts, In in, Channels channels,
+                                    const float* weights, Index panel_stride, W window, Out out, Start start, Tail tail,
+                                    Store store) {
+    const Index across = ceil_div(region.extents[3], rows);
+    const Index tiles = region.extents[0] * region.extents[2] * across;
+    const Index first = tiles * part / parts;
+    const TapLoop lines = region.taps[1];
+    Index x = first % across * rows;
+    for (Index left = tiles * (part + 1) / parts - first, line = first / across; left > 0; ++line, x = 0) {
+      Pixel origin = region.first;
+      origin.advance(region.steps[0], line / region.extents[2]);
+      origin.advance(region.steps[2], line % region.extents[2]);
+      for (const Index end = region.extents[3]; x < end && left > 0; x += rows, --left) {
+        // The last tile of a line steps back over pixels that are done.
+        const Index corner = smaller(x, end - rows);
+        const auto pixel_step = get<1>(window.strides) * stride<2>(in);
+        const float* input = in.data + origin.input + corner * pixel_step;
+        const float* filter = weights;
+        Tile<rows, Vectors> tile;
+        start(tile);
+        INGOT_NO_UNROLL
+        for (Index y = 0; y < lines.count; ++y) {
+          const auto step = [&](Index tap, Index channel) INGOT_INLINE_LAMBDA {
+            const float* from = input + (y * lines.input_step + tap * get<1>(window.dilations) * stride<2>(in) +
+                                         channel * stride<3>(in));
+            tile.add_products([&](int row) INGOT_INLINE_LAMBDA { return from[row * pixel_step]; }, filter,
+                              panel_stride);
+            filter += panel_width;
+          };
+          INGOT_NO_UNROLL
+          for (Index tap = 0; tap < taps; ++tap) {
+            INGOT_NO_UNROLL
+            for (Index channel = 0, end_channel = channels; channel < end_channel; ++channel) step(tap, channel);
+          }
+        }
+        tile.finish(tail, [&](simd::Vec sum, Index row, Index column, auto count) INGOT_INLINE_LAMBDA {
+          const Index at = corner + row;
+          if (at >= x) store(sum, Pixel{0, origin.output + at * stride<2>(out), origin.row + at}, column, count);
+        });
+      }
+    }
+  }
+};
+
+template <bool Transposed, class W, class Depth, class Out> constexpr bool has_line_tiles(int vectors) {
+  return !Transposed && simd::lanes > 1 && is_fixed_plane_window<W>() && bound_of<Depth> <= 320 / vectors &&
+         bound_of<ExtentOf<-2, Out>> >= 12;
+}
+
+template <bool Transposed, class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue>
+INGOT_INLINE void convolve(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
                            Epilogue epilogue) {
   static_assert(Weights::rank == 4 && Weights::dense, "weights are packed as [groups, panels, taps * channels, 16]");
   if (element_count(out) == 0) return;
+  const Geometry geometry = geometry_of(in, window, out, Transposed);
   using Columns = decltype(extent<-1>(out) / extent<0>(weights));
   using Depth = ExtentOf<2, Weights>;
   constexpr int vectors = choose_tile(PTRDIFF_MAX, bound_of<Columns>).vectors;
@@ -104,8 +165,10 @@ INGOT_INLINE void convolve(const Threads& threads, const Geometry& geometry, In 
   constexpr Index work = bounded_product<ElementCount<Out>, Depth>();
   share_out<work>(threads, parts * strips, [&](Index task) INGOT_INLINE_LAMBDA {
     const Columns columns = extent<-1>(out) / extent<0>(weights);
-    const Index channels = extent<-1>(in) / extent<0>(weights);
+    const auto channels = extent<-1>(in) / extent<0>(weights);
     const Index group = task % strips / blocks;
+    In group_input = in;
+    group_input.data += group * channels * stride<-1>(in);
 
     const auto convolve_strip = [&](Index column, auto across, auto tail) INGOT_INLINE_LAMBDA {
       constexpr int strip_vectors = int(decltype(across)::value);
@@ -114,21 +177,33 @@ INGOT_INLINE void convolve(const Threads& threads, const Geometry& geometry, In 
       auto ahead = Lookahead<lines_ahead>::past(panels, extent<2>(weights), width, pixel_count / parts / rows);
       const Index first_channel = group * columns + column;
 
+      const auto store = [&](simd::Vec sum, const Pixel& pixel, Index offset, auto count) INGOT_INLINE_LAMBDA {
+        const Index channel = first_channel + offset;
+        simd::store(out.data + pixel.output + channel, epilogue(sum, pixel.row, channel, count), count);
+      };
+
       for (Regions regions(geometry); regions.next();) {
-        const ConvStrip<lines_ahead> strip{
-            DepthLoops(*regions, channels, stride<-1>(in)), in.data + group * channels * stride<-1>(in),
-            panels + regions->first_tap * channels * panel_width, stride<1>(weights), ahead};
+        const float* filters = panels + regions->first_tap * channels * panel_width;
+        if constexpr (has_line_tiles<Transposed, W, Depth, Out>(vectors)) {
+          using Lines = LineTiles<strip_vectors, In, W, Out>;
+          if (Lines::cover(*regions)) {
+            const auto start = [&](auto& tile) INGOT_INLINE_LAMBDA { tile.start(bias, first_channel, tail); };
+            Lines::convolve(*regions, task / strips, parts, group_input, channels, filters, stride<1>(weights), window,
+                            out, start, tail, store);
+            continue;
+          }
+        }
+        const ConvStrip<lines_ahead> strip{DepthLoops(*regions, channels, stride<-1>(in)), group_input.data, filters,
+                                           stride<1>(weights), ahead};
         PixelCursor cursor(*regions, task / strips, parts, rows);
         Pixel pixels[rows];
-        while (const Index count = cursor.take(pixels, rows)) {
+        while (const Index taken = cursor.take(pixels, rows)) {
           simd::Vec sums[rows][strip_vectors];
-          convolve_tile<rows, strip_vectors>(strip, pixels, count, sums);
-          const auto store = [&](simd::Vec sum, Index row, Index offset, auto lanes) INGOT_INLINE_LAMBDA {
-            const Index channel = first_channel + offset;
-            sum = epilogue(sum + load_bias(bias, channel, lanes), pixels[row].row, channel, lanes);
-            simd::store(out.data + pixels[row].output + channel, sum, lanes);
-          };
-          finish_spilled<strip_vectors>(sums, count, tail, store);
+          convolve_tile<rows, strip_vectors>(strip, pixels, taken, sums);
+          finish_spilled<strip_vectors>(
+              sums, taken, tail, [&](simd::Vec sum, Index row, Index offset, auto count) INGOT_INLINE_LAMBDA {
+                store(sum + load_bias(bias, first_channel + offset, count), pixels[row], offset, count);
+              });
         }
       }
     };
@@ -158,15 +233,14 @@ void convolve_plainly(const Geometry& geometry, In in, Weights weights, Out out)
   });
 }
 
-template <class Threads, class In, class Weights, class Bias, class Out, class Epilogue>
-INGOT_INLINE void convolve_any([[maybe_unused]] const Threads& threads, const Geometry& geometry, In in,
-                               Weights weights, [[maybe_unused]] Bias bias, Out out,
-                               [[maybe_unused]] Epilogue epilogue) {
+template <bool Transposed, class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue>
+INGOT_INLINE void convolve_any([[maybe_unused]] const Threads& threads, In in, Weights weights,
+                               [[maybe_unused]] Bias bias, W window, Out out, [[maybe_unused]] Epilogue epilogue) {
   if constexpr (is_same<typename Out::Element, float>) {
-    convolve(threads, geometry, in, weights, bias, out, epilogue);
+    convolve<Transposed>(threads, in, weights, bias, window, out, epilogue);
   } else {
     static_assert(is_same<Bias, NoBias> && is_same<Epilogue, NoEpilogue>, "only floats take a bias or an epilogue");
-    convolve_plainly(geometry, in, weights, out);
+    convolve_plainly(geometry_of(in, window, out, Transposed), in, weights, out);
   }
 }
 
@@ -179,14 +253,14 @@ INGOT_INLINE void convolve_any([[maybe_unused]] const Threads& threads, const Ge
 template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void conv(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
                          Epilogue epilogue = {}) {
-  detail::convolve_any(threads, detail::geometry_of(in, window, out), in, weights, bias, out, epilogue);
+  detail::convolve_any<false>(threads, in, weights, bias, window, out, epilogue);
 }
 
 /// As conv, but input i reaches output i * stride + tap * dilation - pad.
 template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void conv_transpose(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
                                    Epilogue epilogue = {}) {
-  detail::convolve_any(threads, detail::geometry_of(in, window, out, true), in, weights, bias, out, epilogue);
+  detail::convolve_any<true>(threads, in, weights, bias, window, out, epilogue);
 }
 
 } // namespace INGOT_ABI

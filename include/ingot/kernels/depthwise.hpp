@@ -68,16 +68,46 @@ template <class In, class W, class Out> struct SlidingRun {
       }
     }
   }
+
+  /// All outputs of line `y` of an image. line_of(i, channel) points into line i of its input, and for_channels(body)
+  /// calls body(channel, lanes to write, lanes to read) for each vector of channels.
+  template <class LineOf, class ForChannels, class Weights, class Bias, class Epilogue>
+  INGOT_INLINE static void filter_line(const In& in, LineOf line_of, ForChannels for_channels, const Weights& weights,
+                                       const Bias& bias, const W& window, const Out& out, Index image, Index y,
+                                       const Epilogue& epilogue) {
+    const Index top = y * get<0>(window.strides) - get<0>(window.pads_before);
+    const TapRange rows = taps_inside(top, get<0>(window.taps), get<0>(window.dilations), extent<1>(in));
+    float* results = out.data + image * ingot::stride<0>(out) + y * ingot::stride<1>(out);
+    const Index width = extent<2>(out);
+    const Index first_row = (image * extent<1>(out) + y) * width;
+
+    INGOT_NO_UNROLL
+    for (Index x = 0; x < width; x += length) {
+      const Index start = x * stride - get<1>(window.pads_before);
+      for_channels([&](Index channel, auto count, auto readable) INGOT_INLINE_LAMBDA {
+        simd::Vec sums[length];
+        INGOT_UNROLL
+        for (Index i = 0; i < length; ++i) sums[i] = load_bias(bias, channel, readable);
+        INGOT_NO_UNROLL
+        for (Index row = rows.first; row < rows.end; ++row) {
+          add_row(sums, in, line_of(top + row * get<0>(window.dilations), channel), start, weights,
+                  weights.data + row * taps * ingot::stride<0>(weights) + channel, readable);
+        }
+        INGOT_UNROLL
+        for (Index i = 0; i < length; ++i) {
+          if (may_be_past_end(i) && x + i >= width) break;
+          simd::store(results + (x + i) * ingot::stride<2>(out) + channel,
+                      epilogue(sums[i], first_row + x + i, channel, count), count);
+        }
+      });
+    }
+  }
 };
 
 template <class W> constexpr bool slides() {
-  if constexpr (W::rank == 2) {
-    using Taps = decltype(W::taps);
-    using Strides = decltype(W::strides);
-    using Dilations = decltype(W::dilations);
-    if constexpr (Taps::all_fixed && Strides::all_fixed && Dilations::all_fixed) {
-      return get<1>(Taps{}) <= 9 && get<1>(Strides{}) <= 2 && get<1>(Dilations{}) <= 2;
-    }
+  if constexpr (is_fixed_plane_window<W>()) {
+    return get<1>(decltype(W::taps){}) <= 9 && get<1>(decltype(W::strides){}) <= 2 &&
+           get<1>(decltype(W::dilations){}) <= 2;
   }
   return false;
 }
@@ -85,37 +115,18 @@ template <class W> constexpr bool slides() {
 template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue>
 INGOT_INLINE void slide_depthwise(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
                                   Epilogue epilogue) {
-  using Run = SlidingRun<In, W, Out>;
   if (element_count(out) == 0) return;
   share_out<channelwise_work<W, Out>()>(threads, extent<0>(out) * extent<1>(out), [=](Index line) INGOT_INLINE_LAMBDA {
     const Index image = line / larger(extent<1>(out), 1);
-    const Index y = line - image * extent<1>(out);
-    const Index top = y * get<0>(window.strides) - get<0>(window.pads_before);
-    const TapRange rows = taps_inside(top, get<0>(window.taps), get<0>(window.dilations), extent<1>(in));
-    float* results = out.data + image * stride<0>(out) + y * stride<1>(out);
-
-    const Index width = extent<2>(out);
-    INGOT_NO_UNROLL
-    for (Index x = 0; x < width; x += Run::length) {
-      const Index start = x * Run::stride - get<1>(window.pads_before);
-      simd::for_each_vector(extent<3>(out), [&](Index channel, auto count) INGOT_INLINE_LAMBDA {
-        simd::Vec sums[Run::length];
-        INGOT_UNROLL
-        for (Index i = 0; i < Run::length; ++i) sums[i] = load_bias(bias, channel, count);
-        INGOT_NO_UNROLL
-        for (Index row = rows.first; row < rows.end; ++row) {
-          const Index input_line = image * stride<0>(in) + (top + row * get<0>(window.dilations)) * stride<1>(in);
-          Run::add_row(sums, in, in.data + input_line + channel, start, weights,
-                       weights.data + row * Run::taps * stride<0>(weights) + channel, count);
-        }
-        INGOT_UNROLL
-        for (Index i = 0; i < Run::length; ++i) {
-          if (Run::may_be_past_end(i) && x + i >= width) break;
-          simd::store(results + (x + i) * stride<2>(out) + channel,
-                      epilogue(sums[i], line * width + x + i, channel, count), count);
-        }
-      });
-    }
+    const auto line_of = [&](Index y, Index channel) INGOT_INLINE_LAMBDA {
+      return in.data + (image * stride<0>(in) + y * stride<1>(in) + channel);
+    };
+    const auto for_channels = [&](auto body) INGOT_INLINE_LAMBDA {
+      simd::for_each_vector(extent<3>(out),
+                            [&](Index channel, auto count) INGOT_INLINE_LAMBDA { body(channel, count, count); });
+    };
+    SlidingRun<In, W, Out>::filter_line(in, line_of, for_channels, weights, bias, window, out, image,
+                                        line - image * extent<1>(out), epilogue);
   });
 }
 

@@ -93,17 +93,12 @@ template <int Height, int Width, class W, class Out> struct WinogradTiling {
     return {number / columns / lines, number / columns % lines * Height, number % columns * Width};
   }
 
-  template <Index Block> static constexpr bool fills_all_blocks() {
-    using Shape = decltype(Out::shape);
-    if constexpr (Shape::all_fixed) return count(Shape{}) % Block == 0;
-    return false;
-  }
-
-  template <Index Block> INGOT_INLINE static auto block_tiles([[maybe_unused]] Index tiles_left) {
-    if constexpr (fills_all_blocks<Block>()) {
-      return Fixed<Block>{};
+  /// The rows of a block's products. Where they are fixed, those past the last tile are computed and ignored.
+  template <Index Block> INGOT_INLINE static auto product_rows([[maybe_unused]] Index tiles) {
+    if constexpr (decltype(Out::shape)::all_fixed) {
+      return Fixed<smaller(Block, count(decltype(Out::shape){}))>{};
     } else {
-      return UpTo<Block>{smaller(tiles_left, Block)};
+      return UpTo<Block>{tiles};
     }
   }
 
@@ -118,9 +113,10 @@ template <int Height, int Width, class W, class Out> struct WinogradTiling {
       Array<simd::Vec, across> lines[Height];
       INGOT_NO_UNROLL
       for (int x = 0; x < across; ++x) {
-        const auto column = WinogradAxis<down>::template outputs<Height>(vectors_of<down>([&](int y) INGOT_INLINE_LAMBDA {
-          return simd::load(products + (y * across + x) * PositionStride + channel);
-        }));
+        const auto column =
+            WinogradAxis<down>::template outputs<Height>(vectors_of<down>([&](int y) INGOT_INLINE_LAMBDA {
+              return simd::load(products + (y * across + x) * PositionStride + channel);
+            }));
         INGOT_UNROLL
         for (int y = 0; y < Height; ++y) lines[y][x] = column[y];
       }
@@ -139,45 +135,65 @@ template <int Height, int Width, class W, class Out> struct WinogradTiling {
   }
 };
 
-} // namespace detail
-
-/// out = epilogue(in convolved with the filters + bias), over [batch, height, width, channels] views of floats with a
-/// fixed number of adjacent channels. The window has fixed taps, and unit strides and dilations.
-///
-/// It makes tiles of Height x Width outputs, Block tiles at a time, in winograd_scratch_size() floats of scratch.
-/// `weights` holds the transformed filters as [samples of a tile, ceil(outputs / 16), inputs, 16]. An infinity or a NaN
-/// in the input spreads to all the outputs of its tiles.
-template <int Height, int Width, Index Block, class Threads, class In, class Weights, class Bias, class W, class Out,
-          class Epilogue = NoEpilogue>
-INGOT_NOINLINE void winograd_conv(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
-                                  float* scratch, Epilogue epilogue = {}) {
-  using Tiling = detail::WinogradTiling<Height, Width, W, Out>;
+/// Makes the tiles [first, end), a block at a time.
+template <class Tiling, Index Block, class Threads, class In, class Weights, class Bias, class W, class Out,
+          class Epilogue>
+INGOT_INLINE void convolve_blocks(const Threads& threads, Index first, Index end, In in, Weights weights, Bias bias,
+                                  W window, Out out, float* scratch, Epilogue epilogue) {
   constexpr Fixed<Index{Tiling::down} * Tiling::across> positions;
   constexpr ExtentOf<3, In> inputs;
-  constexpr Fixed<detail::round_up(inputs, panel_width)> padded_inputs;
-  constexpr Fixed<detail::round_up(ExtentOf<3, Out>::value, panel_width)> padded_outputs;
-  constexpr Fixed<detail::winograd_position_stride(Block, inputs)> sample_stride;
-  constexpr Fixed<detail::winograd_position_stride(Block, padded_outputs)> product_stride;
+  constexpr Fixed<round_up(inputs, panel_width)> padded_inputs;
+  constexpr Fixed<round_up(ExtentOf<3, Out>::value, panel_width)> padded_outputs;
+  constexpr Fixed<winograd_position_stride(Block, inputs)> sample_stride;
+  constexpr Fixed<winograd_position_stride(Block, padded_outputs)> product_stride;
   float* samples = scratch;
   float* products = scratch + positions * sample_stride;
 
-  constexpr Index transform_work = Block * positions * 8;
-  const Index all_tiles = Tiling::count(out.shape);
-  for (Index first = 0; first < all_tiles; first += Block) {
-    const auto tiles = Tiling::template block_tiles<Block>(all_tiles - first);
-    detail::share_out<transform_work * inputs>(threads, tiles, [&](Index i) INGOT_INLINE_LAMBDA {
-      const detail::WinogradTile tile = Tiling::tile(out, first + i);
-      detail::transform_input_tile<Tiling::down, Tiling::across>(
+  constexpr Index transform_work = Block * positions * 32;
+  for (; first < end; first += Block) {
+    const Index tiles = smaller(end - first, Block);
+    share_out<transform_work * inputs>(threads, tiles, [&](Index i) INGOT_INLINE_LAMBDA {
+      const WinogradTile tile = Tiling::tile(out, first + i);
+      transform_input_tile<Tiling::down, Tiling::across>(
           {in.data + tile.image * stride<0>(in), extent<1>(in), extent<2>(in), inputs, stride<1>(in), stride<2>(in)},
           tile.top - get<0>(window.pads_before), tile.left - get<1>(window.pads_before), samples + i * padded_inputs,
           sample_stride);
     });
-    matmul(threads, view(samples, dims(positions, tiles, inputs), dims(sample_stride, padded_inputs, 1_c)),
+    const auto rows = Tiling::template product_rows<Block>(tiles);
+    matmul(threads, view(samples, dims(positions, rows, inputs), dims(sample_stride, padded_inputs, 1_c)),
            packed(weights), NoBias{},
-           view(products, dims(positions, tiles, padded_outputs), dims(product_stride, padded_outputs, 1_c)));
-    detail::share_out<transform_work * padded_outputs>(threads, tiles, [&](Index i) INGOT_INLINE_LAMBDA {
+           view(products, dims(positions, rows, padded_outputs), dims(product_stride, padded_outputs, 1_c)));
+    share_out<transform_work * padded_outputs>(threads, tiles, [&](Index i) INGOT_INLINE_LAMBDA {
       Tiling::template finish<decltype(product_stride)::value>(products + i * padded_outputs,
                                                                Tiling::tile(out, first + i), bias, out, epilogue);
+    });
+  }
+}
+
+} // namespace detail
+
+/// out = epilogue(in convolved with the filters + bias), over [batch, height, width, channels] views of floats with a
+/// fixed number of adjacent channels. The window has fixed taps, and unit strides and dilations. `weights` holds the
+/// transformed filters as [samples of a tile, ceil(outputs / 16), inputs, 16].
+///
+/// It makes tiles of Height x Width outputs, Block tiles at a time. `scratch` has Slots times winograd_scratch_size()
+/// floats. With one slot, threads share each step of a block; with more, each takes blocks of its own. An infinity or a
+/// NaN in the input spreads to all the outputs of its tiles.
+template <int Height, int Width, Index Block, Index Slots, class Threads, class In, class Weights, class Bias, class W,
+          class Out, class Epilogue = NoEpilogue>
+INGOT_NOINLINE void winograd_conv(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
+                                  float* scratch, Epilogue epilogue = {}) {
+  using Tiling = detail::WinogradTiling<Height, Width, W, Out>;
+  const Index tiles = Tiling::count(out.shape);
+  if constexpr (Slots == 1 || detail::is_same<Threads, Serial>) {
+    detail::convolve_blocks<Tiling, Block>(threads, 0, tiles, in, weights, bias, window, out, scratch, epilogue);
+  } else {
+    const Index blocks = detail::ceil_div(tiles, Block);
+    const Index slot_size = winograd_scratch_size(extent<0>(weights), Block, extent<3>(in), extent<3>(out));
+    detail::parallel_for(threads, Slots, [&](Index slot) {
+      detail::convolve_blocks<Tiling, Block>(Serial{}, blocks * slot / Slots * Block,
+                                             detail::smaller(blocks * (slot + 1) / Slots * Block, tiles), in, weights,
+                                             bias, window, out, scratch + slot * slot_size, epilogue);
     });
   }
 }

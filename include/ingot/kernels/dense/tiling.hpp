@@ -41,11 +41,12 @@ struct TileShape {
   int vectors;
 };
 
-/// The tallest tile of this width whose sums and operands fit in registers.
-constexpr int most_tile_rows(int vectors) {
+/// The tallest tile of this width whose sums and operands fit in registers. The default limit is for rows that
+/// need an address register each.
+constexpr int most_tile_rows(int vectors, int limit = 10) {
   // Scalar targets often have only 16 registers, and SSE2 needs a spare one for each product.
   const int registers = simd::lanes == 1 ? 20 : simd::registers - (simd::lanes == 4 ? 2 : 1);
-  return int(smaller(larger((registers - vectors) / vectors, 1), simd::lanes == 1 ? 4 : 10));
+  return int(smaller(larger((registers - vectors) / vectors, 1), simd::lanes == 1 ? 4 : limit));
 }
 
 /// The time of one step of a tile, in half cycles: its multiply-adds or else their latency, and its loads.
@@ -72,6 +73,22 @@ constexpr TileShape choose_tile(Index rows, Index columns) {
         best = {height, vectors};
         best_cost = cost;
       }
+    }
+  }
+  return best;
+}
+
+/// The same for a given width.
+constexpr int choose_tile_rows(Index rows, int vectors, int limit) {
+  rows = larger(smaller(rows, 1 << 20), 1);
+  int best = 1;
+  Index best_cost = PTRDIFF_MAX;
+  for (int height = 1; height <= smaller(rows, most_tile_rows(vectors, limit)); ++height) {
+    Index cost = rows / height * tile_cost(height, vectors) + tile_cost(rows % height, vectors);
+    if (rows % height != 0) cost += cost / 32;
+    if (cost <= best_cost) {
+      best = height;
+      best_cost = cost;
     }
   }
   return best;

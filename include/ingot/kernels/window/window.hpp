@@ -62,6 +62,12 @@ INGOT_INLINE Geometry geometry_of(const In& in, const W& window, const Out& out,
   return geometry_of(in, window, out, transposed, IndicesBelow<W::rank>{});
 }
 
+/// Whether a window has two axes, and all about it but the padding is known at compile time.
+template <class W> constexpr bool is_fixed_plane_window() {
+  return W::rank == 2 && decltype(W::taps)::all_fixed && decltype(W::strides)::all_fixed &&
+         decltype(W::dilations)::all_fixed;
+}
+
 template <class W> using TapCount = decltype(static_cast<const W*>(nullptr)->taps.product());
 template <class V> using ElementCount = decltype(element_count(*static_cast<const V*>(nullptr)));
 
