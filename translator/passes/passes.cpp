@@ -11,8 +11,11 @@ namespace ingot::translator {
 
 using PassFunction = bool(Graph&, const Options&);
 
+PassFunction depth_first;
+PassFunction fold_linear;
 PassFunction fuse_epilogues;
 PassFunction fuse_maps;
+PassFunction lower_dense;
 PassFunction merge_duplicates;
 PassFunction rebuild_attention;
 PassFunction rebuild_norms;
@@ -34,8 +37,11 @@ constexpr Pass passes[] = {
     {"rebuild_attention", rebuild_attention},
     {"sink_transposes", sink_transposes},
     {"merge_duplicates", merge_duplicates},
+    {"fold_linear", fold_linear},
     {"fuse_maps", fuse_maps},
+    {"lower_dense", lower_dense, true},
     {"fuse_epilogues", fuse_epilogues},
+    {"depth_first", depth_first},
 };
 // clang-format on
 

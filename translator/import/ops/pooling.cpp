@@ -1,7 +1,10 @@
 // Pools, and the inverse of MaxPool.
 #include "import/window.hpp"
+#include "ir/primitives/indexing.hpp"
+#include "ir/primitives/pad.hpp"
 #include "ir/primitives/pool.hpp"
 #include "ir/primitives/reduce.hpp"
+#include "ir/primitives/scatter.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -15,12 +18,6 @@ Value pool_planes(Value x, Pooling pooling, const Window& window) {
 }
 
 Value pool_globally(Value x, Fold fold) { return reduce(x, fold, axis_range(2, std::max<int64_t>(x.rank(), 2))); }
-
-/// 0, 1, ... in the given shape.
-Value numbered(Graph& graph, const Shape& shape) {
-  const Dim count = element_count(shape);
-  return reshape(slice(graph.add_constant(Tensor::of_integers(axis_range(0, count.upper()))), 0, 0, count), shape);
-}
 
 Value column_major(Value positions, const Shape& space) {
   Value result = scalar(positions.graph(), 0, DType::i64);
@@ -43,7 +40,8 @@ Results max_pool(Call& c) {
   if (c.flag("storage_order")) positions = column_major(positions, space);
   Shape planes(x.rank(), 1);
   std::copy_n(x.shape().begin(), 2, planes.begin());
-  return Values{largest, positions + numbered(c.graph(), planes) * size_scalar(c.graph(), element_count(space))};
+  return Values{largest, positions + reshape(iota(c.graph(), element_count(planes)), planes) *
+                                         size_scalar(c.graph(), element_count(space))};
 }
 
 Value average_pool(Call& c) {
@@ -62,7 +60,8 @@ Value average_pool(Call& c) {
     padded[i + 1] = x.dim(i + 2) + window.axes[i].pad + pads_after[i];
     over_padded.axes[i].pad = 0;
   }
-  if (!c.flag("ceil_mode", 0) || over_padded.stays_inside(padded)) return sums / static_cast<double>(window.tap_count());
+  if (!c.flag("ceil_mode", 0) || over_padded.stays_inside(padded))
+    return sums / static_cast<double>(window.tap_count());
   return sums / channels_first(pool(full(c.graph(), padded, 1, x.dtype()), Pooling::sum, over_padded));
 }
 
@@ -73,10 +72,36 @@ Value lp_norm(const Call& c, const std::function<Value(Value)>& sum) {
   return pow(sum(pow(abs(c[0]), p)), 1 / p);
 }
 
+/// Whether the indices were made by a MaxPool of this graph from a tensor of `shape`.
+bool are_positions_in(Value indices, const Shape& shape) {
+  while (indices.from<Pool>() == nullptr && !indices.node->inputs.empty()) indices = indices.operand(0);
+  return indices.from<Pool>() != nullptr && element_count(indices.operand(0).shape()) == element_count(shape);
+}
+
+Value max_unpool(Call& c) {
+  const Value x = c[0];
+  const Window window = read_transposed_window(c, x.shape(), c.integers("kernel_shape"));
+  Shape implied{x.dim(0), x.dim(1)};
+  for (const WindowAxis& axis : window.axes) implied.push_back(axis.outputs);
+  const Shape wanted = c.has_input(2) ? c.sizes(2) : implied;
+  if (wanted.size() != implied.size())
+    fail(Status::shape_mismatch, "output_shape {} does not fit {}", to_string(wanted), to_string(x.shape()));
+
+  // ONNX's tests count positions in the implied shape and pad the result, but MaxPool counts them in its input.
+  const Shape& counted = are_positions_in(c[1], wanted) ? wanted : implied;
+  const auto flat = [](Value value) { return reshape(value, {element_count(value.shape())}); };
+  const Value zeros = full(c.graph(), {element_count(counted)}, 0, x.dtype());
+  const Value result = reshape(scatter(zeros, flat(conform(c[1], x.shape())), flat(x), 0), counted);
+  Shape after;
+  for (size_t axis = 0; axis < wanted.size(); ++axis) after.push_back(wanted[axis] - counted[axis]);
+  return pad(result, Shape(after.size(), 0), after);
+}
+
 } // namespace
 
 void add_pooling_ops(Operators& ops) {
   ops.add("MaxPool", since(1), max_pool);
+  ops.add("MaxUnpool", since(9), max_unpool);
   ops.add("AveragePool", since(1), average_pool);
   ops.add("LpPool", since(1), [](Call& c) {
     return lp_norm(c, [&](Value powers) { return pool_planes(powers, Pooling::sum, pool_window(c)); });

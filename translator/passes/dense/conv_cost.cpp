@@ -1,0 +1,118 @@
+#include "passes/dense/conv_cost.hpp"
+
+#include <algorithm>
+
+#include "ingot/kernels/dense/winograd_layout.hpp"
+
+namespace ingot::translator {
+namespace {
+
+using detail::round_up;
+
+constexpr int64_t cached_floats = 160'000;
+/// Weights that no cache holds from one run to the next arrive at this rate.
+constexpr double streamed_floats_per_cycle = 2.2;
+/// To finish and store one vector of results.
+constexpr double store_cycles = 2;
+/// To transform one vector of one sample, in either direction.
+constexpr double transform_cycles = 4;
+/// Larger tiles lose too much precision.
+constexpr int64_t most_samples = 36;
+constexpr int64_t most_widened_weights = 80'000;
+
+double real(int64_t count) { return static_cast<double>(count); }
+int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+/// The vectors that `channels` take, with a third of the weight on processors that have 8 lanes.
+double vectors_for(int64_t channels) { return real(2 * round_up(channels, 16) + round_up(channels, 8)) / 48; }
+
+/// For one row and one step along the depth. A narrow tile waits for its loads.
+double step_cycles(int64_t columns) { return vectors_for(columns) / 2 + (columns <= 16 ? 0.12 : 0.06); }
+
+double overlapped(double arithmetic, int64_t weights) {
+  const double memory = weights > cached_floats ? real(weights) / streamed_floats_per_cycle : 0;
+  return std::max(arithmetic, memory) + 0.15 * std::min(arithmetic, memory);
+}
+
+int64_t widened_depth(const PlaneConv& conv, int64_t factor) {
+  const WindowAxis& across = conv.window.axes[1];
+  return conv.window.axes[0].taps * (across.taps + (factor - 1) * across.stride) * conv.channels;
+}
+
+double direct_cycles(const PlaneConv& conv, int64_t factor) {
+  const int64_t columns = conv.outputs * factor;
+  const int64_t depth = widened_depth(conv, factor);
+  const double pixels = real(conv.batch) * real(conv.height()) * real(divide_up(conv.width(), factor));
+  // Each strip at an edge ends in a tile that is not full.
+  const double edges = factor > 1 ? 20 : 10;
+  double cycles = (pixels + edges) * (real(depth) * step_cycles(columns) + store_cycles * vectors_for(columns));
+  // Pixels to cut off keep the next step from being fused.
+  if (conv.width() % factor != 0) cycles += pixels * 4 * vectors_for(columns);
+  return overlapped(cycles, depth * round_up(columns, 16));
+}
+
+/// Fills in the block and the slots, and gives the cost.
+double winograd_cycles(const PlaneConv& conv, WinogradTiling& tiling, int64_t positions) {
+  const int64_t tiles = conv.batch * divide_up(conv.height(), tiling.height) * divide_up(conv.width(), tiling.width);
+  const int64_t weights = positions * conv.channels * round_up(conv.outputs, 16);
+  const int64_t floats_per_tile = winograd_scratch_size(positions, 16, conv.channels, conv.outputs) / 16;
+
+  // Weights that stay in cache leave the rest of it to a block. Others are fetched once for each, so those are large.
+  const bool stay = weights <= cached_floats;
+  const int64_t most = stay ? std::clamp<int64_t>((cached_floats - weights) / 2 / floats_per_tile, 14, 30)
+                            : std::clamp<int64_t>(cached_floats / floats_per_tile, 50, 96);
+  const int64_t blocks = divide_up(tiles, most);
+  tiling.block = divide_up(tiles, blocks);
+  // Slots take at most as much memory as the result.
+  const int64_t results = conv.batch * conv.height() * conv.width() * conv.outputs;
+  while (tiling.slots < 8 && 4 * tiling.slots <= blocks && tiling.slots * tiling.block * floats_per_tile <= results) {
+    tiling.slots *= 2;
+  }
+
+  const double rows = real(blocks) * (real(tiling.block) + 0.5) * real(positions);
+  const double products =
+      rows * (real(conv.channels) * step_cycles(round_up(conv.outputs, 16)) + vectors_for(conv.outputs));
+  const double transforms =
+      real(tiles) * real(positions) * transform_cycles * (vectors_for(conv.channels) + vectors_for(conv.outputs));
+  const double stores = real(results) / real(conv.outputs) * store_cycles * vectors_for(conv.outputs);
+  return overlapped(products, weights) + transforms + stores + 1000;
+}
+
+std::vector<int64_t> tile_sizes(const WindowAxis& axis) {
+  if (axis.stride != 1 || axis.dilation != 1) return {};
+  if (axis.taps == 1) return {1};
+  std::vector<int64_t> sizes;
+  for (const int64_t samples : {4, 6, 8}) {
+    if (samples > axis.taps) sizes.push_back(samples - axis.taps + 1);
+  }
+  return sizes;
+}
+
+} // namespace
+
+Costed<int64_t> best_widening(const PlaneConv& conv) {
+  Costed<int64_t> best{1, direct_cycles(conv, 1)};
+  if (conv.window.axes[1].dilation != 1) return best;
+  for (int64_t factor = 2; factor * conv.outputs <= 64 && factor <= conv.width(); ++factor) {
+    const double cycles = 1.05 * direct_cycles(conv, factor);
+    const int64_t weights = widened_depth(conv, factor) * round_up(factor * conv.outputs, 16);
+    if (cycles < best.cycles && weights <= most_widened_weights) best = {factor, cycles};
+  }
+  return best;
+}
+
+std::optional<Costed<WinogradTiling>> best_winograd(const PlaneConv& conv) {
+  std::optional<Costed<WinogradTiling>> best;
+  for (const int64_t height : tile_sizes(conv.window.axes[0])) {
+    for (const int64_t width : tile_sizes(conv.window.axes[1])) {
+      const int64_t positions = (height + conv.window.axes[0].taps - 1) * (width + conv.window.axes[1].taps - 1);
+      if (positions == 1 || positions > most_samples) continue;
+      WinogradTiling tiling{height, width};
+      const double cycles = winograd_cycles(conv, tiling, positions);
+      if (!best || cycles < best->cycles) best = {tiling, cycles};
+    }
+  }
+  return best;
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,116 @@
+#include "passes/dense/conv_forms.hpp"
+
+#include "ir/builder.hpp"
+
+namespace ingot::translator {
+namespace {
+
+/// The operands with new filters, and the bias repeated as often as the outputs are.
+Values with_filters(Values inputs, Tensor filters, int64_t repeats) {
+  inputs[1] = inputs[0].graph().add_constant(std::move(filters));
+  if (inputs.size() > 2)
+    inputs[2] = reshape(expand(inputs[2], {repeats, inputs[2].dim(0)}), {inputs[2].dim(0) * repeats});
+  return inputs;
+}
+
+} // namespace
+
+Value widen(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add) {
+  const PlaneWindow plane = as_plane(conv.window, inputs[0].shape());
+  const WindowAxis& narrow = plane.window.axes[1];
+  Conv wide = conv;
+  wide.window = plane.window;
+  wide.outputs *= factor;
+  WindowAxis& across = wide.window.axes[1];
+  across.taps += (factor - 1) * narrow.stride;
+  across.stride *= factor;
+  across.outputs = ceil_div(narrow.outputs, factor);
+
+  const int64_t channels = plane.input.back().value();
+  Tensor filters(DType::f32, {1, wide.window.tap_count() * channels, wide.outputs});
+  for (int64_t row = 0; row < conv.window.tap_count() * channels; ++row) {
+    const int64_t line = row / channels / narrow.taps;
+    for (int64_t pixel = 0; pixel < factor; ++pixel) {
+      const int64_t wide_row = row + (line * (across.taps - narrow.taps) + pixel * narrow.stride) * channels;
+      filters.copy_elements((wide_row * factor + pixel) * conv.outputs, *inputs[1].constant(), row * conv.outputs,
+                            conv.outputs);
+    }
+  }
+
+  Values operands = with_filters(inputs, filters, factor);
+  operands[0] = reshape(inputs[0], plane.input);
+  const Value sums = add(wide, operands);
+  const Value pixels = reshape(sums, {sums.dim(0), sums.dim(1), across.outputs * factor, conv.outputs});
+  return reshape(slice(pixels, 2, 0, narrow.outputs), conv.window.output_shape(inputs[0].shape(), conv.outputs));
+}
+
+Value merge_groups(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add) {
+  Conv merged = conv;
+  merged.groups /= factor;
+  const int64_t taps = conv.window.tap_count();
+  const int64_t channels = inputs[0].dim(-1).value() / conv.groups;
+  const int64_t columns = conv.outputs / conv.groups;
+
+  Tensor filters(DType::f32, {merged.groups, taps * channels * factor, columns * factor});
+  for (int64_t row = 0; row < conv.groups * taps * channels; ++row) {
+    const int64_t group = row / channels / taps;
+    const int64_t member = group % factor;
+    const int64_t merged_row =
+        ((group / factor * taps + row / channels % taps) * factor + member) * channels + row % channels;
+    filters.copy_elements((merged_row * factor + member) * columns, *inputs[1].constant(), row * columns, columns);
+  }
+  return add(merged, with_filters(inputs, filters, 1));
+}
+
+Value gather_phases(const Conv& conv, const Values& inputs, const ConvLowering& add) {
+  // With o + pad = q * stride + phase, output o takes input q - j through tap phase + j * stride.
+  Conv ordinary = conv;
+  ordinary.window.transposed = false;
+  Ints all_taps;
+  int64_t phases = 1;
+  for (WindowAxis& axis : ordinary.window.axes) {
+    all_taps.push_back(axis.taps);
+    phases *= axis.stride;
+    const int64_t taps = (axis.taps + axis.stride - 1) / axis.stride;
+    axis = {taps, 1, 1, taps - 1, ceil_div(axis.outputs + axis.pad, axis.stride)};
+  }
+  ordinary.outputs *= phases;
+
+  const int64_t channels = inputs[0].dim(-1).value();
+  Tensor filters(DType::f32, {1, ordinary.window.tap_count() * channels, ordinary.outputs});
+  Ints position(all_taps.size());
+  int64_t source = 0;
+  do {
+    int64_t tap = 0;
+    int64_t phase = 0;
+    for (size_t i = 0; i < position.size(); ++i) {
+      const int64_t stride = conv.window.axes[i].stride;
+      tap = (tap + 1) * ordinary.window.axes[i].taps - 1 - position[i] / stride;
+      phase = phase * stride + position[i] % stride;
+    }
+    for (int64_t channel = 0; channel < channels; ++channel, source += conv.outputs) {
+      filters.copy_elements(((tap * channels + channel) * phases + phase) * conv.outputs, *inputs[1].constant(), source,
+                            conv.outputs);
+    }
+  } while (advance(position, all_taps));
+
+  const Value sums = add(ordinary, with_filters(inputs, filters, phases));
+  const int64_t rank = conv.window.rank();
+  Shape split(sums.shape().begin(), sums.shape().end() - 1);
+  Shape joined{sums.dim(0)};
+  Ints order{0};
+  for (int64_t i = 0; i < rank; ++i) {
+    split.emplace_back(conv.window.axes[i].stride);
+    joined.push_back(sums.dim(i + 1) * conv.window.axes[i].stride);
+    order.insert(order.end(), {i + 1, rank + i + 1});
+  }
+  split.emplace_back(conv.outputs);
+  joined.emplace_back(conv.outputs);
+  order.push_back(2 * rank + 1);
+  Value result = reshape(transpose(reshape(sums, split), order), joined);
+  for (int64_t i = 0; i < rank; ++i)
+    result = slice(result, i + 1, conv.window.axes[i].pad, conv.window.axes[i].outputs);
+  return result;
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,22 @@
+// Ways to write a convolution as another whose outputs fill whole vectors. Each takes a Conv with constant matrices for
+// filters and no epilogue, and fills the new filters up with zeros.
+#pragma once
+
+#include "ir/primitives/conv.hpp"
+
+namespace ingot::translator {
+
+/// Adds a Conv in whatever form suits it.
+using ConvLowering = std::function<Value(const Conv&, const Values&)>;
+
+/// Computes `factor` neighbouring pixels of a line as the channels of one. For one group, and no dilation on that axis.
+Value widen(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add);
+
+/// Joins each `factor` groups into one.
+Value merge_groups(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add);
+
+/// Computes all the pixels within one stride of a transposed convolution as the channels of an ordinary one. For one
+/// group without dilation.
+Value gather_phases(const Conv& conv, const Values& inputs, const ConvLowering& add);
+
+} // namespace ingot::translator

@@ -1,0 +1,122 @@
+// Moves constant scales and shifts, such as batch normalisation, into the weights and bias of the layer before them,
+// and zero padding into the window of the layer after it.
+#include <cmath>
+
+#include "ir/primitives/conv.hpp"
+#include "ir/primitives/matmul.hpp"
+#include "ir/primitives/pad.hpp"
+#include "ir/primitives/pool.hpp"
+#include "ir/primitives/view.hpp"
+#include "passes/rewriter.hpp"
+
+namespace ingot::translator {
+namespace {
+
+/// x `op` constant, where the constant has one number or one for each channel.
+struct ChannelStep {
+  MapOp op;
+  Value x;
+  Tensor constant;
+};
+
+bool is_finite(const Tensor& tensor) {
+  for (int64_t i = 0; i < tensor.count(); ++i) {
+    if (!std::isfinite(tensor.real(i))) return false;
+  }
+  return true;
+}
+
+std::optional<ChannelStep> as_channel_step(Value result) {
+  const auto* map = result.from<Map>();
+  if (map == nullptr || result.dtype() != DType::f32 || result.rank() == 0 || map->program.size() != 3) return {};
+  const MapStep& last = map->program.back();
+  if (last.op < MapOp::add || last.op > MapOp::div) return {};
+
+  for (size_t side = 0; side < (last.op == MapOp::add || last.op == MapOp::mul ? 2 : 1); ++side) {
+    const MapStep& mine = map->program[last.arguments[side]];
+    const MapStep& other = map->program[last.arguments[1 - side]];
+    if (mine.op != MapOp::operand || result.operand(mine.operand).shape() != result.shape()) continue;
+    const Tensor* constant = other.op == MapOp::literal   ? &other.literal
+                             : other.op == MapOp::operand ? result.operand(other.operand).constant()
+                                                          : nullptr;
+    if (constant == nullptr || (constant->count() != 1 && constant->count() != constant->sizes().back())) continue;
+    return ChannelStep{last.op, result.operand(mine.operand), constant->reshaped({constant->count()})};
+  }
+  return {};
+}
+
+/// `layer` is a Conv or a MatMul whose weights end in the axis of a group's outputs.
+template <class Layer> Value absorb(Layer layer, Values inputs, int64_t groups, const ChannelStep& step) {
+  if (!layer.epilogue.empty() || inputs[1].constant() == nullptr) return {};
+  Graph& graph = inputs[0].graph();
+  const Dim columns = inputs[1].dim(-1);
+  const Value numbers = expand(graph.add_constant(step.constant), {columns * groups});
+
+  if (step.op == MapOp::add || step.op == MapOp::sub) {
+    if (!layer.has_bias) inputs.push_back(full(graph, numbers.shape(), 0, DType::f32));
+    layer.has_bias = true;
+  } else {
+    // Scaling shared weights would store them twice.
+    if (inputs[1].uses() > 1) return {};
+    inputs[1] = elementwise(step.op, {inputs[1], groups == 1 ? numbers : reshape(numbers, {groups, 1, columns})});
+    if (inputs[1].constant() == nullptr || !is_finite(*inputs[1].constant())) return {};
+  }
+  if (layer.has_bias) inputs[2] = elementwise(step.op, {inputs[2], numbers});
+  return graph.add(layer, inputs)[0];
+}
+
+Value fold_step(Value result) {
+  const std::optional<ChannelStep> step = as_channel_step(result);
+  if (!step || step->x.uses() != 1) return {};
+  Value sums = step->x;
+  if (sums.from<Reshape>() != nullptr) {
+    sums = sums.operand(0);
+    if (sums.uses() != 1 || sums.rank() == 0 || (sums.dim(-1) != result.dim(-1) && step->constant.count() != 1))
+      return {};
+  }
+
+  Value folded;
+  if (const auto* layer = sums.from<Conv>(); layer != nullptr && layer->filters == Conv::Filters::matrices) {
+    folded = absorb(*layer, sums.node->inputs, layer->groups, *step);
+  } else if (const auto* product = sums.from<MatMul>(); product != nullptr && sums.operand(1).rank() == 2) {
+    folded = absorb(*product, sums.node->inputs, 1, *step);
+  }
+  return folded ? reshape(folded, result.shape()) : Value{};
+}
+
+/// Widens the window's own padding by that of `x`, if `x` is its spatial axes padded with `filler`.
+bool take_padding(Window& window, Value x, double filler) {
+  const auto* pad = x.from<Pad>();
+  if (pad == nullptr || pad->padding != Padding::constant || window.transposed) return false;
+  const Tensor* constant = x.operand(1).constant();
+  if (constant == nullptr || constant->real(0) != filler) return false;
+  if (x.dim(0) != x.operand(0).dim(0) || x.dim(-1) != x.operand(0).dim(-1)) return false;
+  for (int64_t i = 0; i < window.rank(); ++i) window.axes[i].pad = window.axes[i].pad + pad->before[i + 1];
+  return true;
+}
+
+Value fold_padding(Value result) {
+  Values inputs = result.node->inputs;
+  if (const auto* layer = result.from<Conv>()) {
+    Conv padded = *layer;
+    if (!take_padding(padded.window, inputs[0], 0)) return {};
+    inputs[0] = inputs[0].operand(0);
+    return result.graph().add(padded, inputs)[0];
+  }
+  const auto* layer = result.from<Pool>();
+  if (layer == nullptr || !layer->epilogue.empty() || layer->pooling == Pooling::arg_max) return {};
+  Window window = layer->window;
+  if (!take_padding(window, inputs[0], layer->pooling == Pooling::max ? -INFINITY : 0)) return {};
+  if (layer->pooling != Pooling::average) return pool(inputs[0].operand(0), layer->pooling, window);
+  if (!layer->window.stays_inside(inputs[0].shape())) return {};
+  return pool(inputs[0].operand(0), Pooling::sum, window) * (1 / static_cast<double>(window.tap_count()));
+}
+
+} // namespace
+
+bool fold_linear(Graph& graph, const Options& /*options*/) {
+  const bool padded = rewrite(graph, value_rule(fold_padding));
+  return rewrite_repeatedly(graph, value_rule(fold_step)) || padded;
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,135 @@
+// Chooses a kernel for each convolution, product and pool, and packs the weights as that kernel reads them.
+#include <algorithm>
+
+#include "ir/primitives/matmul.hpp"
+#include "ir/primitives/pool.hpp"
+#include "ir/primitives/reduce.hpp"
+#include "options.hpp"
+#include "passes/dense/conv_cost.hpp"
+#include "passes/dense/conv_forms.hpp"
+#include "passes/rewriter.hpp"
+
+namespace ingot::translator {
+namespace {
+
+Value add_product(MatMul product, Values inputs, Goal goal) {
+  const Value right = inputs[1];
+  if (right.constant() != nullptr && right.dtype() == DType::f32 && right.dim(-1) != 0) {
+    const int64_t columns = right.dim(-1).value();
+    const int64_t filling = (panel_columns - columns % panel_columns) % panel_columns;
+    if (goal == Goal::speed || filling * 32 <= columns) {
+      product.packed_columns = columns;
+      inputs[1] = pack_panels(right);
+    }
+  }
+  return right.graph().add(product, inputs)[0];
+}
+
+Value add_direct(Conv conv, Values inputs) {
+  conv.filters = Conv::Filters::panels;
+  inputs[1] = pack_panels(inputs[1]);
+  return inputs[0].graph().add(conv, inputs)[0];
+}
+
+/// Each group has one channel. One with several outputs reads as many copies of it.
+Value add_depthwise(Conv conv, Values inputs) {
+  Shape shape = inputs[0].shape();
+  if (conv.outputs != conv.groups) {
+    shape.emplace_back(conv.outputs / conv.groups);
+    const Value copies = expand(unsqueeze(inputs[0], {-1}), shape);
+    shape.pop_back();
+    shape.back() = conv.outputs;
+    inputs[0] = reshape(copies, shape);
+  }
+  inputs[1] = reshape(transpose(inputs[1], {1, 0, 2}), {conv.window.tap_count(), conv.outputs});
+  conv.groups = conv.outputs;
+  conv.filters = Conv::Filters::depthwise;
+  return inputs[0].graph().add(conv, inputs)[0];
+}
+
+/// The most groups that together fill no more than one panel.
+int64_t groups_to_merge(const Conv& conv) {
+  int64_t factor = std::max<int64_t>(panel_columns / (conv.outputs / conv.groups), 1);
+  while (conv.groups % factor != 0) --factor;
+  return factor;
+}
+
+bool has_idle_phases(const Conv& conv) {
+  const auto is_plain = [](const WindowAxis& axis) {
+    return axis.dilation == 1 && axis.pad.lower() >= 0 && axis.stride <= axis.taps;
+  };
+  const auto has_one_phase = [](const WindowAxis& axis) { return axis.stride == 1; };
+  const auto& axes = conv.window.axes;
+  return std::all_of(axes.begin(), axes.end(), is_plain) &&
+         (conv.outputs <= panel_columns / 2 || std::all_of(axes.begin(), axes.end(), has_one_phase));
+}
+
+Value add_cheapest(const Conv& conv, const Values& inputs) {
+  const PlaneWindow plane = as_plane(conv.window, inputs[0].shape());
+  const PlaneConv sizes{plane.window, plane.input.front().upper(), plane.input.back().value(), conv.outputs};
+  if (plane.window.rank() != 2 || sizes.batch * sizes.height() * sizes.width() <= 0) return add_direct(conv, inputs);
+
+  const Costed<int64_t> direct = best_widening(sizes);
+  // Winograd costs memory and a little precision, so it has to win clearly.
+  if (const auto winograd = best_winograd(sizes); winograd && winograd->cycles < 0.9 * direct.cycles) {
+    return winograd_conv(conv, inputs, winograd->choice);
+  }
+  return direct.choice > 1 ? widen(conv, inputs, direct.choice, add_direct) : add_direct(conv, inputs);
+}
+
+Value add_conv(const Conv& conv, Values inputs, Goal goal) {
+  const bool is_float32 = inputs[0].dtype() == DType::f32;
+  if (conv.groups == 1 && conv.window.is_pointwise(inputs[0].shape())) {
+    MatMul product;
+    product.has_bias = conv.has_bias;
+    product.epilogue = conv.epilogue;
+    inputs[1] = squeeze(inputs[1], {0});
+    return add_product(product, inputs, goal);
+  }
+  if (!is_float32 || conv.outputs == 0 || inputs[0].dim(-1) == 0) return add_direct(conv, inputs);
+  if (conv.groups > 1 && inputs[0].dim(-1) == conv.groups && conv.outputs / conv.groups < panel_columns) {
+    return add_depthwise(conv, inputs);
+  }
+  if (goal == Goal::size || inputs[1].constant() == nullptr || !conv.epilogue.empty()) return add_direct(conv, inputs);
+
+  const auto again = [goal](const Conv& form, const Values& operands) { return add_conv(form, operands, goal); };
+  if (conv.groups > 1) {
+    const int64_t factor = groups_to_merge(conv);
+    return factor > 1 ? merge_groups(conv, inputs, factor, again) : add_direct(conv, inputs);
+  }
+  if (conv.window.transposed)
+    return has_idle_phases(conv) ? gather_phases(conv, inputs, again) : add_direct(conv, inputs);
+  return add_cheapest(conv, inputs);
+}
+
+/// A pool with one window over all of each image is a reduction.
+Value lower_pool(const Pool& layer, Value x) {
+  if (layer.pooling == Pooling::arg_max || !layer.epilogue.empty()) return {};
+  for (int64_t i = 0; i < layer.window.rank(); ++i) {
+    const WindowAxis& axis = layer.window.axes[i];
+    if (axis.outputs != 1 || axis.pad != 0 || axis.dilation != 1 || x.dim(i + 1) != axis.taps) return {};
+  }
+  const Fold fold = layer.pooling == Pooling::max ? Fold::max : layer.pooling == Pooling::sum ? Fold::sum : Fold::mean;
+  return reduce(x, fold, axis_range(1, x.rank() - 1));
+}
+
+} // namespace
+
+bool lower_dense(Graph& graph, const Options& options) {
+  return rewrite(graph, value_rule([&](Value result) -> Value {
+                   const Values& inputs = result.node->inputs;
+                   if (const auto* conv = result.from<Conv>();
+                       conv != nullptr && conv->filters == Conv::Filters::matrices) {
+                     return add_conv(*conv, inputs, options.goal);
+                   }
+                   if (const auto* product = result.from<MatMul>();
+                       product != nullptr && product->packed_columns == 0 && inputs[1].constant() != nullptr) {
+                     const Value packed = add_product(*product, inputs, options.goal);
+                     return packed.operand(1) != inputs[1] ? packed : Value{};
+                   }
+                   const auto* layer = result.from<Pool>();
+                   return layer != nullptr ? lower_pool(*layer, inputs[0]) : Value{};
+                 }));
+}
+
+} // namespace ingot::translator
