@@ -11,11 +11,17 @@ def run_pytest(*arguments: str) -> None:
     run(TOOLS / "python", "-m", "pytest", *arguments)
 
 
+def run_conformance(*arguments: str) -> None:
+    install_python_tools()
+    run(TOOLS / "python", "-m", "tools.conformance", *arguments)
+
+
 def test_everything(full: bool) -> None:
     build("ingot", "full_tests" if full else "quick_tests")
     run(TOOLS / "ctest", "--preset", "dev", "--parallel", str(JOBS), *(["-C", "Full"] if full else []))
     # A file's models are built together, so they stay with one worker.
     run_pytest("--numprocesses", str(JOBS), "--dist", "loadfile", *(["--full"] if full else []))
+    run_conformance(*(["--full"] if full else []))
 
 
 def test_file(file: Path, variants: list[str], arguments: list[str]) -> None:

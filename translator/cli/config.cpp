@@ -1,10 +1,17 @@
 #include "cli/command.hpp"
+#include "import/call.hpp"
 #include "run/installation.hpp"
 #include "support/error.hpp"
 #include "support/strings.hpp"
 
 namespace ingot::cli {
 namespace {
+
+void print_operators() {
+  for (const auto& [key, rules] : translator::Operators::all().table()) {
+    fmt::println("{} {} {}", key.first.empty() ? "ai.onnx" : key.first, key.second, rules.begin()->first);
+  }
+}
 
 class Config : public Subcommand {
 public:
@@ -13,10 +20,18 @@ public:
   c++ -std=c++17 -O2 -march=native -I generated $(ingot config --cflags) main.cpp)"};
   }
 
-  Flags flags() override { return {{"--cflags", "", "The include flags", sets(cflags_)}}; }
+  Flags flags() override {
+    return {{"--cflags", "", "The include flags", sets(cflags_)},
+            {"--operators", "", "The domain, name and first opset of each operator that has a rule of its own",
+             sets(operators_)}};
+  }
 
   Exit run() override {
-    if (!cflags_) fail("say what to print: --cflags");
+    if (cflags_ == operators_) fail("say what to print: --cflags or --operators");
+    if (operators_) {
+      print_operators();
+      return Exit::success;
+    }
     Command words = installation().include_flags();
     for (std::string& word : words) word = shell_word(word);
     fmt::println("{}", join(words, " "));
@@ -25,6 +40,7 @@ public:
 
 private:
   bool cflags_ = false;
+  bool operators_ = false;
 };
 
 } // namespace

@@ -116,6 +116,8 @@ void add_elementwise_ops(Operators& ops) {
   ops.add("IsNaN", since(9), [](Call& c) { return elementwise(MapOp::is_nan, {as_real(c[0])}); });
   ops.add("IsInf", since(10), is_infinite);
   ops.add("Cast", since(1), [](Call& c) { return convert(c, c.dtype("to")); });
+  ops.add("BitCast", since(26),
+          [](Call& c) { return cast(cast(c[0], c.declared_dtype(0)), c.dtype("to"), MapOp::bit_cast); });
   ops.add("CastLike", since(15), [](Call& c) { return convert(c, c.declared_dtype(1)); });
 }
 
