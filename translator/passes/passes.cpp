@@ -12,10 +12,14 @@ namespace ingot::translator {
 using PassFunction = bool(Graph&, const Options&);
 
 PassFunction depth_first;
+PassFunction drop_dead_channels;
 PassFunction fold_linear;
 PassFunction fuse_epilogues;
+PassFunction fuse_integer_layers;
 PassFunction fuse_maps;
+PassFunction integer_layers;
 PassFunction lower_dense;
+PassFunction lower_quantization;
 PassFunction merge_duplicates;
 PassFunction rebuild_attention;
 PassFunction rebuild_norms;
@@ -33,10 +37,14 @@ struct Pass {
 // clang-format off
 constexpr Pass passes[] = {
     {"merge_duplicates", merge_duplicates},
+    {"integer_layers", integer_layers},
+    {"lower_quantization", lower_quantization, true},
     {"rebuild_norms", rebuild_norms},
     {"rebuild_attention", rebuild_attention},
     {"sink_transposes", sink_transposes},
     {"merge_duplicates", merge_duplicates},
+    {"drop_dead_channels", drop_dead_channels},
+    {"fuse_integer_layers", fuse_integer_layers},
     {"fold_linear", fold_linear},
     {"fuse_maps", fuse_maps},
     {"lower_dense", lower_dense, true},

@@ -1,0 +1,89 @@
+// How integer kernels turn their results into int8 codes.
+#pragma once
+
+#include "ingot/simd/integers.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+
+/// A result is rounded, moved by `zero`, and cut to [lowest, highest].
+struct Codes {
+  int32_t zero;
+  int32_t lowest = -128;
+  int32_t highest = 127;
+
+  constexpr bool has_full_range() const { return lowest == -128 && highest == 127; }
+  constexpr int8_t clamp(int32_t code) const {
+    return int8_t(code < lowest ? lowest : code > highest ? highest : code);
+  }
+
+  INGOT_INLINE simd::Ints of(simd::Vec results) const {
+    return simd::round_to_ints(simd::clamp(results, float(lowest - zero), float(highest - zero)), zero);
+  }
+};
+
+/// One side of an Addition: (code - zero) * factor.
+struct Summand {
+  float factor;
+  int32_t zero;
+};
+
+/// The codes of the sum of two quantised numbers. Without vectors it works in fixed point, and rounds halves up.
+class Addition {
+public:
+  /// The factors must be positive, and add up to less than 2^20.
+  constexpr Addition(Summand left, Summand right, Codes result) : left_(left), right_(right), result_(result) {
+    while (shift_ > 1 && (left.factor + right.factor) * float(int32_t(1) << shift_) > 4194304.0F) --shift_;
+    left_fixed_ = fixed(left.factor);
+    right_fixed_ = fixed(right.factor);
+    offset_ = result.zero * (int32_t(1) << shift_) + (int32_t(1) << (shift_ - 1)) - left.zero * left_fixed_ -
+              right.zero * right_fixed_;
+  }
+
+  INGOT_INLINE int8_t of_one(int32_t left, int32_t right) const {
+    return result_.clamp((left * left_fixed_ + right * right_fixed_ + offset_) >> shift_);
+  }
+
+  INGOT_INLINE simd::Ints of(simd::Ints left, simd::Ints right) const {
+#if INGOT_LANES > 1
+    return result_.of(simd::fma(simd::to_floats(left - simd::Ints(left_.zero)), left_.factor,
+                                simd::to_floats(right - simd::Ints(right_.zero)) * right_.factor));
+#else
+    return of_one(left, right);
+#endif
+  }
+
+private:
+  constexpr int32_t fixed(float factor) const { return int32_t(factor * float(int32_t(1) << shift_) + 0.5F); }
+
+  Summand left_;
+  Summand right_;
+  Codes result_;
+  int shift_ = 22;
+  int32_t left_fixed_ = 0;
+  int32_t right_fixed_ = 0;
+  int32_t offset_ = 0;
+};
+
+/// A layer's codes become the left side of `addition`, and `others` the right. A stride of 0 repeats one row of them.
+struct Residual {
+  Codes codes;
+  const Addition& addition;
+  const int8_t* others;
+  Index row_stride;
+};
+
+namespace detail {
+
+/// Calls body(count) with simd::Whole where there are enough elements.
+template <class Body> INGOT_INLINE void with_lanes(Index available, Body body) {
+  if (simd::lanes == 1 || available >= simd::lanes) {
+    body(simd::Whole{});
+  } else {
+    body(available);
+  }
+}
+
+} // namespace detail
+} // namespace INGOT_ABI
+} // namespace ingot

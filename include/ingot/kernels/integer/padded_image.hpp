@@ -1,0 +1,102 @@
+// The copy of its input that an integer convolution works on: dense, with the padding written out, and with the
+// signedness that this instruction set multiplies. It costs little, and leaves the inner loops no special cases.
+#pragma once
+
+#include "ingot/kernels/integer/layout.hpp"
+#include "ingot/kernels/integer/sweep.hpp"
+#include "ingot/simd/integers.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+namespace detail {
+
+/// Inputs of either signedness, and the code that stands for zero.
+struct InputCodes {
+  const uint8_t* bytes;
+  uint8_t flip;
+  int32_t zero; ///< As a simd::InputByte.
+
+  template <class T> INGOT_INLINE InputCodes(const T* data, int32_t zero_code) {
+    static_assert(is_same<T, int8_t> || is_same<T, uint8_t>, "integer kernels read 8-bit inputs");
+    constexpr bool flips = !is_same<T, simd::InputByte>;
+    bytes = static_cast<const uint8_t*>(static_cast<const void*>(data));
+    flip = flips ? 0x80 : 0;
+    zero = zero_code + (!flips ? 0 : is_same<T, int8_t> ? 128 : -128);
+  }
+};
+
+struct PaddedImage {
+  const simd::InputByte* data;
+  int32_t zero;
+  Index pixel_stride, row_stride, plane_stride, image_stride;
+
+  INGOT_INLINE Index offset(const Sweep& sweep, const SweepPosition& at) const {
+    return at.image * image_stride + at.y * sweep.y.stride * row_stride + at.x * sweep.x.stride * pixel_stride;
+  }
+};
+
+/// Copies `channels` channels of one image.
+inline void pad_plane(const Sweep& sweep, const uint8_t* from, Index channels, uint8_t flip, uint8_t* to) {
+  const SweepAxis x = sweep.x;
+  const SweepAxis y = sweep.y;
+  const Index channel_stride = channels == 1 ? 1 : sweep.channel_stride;
+  const Index left = larger(x.pad, 0);
+  const Index top = larger(y.pad, 0);
+  Index width = smaller(x.covered(), x.inputs + x.pad) - left;
+  Index height = smaller(y.covered(), y.inputs + y.pad) - top;
+  if (width <= 0 || height <= 0) return;
+
+  const Index row_bytes = x.covered() * channels;
+  const bool joins_pixels = channel_stride == 1 && (x.input_stride == channels || width == 1);
+  from += (top - y.pad) * y.input_stride + (left - x.pad) * x.input_stride;
+  to += top * row_bytes + left * channels;
+  if (joins_pixels && width == x.covered() && y.input_stride == row_bytes) {
+    width *= height;
+    height = 1;
+  }
+  for (Index row = 0; row < height; ++row) {
+    const uint8_t* source = from + row * y.input_stride;
+    uint8_t* target = to + row * row_bytes;
+    if (joins_pixels) {
+      simd::copy_flipped(target, source, width * channels, flip);
+    } else if (channel_stride == 1) {
+      for (Index i = 0; i < width; ++i) {
+        simd::copy_flipped(target + i * channels, source + i * x.input_stride, channels, flip);
+      }
+    } else {
+      for (Index channel = 0; channel < channels; ++channel) {
+        for (Index i = 0; i < width; ++i) {
+          target[i * channels + channel] = uint8_t(source[i * x.input_stride + channel * channel_stride] ^ flip);
+        }
+      }
+    }
+  }
+}
+
+INGOT_NOINLINE inline PaddedImage pad_image(const Sweep& sweep, InputCodes in, bool as_planes, void* scratch) {
+  auto* bytes = static_cast<uint8_t*>(scratch);
+  const Index planes = as_planes ? sweep.channels : 1;
+  const Index channels = as_planes ? 1 : sweep.channels;
+  const Index plane_bytes = sweep.y.covered() * sweep.x.covered() * channels;
+  const Index all_bytes = sweep.batch * planes * plane_bytes;
+
+  const auto is_padded = [](const SweepAxis& axis) { return axis.pad > 0 || axis.covered() > axis.inputs + axis.pad; };
+  if (is_padded(sweep.y) || is_padded(sweep.x)) memset(bytes, int(in.zero), size_t(all_bytes));
+  memset(bytes + all_bytes, 0, image_slack);
+  for (Index image = 0; image < sweep.batch; ++image) {
+    for (Index plane = 0; plane < planes; ++plane) {
+      pad_plane(sweep, in.bytes + image * sweep.batch_stride + plane * sweep.channel_stride, channels, in.flip,
+                bytes + (image * planes + plane) * plane_bytes);
+    }
+  }
+  return {static_cast<const simd::InputByte*>(scratch),
+          in.zero,
+          channels,
+          sweep.x.covered() * channels,
+          plane_bytes,
+          planes * plane_bytes};
+}
+
+} // namespace detail
+} // namespace INGOT_ABI
+} // namespace ingot

@@ -1,0 +1,121 @@
+// The register tiles of the integer convolutions. Nothing here depends on a layer, so a model shares a few of each.
+#pragma once
+
+#include "ingot/kernels/integer/padded_image.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+namespace detail {
+
+inline constexpr int integer_tile_vectors = simd::lanes > 1 && simd::registers >= 32 ? 4 : 2;
+
+constexpr int integer_tile_rows(int vectors) {
+  if (simd::lanes == 1) return 2;
+  if (simd::registers >= 32) return vectors < 4 ? 8 : INGOT_DETAIL_VNNI ? 6 : 4;
+  return vectors == 1 ? 8 : INGOT_DETAIL_VNNI ? 6 : 4;
+}
+
+/// Where the runs of a filter find their inputs, from the window's first.
+struct RunLoops {
+  Index outer_count, outer_step;
+  Index inner_count, inner_step;
+  Index quads;
+
+  constexpr Index panel_bytes() const { return outer_count * inner_count * quads * 4 * integer_panel; }
+};
+
+INGOT_INLINE RunLoops run_loops(const Sweep& sweep, const PaddedImage& image, Runs runs, Index groups) {
+  const Index row_step = sweep.y.dilation * image.row_stride;
+  if (runs == Runs::planes) {
+    return {sweep.channels, image.plane_stride, sweep.y.taps, row_step, ceil_div(sweep.x.taps, 4)};
+  }
+  if (runs == Runs::rows) return {1, 0, sweep.y.taps, row_step, ceil_div(sweep.x.taps * sweep.channels, 4)};
+  return {sweep.y.taps, row_step, sweep.x.taps, sweep.x.dilation * image.pixel_stride,
+          ceil_div(sweep.channels / groups, 4)};
+}
+
+/// Sums for `count` pixels, which start at `offsets` in `image`. There are offsets for all Rows.
+template <int Rows, int Vectors>
+INGOT_NOINLINE void multiply_tile(const RunLoops& loops, const simd::InputByte* image, const Index* offsets,
+                                  Index count, const int8_t* weights, simd::Ints* results) {
+  if constexpr (Rows > 1) {
+    constexpr int fewer = Rows > 4 ? 4 : 1;
+    if (count <= fewer) return multiply_tile<fewer, Vectors>(loops, image, offsets, count, weights, results);
+  }
+  const simd::InputByte* inputs[Rows];
+  simd::Ints sums[Rows][Vectors];
+  INGOT_UNROLL
+  for (int row = 0; row < Rows; ++row) {
+    inputs[row] = image + offsets[row];
+    INGOT_UNROLL
+    for (int v = 0; v < Vectors; ++v) sums[row][v] = simd::Ints(0);
+  }
+
+  const Index panel_bytes = loops.panel_bytes();
+  Index at = 0;
+  Index run_end = 4 * loops.quads;
+  Index inner = 0;
+  // One flat loop: around nested ones, compilers copy the sums between registers.
+  INGOT_NO_UNROLL
+  for (const int8_t* end = weights + panel_bytes; weights != end; weights += 4 * integer_panel) {
+    simd::WeightQuads quads[Vectors];
+    INGOT_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      const Index column = v * simd::lanes;
+      quads[v] = simd::WeightQuads(weights + column / integer_panel * panel_bytes + column % integer_panel * 4);
+    }
+    INGOT_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      const simd::InputQuad x(inputs[row] + at);
+      INGOT_UNROLL
+      for (int v = 0; v < Vectors; ++v) sums[row][v] = simd::add_dot(sums[row][v], x, quads[v]);
+    }
+    at += 4;
+    if (at == run_end) {
+      run_end += loops.inner_step;
+      if (++inner == loops.inner_count) {
+        inner = 0;
+        run_end += loops.outer_step - loops.inner_count * loops.inner_step;
+      }
+      at = run_end - 4 * loops.quads;
+    }
+  }
+  INGOT_UNROLL
+  for (int row = 0; row < Rows; ++row) {
+    INGOT_UNROLL
+    for (int v = 0; v < Vectors; ++v) results[row * Vectors + v] = sums[row][v];
+  }
+}
+
+/// One vector of channels of a depthwise convolution. The weights of neighbouring taps lie `tap_stride` apart.
+template <int Rows>
+INGOT_INLINE void multiply_channels(const RunLoops& loops, const simd::InputByte* image, const Index* offsets,
+                                    const int16_t* weights, Index tap_stride, simd::Ints* results) {
+  const simd::InputByte* inputs[Rows];
+  simd::Ints sums[Rows];
+  INGOT_UNROLL
+  for (int row = 0; row < Rows; ++row) {
+    inputs[row] = image + offsets[row];
+    sums[row] = simd::Ints(0);
+  }
+  Index at = 0;
+  Index inner = 0;
+  INGOT_NO_UNROLL
+  for (Index tap = 0; tap < loops.outer_count * loops.inner_count; ++tap) {
+    const simd::Ints factors = simd::widen(weights + tap * tap_stride);
+    INGOT_UNROLL
+    for (int row = 0; row < Rows; ++row)
+      sums[row] = simd::add_product(sums[row], simd::widen(inputs[row] + at), factors);
+    at += loops.inner_step;
+    if (++inner == loops.inner_count) {
+      inner = 0;
+      at += loops.outer_step - loops.inner_count * loops.inner_step;
+    }
+  }
+  INGOT_UNROLL
+  for (int row = 0; row < Rows; ++row) results[row] = sums[row];
+}
+
+} // namespace detail
+} // namespace INGOT_ABI
+} // namespace ingot

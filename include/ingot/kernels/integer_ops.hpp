@@ -1,0 +1,122 @@
+// The layers of a quantised model that have no weights: int8 in, int8 out.
+#pragma once
+
+#include "ingot/kernels/integer/codes.hpp"
+#include "ingot/kernels/integer/sweep.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+
+/// An average is the sum of (input - zero) times `scale`, divided by the number of taps inside the input.
+struct Averaging {
+  int32_t zero;
+  float scale;
+  bool divides = true; ///< If not, the scale has the divisor in it.
+};
+
+namespace detail {
+
+/// Stores reduce(for_each_tap, taps) for each vector of channels of each output pixel.
+template <class Reduce> INGOT_INLINE void pool_codes(const Sweep& sweep, const int8_t* in, int8_t* out, Reduce reduce) {
+  const Index row_step = sweep.y.dilation * sweep.y.input_stride;
+  const Index tap_step = sweep.x.dilation * sweep.x.input_stride;
+  for (Index line = 0; line < sweep.batch * sweep.y.outputs; ++line) {
+    const Index y = line % sweep.y.outputs;
+    const TapRange rows = sweep.y.inside(y);
+    const Index line_start = line / sweep.y.outputs * sweep.batch_stride + sweep.y.start(y) * sweep.y.input_stride;
+    for (Index x = 0; x < sweep.x.outputs; ++x, out += sweep.output_stride) {
+      const TapRange columns = sweep.x.inside(x);
+      const Index start = line_start + sweep.x.start(x) * sweep.x.input_stride;
+      const Index taps = (rows.end - rows.first) * (columns.end - columns.first);
+      for (Index channel = 0; channel < sweep.channels; channel += simd::lanes) {
+        with_lanes(sweep.channels - channel, [&](auto count) INGOT_INLINE_LAMBDA {
+          const auto for_each_tap = [&](auto take) INGOT_INLINE_LAMBDA {
+            for (Index row = rows.first; row < rows.end; ++row) {
+              for (Index column = columns.first; column < columns.end; ++column) {
+                take(simd::load_codes(in + (start + row * row_step + column * tap_step + channel), count));
+              }
+            }
+          };
+          simd::store_codes(out + channel, reduce(for_each_tap, taps), count);
+        });
+      }
+    }
+  }
+}
+
+} // namespace detail
+
+// The pools take [batch, height, width, channels] with adjacent channels. The pixels of `out` are evenly spaced.
+
+template <class In, class W, class Out> INGOT_NOINLINE void integer_max_pool(In in, W window, Out out) {
+  const auto largest = [](auto for_each_tap, Index /*taps*/) INGOT_INLINE_LAMBDA {
+    simd::Ints result(-128);
+    for_each_tap([&](simd::Ints codes) INGOT_INLINE_LAMBDA { result = simd::max_ints(result, codes); });
+    return result;
+  };
+  detail::pool_codes(detail::sweep_of(in, window, out), in.data, out.data, largest);
+}
+
+template <class In, class W, class Out>
+INGOT_NOINLINE void integer_average_pool(In in, Averaging averaging, W window, Out out, Codes codes) {
+  const auto average = [&](auto for_each_tap, Index taps) INGOT_INLINE_LAMBDA {
+    simd::Ints sum(-averaging.zero * int32_t(taps));
+    for_each_tap([&](simd::Ints values) INGOT_INLINE_LAMBDA { sum = sum + values; });
+    const float factor = averaging.divides && taps > 0 ? averaging.scale / float(taps) : averaging.scale;
+    return codes.of(simd::to_floats(sum) * factor);
+  };
+  detail::pool_codes(detail::sweep_of(in, window, out), in.data, out.data, average);
+}
+
+// The rest take [rows, columns] with adjacent columns, and `out` may be an input.
+
+/// `right` may have one row.
+template <class Left, class Right, class Out>
+INGOT_NOINLINE void integer_add(Left left, Right right, Out out, const Addition& addition) {
+  const Addition sum = addition;
+  for (Index row = 0; row < extent<0>(out); ++row) {
+    const int8_t* a = left.data + row * stride<0>(left);
+    const int8_t* b = right.data + (extent<0>(right) == 1 ? 0 : row * stride<0>(right));
+    int8_t* to = out.data + row * stride<0>(out);
+    for (Index i = 0; i < extent<1>(out); i += simd::lanes) {
+      detail::with_lanes(extent<1>(out) - i, [&](auto count) INGOT_INLINE_LAMBDA {
+        simd::store_codes(to + i, sum.of(simd::load_codes(a + i, count), simd::load_codes(b + i, count)), count);
+      });
+    }
+  }
+}
+
+/// Replaces each byte, of either signedness, by the entry of `table` that its bits number.
+template <class In, class T, class Out> INGOT_NOINLINE void look_up(In in, const T* table, Out out) {
+  for (Index row = 0; row < extent<0>(out); ++row) {
+    simd::look_up(at<uint8_t>(out.data + row * stride<0>(out), 0), at<uint8_t>(in.data + row * stride<0>(in), 0),
+                  extent<1>(out), at<uint8_t>(table, 0));
+  }
+}
+
+/// Softmax along each row, times `scale`. exponentials[n] belongs to an input n codes below the largest.
+template <class In, class Out>
+INGOT_NOINLINE void integer_softmax(In in, const float* exponentials, float scale, Out out, Codes codes) {
+  const Index columns = extent<1>(out);
+  for (Index row = 0; row < extent<0>(out); ++row) {
+    const int8_t* from = in.data + row * stride<0>(in);
+    int8_t* to = out.data + row * stride<0>(out);
+    int32_t largest = -128;
+    for (Index i = 0; i < columns; ++i) largest = from[i] > largest ? from[i] : largest;
+    float total = 0;
+    for (Index i = 0; i < columns; ++i) total += exponentials[largest - from[i]];
+    const float factor = scale / total;
+    for (Index i = 0; i < columns; i += simd::lanes) {
+      detail::with_lanes(columns - i, [&](auto count) INGOT_INLINE_LAMBDA {
+        float values[simd::lanes] = {};
+        for (Index lane = 0; lane < simd::lanes && lane < count; ++lane) {
+          values[lane] = exponentials[largest - from[i + lane]];
+        }
+        simd::store_codes(to + i, codes.of(simd::load(values) * factor), count);
+      });
+    }
+  }
+}
+
+} // namespace INGOT_ABI
+} // namespace ingot

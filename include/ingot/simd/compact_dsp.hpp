@@ -1,0 +1,159 @@
+// The DSP extension of the Cortex-M4, M7 and M33: two 16-bit products at once. Include ingot/simd/compact.hpp instead.
+#pragma once
+
+namespace ingot {
+inline namespace INGOT_ABI {
+namespace simd {
+
+inline constexpr Index patch_grain = 8;
+
+// The statements are volatile to keep their order: GCC would start all loads first, and run out of registers.
+namespace dsp {
+
+struct Word {
+  int8_t bytes[4];
+};
+
+INGOT_INLINE int32_t load(const int8_t* from) {
+  int32_t word;
+  __asm__ volatile("ldr %0, %1" : "=r"(word) : "m"(*static_cast<const Word*>(static_cast<const void*>(from))));
+  return word;
+}
+
+/// Bytes 0 and 2, and bytes 1 and 3, as pairs of 16-bit numbers.
+struct Pairs {
+  int32_t even, odd;
+};
+
+INGOT_INLINE Pairs widen(int32_t word) {
+  Pairs pairs;
+  __asm__ volatile("sxtb16 %0, %2\n\tsxtb16 %1, %2, ror #8" : "=&r"(pairs.even), "=r"(pairs.odd) : "r"(word));
+  return pairs;
+}
+
+INGOT_INLINE Pairs widen_and_add(int32_t word, int32_t pair) {
+  Pairs pairs;
+  __asm__ volatile("sxtab16 %0, %3, %2\n\tsxtab16 %1, %3, %2, ror #8"
+                   : "=&r"(pairs.even), "=r"(pairs.odd)
+                   : "r"(word), "r"(pair));
+  return pairs;
+}
+
+INGOT_INLINE void add_dot(int32_t& sum, Pairs x, Pairs w) {
+  __asm__ volatile("smlad %0, %1, %2, %0\n\tsmlad %0, %3, %4, %0"
+                   : "+&r"(sum)
+                   : "r"(x.even), "r"(w.even), "r"(x.odd), "r"(w.odd));
+}
+
+INGOT_INLINE void add_products(int32_t& low, int32_t& high, int32_t x, int32_t w) {
+  __asm__ volatile("smlabb %0, %2, %3, %0\n\tsmlatt %1, %2, %3, %1" : "+&r"(low), "+r"(high) : "r"(x), "r"(w));
+}
+
+/// Keeps the compiler from turning the loop around it into a call of the C library.
+INGOT_INLINE void keep_loop() { __asm__ volatile(""); }
+
+} // namespace dsp
+
+INGOT_INLINE void copy_codes(int8_t* to, const int8_t* from, Index count) {
+  for (; count >= 16; count -= 16, to += 16, from += 16) {
+    INGOT_UNROLL
+    for (int i = 0; i < 16; i += 4) {
+      const int32_t word = dsp::load(from + i);
+      memcpy(to + i, &word, 4);
+    }
+  }
+  for (; count >= 4; count -= 4, to += 4, from += 4) {
+    const int32_t word = dsp::load(from);
+    memcpy(to, &word, 4);
+  }
+  for (; count > 0; --count, dsp::keep_loop()) *to++ = *from++;
+}
+
+INGOT_INLINE void fill_codes(int8_t* to, int32_t code, Index count) {
+  const uint32_t word = uint8_t(code) * 0x01010101U;
+  for (; count >= 4; count -= 4, to += 4, dsp::keep_loop()) memcpy(to, &word, 4);
+  for (; count > 0; --count, dsp::keep_loop()) *to++ = int8_t(code);
+}
+
+/// Four inputs of each patch lie together, already widened.
+INGOT_INLINE void spread_patch(const int8_t* line, Index depth, int8_t* patches, Index which) {
+  patches += 8 * which;
+  for (const int8_t* end = line + depth; line != end; line += 8, patches += 64) {
+    INGOT_UNROLL
+    for (int i = 0; i < 2; ++i) {
+      const dsp::Pairs pairs = dsp::widen(dsp::load(line + 4 * i));
+      __asm__ volatile("strd %0, %1, [%2, %3]"
+                       :
+                       : "r"(pairs.even), "r"(pairs.odd), "r"(patches), "i"(32 * i)
+                       : "memory");
+    }
+  }
+}
+
+INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* filter, int32_t (&sums)[patch_count]) {
+  int32_t even, odd;
+  __asm__ volatile("1:\n\t"
+                   ".rept 2\n\t"
+                   "ldr %[odd], [%[filter]], #4\n\t"
+                   "ldmia %[patches]!, {r0-r3}\n\t"
+                   "sxtb16 %[even], %[odd]\n\t"
+                   "sxtb16 %[odd], %[odd], ror #8\n\t"
+                   "smlad %[a], r0, %[even], %[a]\n\t"
+                   "smlad %[b], r2, %[even], %[b]\n\t"
+                   "smlad %[a], r1, %[odd], %[a]\n\t"
+                   "smlad %[b], r3, %[odd], %[b]\n\t"
+                   "ldmia %[patches]!, {r0-r3}\n\t"
+                   "smlad %[c], r0, %[even], %[c]\n\t"
+                   "smlad %[d], r2, %[even], %[d]\n\t"
+                   "smlad %[c], r1, %[odd], %[c]\n\t"
+                   "smlad %[d], r3, %[odd], %[d]\n\t"
+                   ".endr\n\t"
+                   "subs %[depth], %[depth], #8\n\t"
+                   "bne 1b"
+                   : [a] "+r"(sums[0]), [b] "+r"(sums[1]), [c] "+r"(sums[2]), [d] "+r"(sums[3]), [even] "=&r"(even),
+                     [odd] "=&r"(odd), [patches] "+r"(patches), [filter] "+r"(filter), [depth] "+r"(depth)
+                   :
+                   : "r0", "r1", "r2", "r3", "cc", "memory");
+}
+
+template <int Count, class Depth>
+INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filters, int32_t (&sums)[Count]) {
+  const auto add_quad = [&](Index k) INGOT_INLINE_LAMBDA {
+    const dsp::Pairs inputs = dsp::widen(dsp::load(x + k));
+    INGOT_UNROLL
+    for (int i = 0; i < Count; ++i) dsp::add_dot(sums[i], inputs, dsp::widen(dsp::load(filters + i * depth + k)));
+  };
+  for (const int8_t* end = x + depth / 16 * 16; x != end; x += 16, filters += 16) {
+    INGOT_UNROLL
+    for (Index k = 0; k < 16; k += 4) add_quad(k);
+    // Otherwise the compiler keeps a pointer for each load.
+    __asm__ volatile("" : "+r"(x), "+r"(filters));
+  }
+  for (Index k = 0; k < depth % 16 / 4 * 4; k += 4) add_quad(k);
+  for (Index k = depth % 16 / 4 * 4; k < depth % 16; ++k) {
+    INGOT_UNROLL
+    for (int i = 0; i < Count; ++i) sums[i] += x[k] * filters[i * depth + k];
+  }
+}
+
+struct ChannelQuad {
+  int32_t sums[4];
+
+  INGOT_INLINE explicit ChannelQuad(const int32_t* biases) : sums{biases[0], biases[1], biases[2], biases[3]} {}
+
+  INGOT_INLINE void add(const int8_t* x, int32_t zero, const int8_t* weights) {
+    const dsp::Pairs inputs = dsp::widen_and_add(dsp::load(x), int32_t(uint16_t(-zero) * 0x00010001U));
+    const dsp::Pairs factors = dsp::widen(dsp::load(weights));
+    dsp::add_products(sums[0], sums[2], inputs.even, factors.even);
+    dsp::add_products(sums[1], sums[3], inputs.odd, factors.odd);
+  }
+
+  INGOT_INLINE void store(int8_t* to, const int32_t* multipliers, int32_t zero) const {
+    INGOT_UNROLL
+    for (int i = 0; i < 4; ++i) to[i] = int8_t(requantize(sums[i], multipliers[i], zero));
+  }
+};
+
+} // namespace simd
+} // namespace INGOT_ABI
+} // namespace ingot

@@ -1,0 +1,59 @@
+// Plain C++, in loops of fixed length that compilers vectorise. Include ingot/simd/compact.hpp instead.
+#pragma once
+
+namespace ingot {
+inline namespace INGOT_ABI {
+namespace simd {
+
+inline constexpr Index patch_grain = INGOT_LANES > 1 ? 16 : 4;
+
+INGOT_INLINE void copy_codes(int8_t* to, const int8_t* from, Index count) { memcpy(to, from, size_t(count)); }
+INGOT_INLINE void fill_codes(int8_t* to, int32_t code, Index count) { memset(to, int(code), size_t(count)); }
+
+INGOT_INLINE void spread_patch(const int8_t* line, Index depth, int8_t* patches, Index which) {
+  for (Index k = 0; k < depth; k += patch_grain) {
+    memcpy(patches + k * patch_count + which * patch_grain, line + k, patch_grain);
+  }
+}
+
+INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* filter, int32_t (&sums)[patch_count]) {
+  for (const int8_t* end = filter + depth; filter != end; filter += patch_grain) {
+    INGOT_UNROLL
+    for (int32_t& sum : sums) {
+      if constexpr (patch_grain == 4) {
+        sum += patches[0] * filter[0] + patches[1] * filter[1] + patches[2] * filter[2] + patches[3] * filter[3];
+      } else {
+        for (Index k = 0; k < patch_grain; ++k) sum += patches[k] * filter[k];
+      }
+      patches += patch_grain;
+    }
+  }
+}
+
+template <int Count, class Depth>
+INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filters, int32_t (&sums)[Count]) {
+  for (Index k = 0; k < depth; ++k) {
+    INGOT_UNROLL
+    for (int i = 0; i < Count; ++i) sums[i] += x[k] * filters[i * depth + k];
+  }
+}
+
+struct ChannelQuad {
+  int32_t sums[4];
+
+  INGOT_INLINE explicit ChannelQuad(const int32_t* biases) : sums{biases[0], biases[1], biases[2], biases[3]} {}
+
+  INGOT_INLINE void add(const int8_t* x, int32_t zero, const int8_t* weights) {
+    INGOT_UNROLL
+    for (int i = 0; i < 4; ++i) sums[i] += (x[i] - zero) * weights[i];
+  }
+
+  INGOT_INLINE void store(int8_t* to, const int32_t* multipliers, int32_t zero) const {
+    INGOT_UNROLL
+    for (int i = 0; i < 4; ++i) to[i] = int8_t(requantize(sums[i], multipliers[i], zero));
+  }
+};
+
+} // namespace simd
+} // namespace INGOT_ABI
+} // namespace ingot

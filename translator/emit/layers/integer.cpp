@@ -1,0 +1,192 @@
+// The layers of quantised models.
+#include <algorithm>
+#include <cmath>
+
+#include "emit/functor.hpp"
+#include "emit/integer_filters.hpp"
+#include "emit/literals.hpp"
+#include "ir/primitives/matmul.hpp"
+#include "ir/primitives/packed_matmul.hpp"
+
+namespace ingot::translator {
+namespace {
+
+Layout rows_of(const Place& place) {
+  return place.layout.shape.empty() ? place.layout.reshaped({1, 1}).value() : as_rows(place.layout).value();
+}
+
+std::string rows_view(Layer& layer, const Place& place) { return layer.view({place.buffer, rows_of(place)}); }
+
+/// For elementwise kernels: one long row, if all tensors allow it.
+std::vector<std::string> elementwise_views(Layer& layer, const std::vector<Place>& places) {
+  const bool flat = std::ranges::all_of(places, [&](const Place& place) {
+    return place.layout.is_dense() && place.layout.shape == places[0].layout.shape;
+  });
+  std::vector<std::string> result;
+  result.reserve(places.size());
+  for (const Place& place : places) {
+    result.push_back(flat ? layer.view(place, {1, element_count(place.layout.shape)}) : rows_view(layer, place));
+  }
+  return result;
+}
+
+/// [batch, height, width, channels]
+std::string image_view(Layer& layer, Place place) {
+  Layout& layout = place.layout;
+  if (layout.shape.size() == 3) {
+    layout.strides.insert(layout.strides.begin() + 1, layout.strides[1] * layout.shape[1]);
+    layout.shape.insert(layout.shape.begin() + 1, 1);
+  }
+  return layer.view(place);
+}
+
+/// Kernels step from each pixel to the next by the stride of the width, even where that has one element.
+std::string output_image_view(Layer& layer) {
+  Place place = layer.output();
+  Dim stride = rows_of(place).strides[0];
+  for (size_t axis = place.layout.shape.size() - 1; axis-- > 0; stride = stride * place.layout.shape[axis]) {
+    place.layout.strides[axis] = stride;
+  }
+  return image_view(layer, place);
+}
+
+std::string window_argument(Layer& layer, const Window& window) {
+  Shape taps, strides, dilations;
+  std::vector<std::string> pads;
+  std::vector<WindowAxis> axes(2 - window.rank());
+  axes.insert(axes.end(), window.axes.begin(), window.axes.end());
+  for (const WindowAxis& axis : axes) {
+    taps.emplace_back(axis.taps);
+    strides.emplace_back(axis.stride);
+    dilations.emplace_back(axis.dilation);
+    pads.push_back(axis.pad.lower() >= 0 ? layer.extent(axis.pad) : text("Index({})", layer.number(axis.pad)));
+  }
+  return text("window({}, {}, {}, dims({}))", layer.dims(taps), layer.dims(strides), layer.dims(dilations), join(pads));
+}
+
+std::string addition_name(Layer& layer, const Addition& addition) {
+  return layer.define("addition", text("inline constexpr Addition $({});", to_string(addition)));
+}
+
+std::string finish_argument(Layer& layer, const IntegerConv& conv) {
+  if (conv.dtype != DType::i8) return epilogue_text(layer);
+  if (!conv.residual) return to_string(conv.codes);
+  const Place& others = layer.input(conv.residual_input());
+  const Layout rows = rows_of(others);
+  return text("Residual{{{}, {}, {}, {}}}", to_string(conv.codes), addition_name(layer, *conv.residual),
+              layer.pointer(others), layer.number(rows.shape[0] == 1 ? Dim(0) : rows.strides[0]));
+}
+
+/// Whether each output pixel reads the input pixel in its own row of a matrix.
+bool is_product(const Layer& layer, const IntegerConv& conv) {
+  const Layout& input = layer.input(0).layout;
+  return conv.window.rank() == 0 || (conv.groups == 1 && conv.window.is_pointwise(input.shape) && is_rows(input));
+}
+
+Runs runs_for(const Layer& layer, const IntegerConv& conv) {
+  if (conv.window.rank() == 0) return Runs::rows;
+  const WindowAxis& along = conv.window.axes.back();
+  if (conv.groups > 1 || (along.dilation > 1 && along.taps > 1)) return Runs::taps;
+  const Layout& input = layer.input(0).layout;
+  const bool is_planar = !input.has_unit_inner_stride() && input.strides[conv.window.rank()] == 1;
+  return is_planar && along.taps >= 3 ? Runs::planes : Runs::rows;
+}
+
+void emit_compact(const IntegerConv& conv, Layer& layer) {
+  layer.include("ingot/kernels/compact_conv.hpp");
+  const std::string filters =
+      conv.is_depthwise() ? compact_depthwise_filters(layer, conv) : compact_filters(layer, conv);
+  const std::string finish = finish_argument(layer, conv);
+  if (is_product(layer, conv)) {
+    std::vector<std::string> arguments{rows_view(layer, layer.input(0)), filters, rows_view(layer, layer.output()),
+                                       finish};
+    if (conv.is_matvec(layer.node())) return layer.call("compact_matvec", arguments);
+    arguments.push_back(layer.scratch());
+    return layer.call("compact_matmul", arguments);
+  }
+  std::vector<std::string> arguments{image_view(layer, layer.input(0)),
+                                     std::to_string(conv.input_zero.value_or(0)),
+                                     filters,
+                                     window_argument(layer, conv.window),
+                                     output_image_view(layer),
+                                     finish};
+  if (conv.is_depthwise()) return layer.call("compact_depthwise", arguments);
+  arguments.push_back(layer.scratch());
+  layer.call("compact_conv", arguments);
+}
+
+void emit_integer_conv(const IntegerConv& conv, Layer& layer) {
+  if (conv.compact) return emit_compact(conv, layer);
+  layer.include("ingot/kernels/integer_conv.hpp");
+  const std::string zero =
+      conv.input_zero ? std::to_string(*conv.input_zero) : text("*({})", layer.pointer(layer.input(1)));
+  const std::string filters =
+      conv.is_depthwise() ? depthwise_filters(layer, conv) : panel_filters(layer, conv, runs_for(layer, conv));
+  if (is_product(layer, conv)) {
+    return layer.call("integer_matmul",
+                      {Layer::threads(), rows_view(layer, layer.input(0)), zero, filters,
+                       rows_view(layer, layer.output()), finish_argument(layer, conv), layer.scratch()});
+  }
+  layer.call("integer_conv",
+             {Layer::threads(), image_view(layer, layer.input(0)), zero, filters, window_argument(layer, conv.window),
+              output_image_view(layer), finish_argument(layer, conv), layer.scratch()});
+}
+
+void emit_pool(const IntegerPool& pool, Layer& layer) {
+  layer.include("ingot/kernels/integer_ops.hpp");
+  const std::string in = image_view(layer, layer.input(0));
+  const std::string window = window_argument(layer, pool.window);
+  if (!pool.averaging) return layer.call("integer_max_pool", {in, window, output_image_view(layer)});
+  const Averaging& mean = *pool.averaging;
+  layer.call("integer_average_pool",
+             {in, text("Averaging{{{}, {}, {}}}", mean.zero, float_literal(mean.scale), mean.divides), window,
+              output_image_view(layer), to_string(mean.result)});
+}
+
+void emit_add(const IntegerAdd& add, Layer& layer) {
+  layer.include("ingot/kernels/integer_ops.hpp");
+  std::vector<std::string> arguments = elementwise_views(layer, {layer.input(0), layer.input(1), layer.output()});
+  arguments.push_back(addition_name(layer, add.addition));
+  layer.call("integer_add", arguments);
+}
+
+void emit_lookup(const Lookup& lookup, Layer& layer) {
+  layer.include("ingot/kernels/integer_ops.hpp");
+  const std::vector<std::string> tensors = elementwise_views(layer, {layer.input(0), layer.output()});
+  layer.call("look_up", {tensors[0], layer.constant(lookup.table), tensors[1]});
+}
+
+void emit_softmax(const IntegerSoftmax& softmax, Layer& layer) {
+  layer.include("ingot/kernels/integer_ops.hpp");
+  std::vector<double> exponentials(256);
+  for (int below = 0; below < 256; ++below) {
+    // Denormal numbers are slow, and far too small to matter.
+    exponentials[below] = std::exp(std::max(-below * double{softmax.input_scale}, -60.0));
+  }
+  layer.call("integer_softmax",
+             {rows_view(layer, layer.input(0)), layer.constant(Tensor::of_reals(exponentials)),
+              float_literal(softmax.factor), rows_view(layer, layer.output()), to_string(softmax.result)});
+}
+
+void emit_packed_matmul(const PackedMatMul& product, Layer& layer) {
+  layer.include("ingot/kernels/packed_matmul.hpp");
+  const std::string tables =
+      join({layer.pointer(layer.input(1)), layer.pointer(layer.input(2)), layer.pointer(layer.input(3))});
+  layer.call("packed_matmul",
+             {threads_for(floor_div(product.multiply_adds(layer.node()), 8)), rows_view(layer, layer.input(0)),
+              text("PackedWeights<{}, {}>{{{}}}", product.bits, product.block, tables),
+              rows_view(layer, layer.output()), epilogue_text(layer)});
+}
+
+} // namespace
+
+void add_integer_layers(Emitters& emitters) {
+  emitters.add<IntegerConv>(emit_integer_conv);
+  emitters.add<IntegerPool>(emit_pool);
+  emitters.add<IntegerAdd>(emit_add);
+  emitters.add<Lookup>(emit_lookup);
+  emitters.add<IntegerSoftmax>(emit_softmax);
+  emitters.add<PackedMatMul>(emit_packed_matmul);
+}
+
+} // namespace ingot::translator

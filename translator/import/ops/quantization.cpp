@@ -1,0 +1,135 @@
+// The quantisation operators. Those that compute are imported as their float operator between Dequantize and Quantize,
+// so that one pass makes integer layers of them and of QDQ graphs alike.
+#include "import/window.hpp"
+#include "ir/primitives/conv.hpp"
+#include "ir/primitives/integer_conv.hpp"
+#include "ir/primitives/matmul.hpp"
+#include "ir/primitives/quantize.hpp"
+#include "ir/primitives/reduce.hpp"
+
+namespace ingot::translator {
+namespace {
+
+Granularity granularity_of(const Call& c) { return {c.integer("axis", 1), c.integer("block_size", 0)}; }
+
+std::optional<DType> chosen_type(const Call& c, const std::string& attribute) {
+  return c.integer(attribute, 0) != 0 ? std::optional(c.dtype(attribute)) : std::nullopt;
+}
+
+Value quantize_linear(Call& c) {
+  const DType to = chosen_type(c, "output_dtype").value_or(c.has_input(2) ? c[2].dtype() : DType::u8);
+  return quantize(c[0], c[1], c.optional(2), to, granularity_of(c), c.flag("saturate", 1));
+}
+
+Datum dequantize_linear(Call& c) {
+  Datum result = dequantize(c[0], c[1], c.optional(2), granularity_of(c));
+  const DType meant = chosen_type(c, "output_dtype").value_or(c.declared_dtype(1));
+  if (is_half(meant)) result.half = meant;
+  return result;
+}
+
+Values dynamic_quantize_linear(Call& c) {
+  const Value all = c[0];
+  const Ints axes = axis_range(0, all.rank());
+  const Value lowest = minimum(reduce(all, Fold::min, axes, false), 0);
+  const Value range = maximum(reduce(all, Fold::max, axes, false), 0) - lowest;
+  const Value scale = where(equal(range, 0), 1, range / 255);
+  const Value zero = cast(round(clamp(-lowest / scale, 0, 255)), DType::u8);
+  return {quantize_plainly(c[0], scale, zero, DType::u8), scale, zero};
+}
+
+Value convolve(const Call& c, Value x, Value weights, Value bias) {
+  const Ints sizes = fixed_sizes(weights.shape());
+  if (sizes.size() < 3) fail(Status::shape_mismatch, "weights of shape {} have no window", to_string(sizes));
+  const Window window = read_window(c, x.shape(), Ints(sizes.begin() + 2, sizes.end()));
+  return conv(channels_last(x), weights, bias, window, c.integer("group", 1));
+}
+
+Value qlinear_conv(Call& c) {
+  const Value bias = c.has_input(8) ? cast(c[8], DType::f32) * (reshape(c[1], {}) * c[4]) : Value{};
+  const Value sums = convolve(c, dequantize(c[0], c[1], c[2]), dequantize(c[3], c[4], c[5], {.axis = 0}), bias);
+  return quantize(channels_first(sums), c[6], c[7], c[7].dtype());
+}
+
+/// Parameters of a matrix are one number, one for each position along `axis`, or of the matrices' rank.
+Value dequantize_matrices(Value codes, Value scale, Value zero, int64_t axis) {
+  return scale.rank() > 1 ? dequantize_plainly(codes, scale, zero) : dequantize(codes, scale, zero, {.axis = axis});
+}
+
+Value qlinear_matmul(Call& c) {
+  const Value product = matmul(dequantize_matrices(c[0], c[1], c[2], -2), dequantize_matrices(c[3], c[4], c[5], -1));
+  if (c[6].rank() > 1) return quantize_plainly(product, c[6], c[7], c[7].dtype());
+  return quantize(product, c[6], c[7], c[7].dtype(), {.axis = -2});
+}
+
+Value centered(Value codes, Value zero, int64_t axis, DType dtype) {
+  if (!is_byte(codes.dtype())) fail("the operands must be int8 or uint8, not {}", to_string(codes.dtype()));
+  if (!zero) return cast(codes, dtype);
+  if (zero.dtype() != codes.dtype()) fail("a zero point must have the type of its tensor");
+  return cast(codes, dtype) - cast(zero.rank() > 1 ? zero : spread(zero, codes.shape(), {.axis = axis}), dtype);
+}
+
+/// The integer layer for a product or convolution of `codes`, if its weights are known and its zero point is one
+/// number.
+Value as_integer_layer(Value exact, const Window& window, Value codes, Value zero) {
+  const Tensor* matrices = exact.operand(1).constant();
+  if (matrices == nullptr || matrices->count() == 0 || (zero && element_count(zero.shape()) != 1)) return {};
+  IntegerConv layer = integer_conv_of(window, *matrices);
+  if (layer.depth() > deepest_integer_product) return {};
+  Values inputs{conform(codes, exact.operand(0).shape())};
+  if (zero && zero.constant() == nullptr) {
+    inputs.push_back(reshape(zero, {1}));
+  } else {
+    layer.input_zero = zero ? static_cast<int32_t>(zero.constant()->integer(0)) : 0;
+  }
+  return codes.graph().add(layer, inputs)[0];
+}
+
+Value conv_integer(Call& c) {
+  // Doubles hold these sums exactly.
+  const Value exact =
+      convolve(c, centered(c[0], c.optional(2), 1, DType::f64), centered(c[1], c.optional(3), 0, DType::f64), Value{});
+  const auto* plain = exact.from<Conv>();
+  const Value sums = plain != nullptr && plain->window.rank() <= 2
+                         ? as_integer_layer(exact, plain->window, channels_last(c[0]), c.optional(2))
+                         : Value{};
+  return channels_first(sums ? sums : cast(exact, DType::i32));
+}
+
+Value matmul_integer(Value a, Value b, Value a_zero, Value b_zero) {
+  const Value exact = matmul(centered(a, a_zero, -2, DType::i32), centered(b, b_zero, -1, DType::i32));
+  const bool is_simple = exact.from<MatMul>() != nullptr && b.rank() == 2;
+  const Value sums = is_simple ? as_integer_layer(exact, Window{}, a, a_zero) : Value{};
+  return sums ? sums : exact;
+}
+
+Value with_optional_bias(Value product, Value bias) { return bias ? product + bias : product; }
+
+Value dynamic_quantize_matmul(Call& c) {
+  const Values a = dynamic_quantize_linear(c);
+  const Value sums = cast(matmul_integer(a[0], c[1], a[2], c.optional(3)), DType::f32);
+  return with_optional_bias(sums * c[2] * a[1], c.optional(4));
+}
+
+Value matmul_integer_to_float(Call& c) {
+  const Value sums = cast(matmul_integer(c[0], c[1], c.optional(4), c.optional(5)), DType::f32);
+  return with_optional_bias(sums * c[3] * c[2], c.optional(6));
+}
+
+} // namespace
+
+void add_quantization_ops(Operators& ops) {
+  for (const Since& domain : {since(10), microsoft()}) {
+    ops.add("QuantizeLinear", domain, quantize_linear);
+    ops.add("DequantizeLinear", domain, dequantize_linear);
+  }
+  ops.add("DynamicQuantizeLinear", since(11), dynamic_quantize_linear);
+  ops.add("QLinearConv", since(10), qlinear_conv);
+  ops.add("QLinearMatMul", since(10), qlinear_matmul);
+  ops.add("ConvInteger", since(10), conv_integer);
+  ops.add("MatMulInteger", since(10), [](Call& c) { return matmul_integer(c[0], c[1], c.optional(2), c.optional(3)); });
+  ops.add("DynamicQuantizeMatMul", microsoft(), dynamic_quantize_matmul);
+  ops.add("MatMulIntegerToFloat", microsoft(), matmul_integer_to_float);
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,89 @@
+// Quantisation as the importer finds it. These have no kernels: they mark where integer layers can take the place of
+// float ones, and what is left of them becomes maps and constants.
+#pragma once
+
+#include "ir/graph.hpp"
+
+namespace ingot::translator {
+
+/// A code stands for (code - zero) * scale.
+struct Quantization {
+  float scale;
+  int32_t zero;
+  bool operator==(const Quantization&) const = default;
+
+  float real(int64_t code) const { return static_cast<float>(code - zero) * scale; }
+  int32_t code(float real, int32_t lowest, int32_t highest) const;
+};
+
+/// float32 to int8 or uint8.
+struct Quantize final : Primitive {
+  Quantization quantization;
+  DType dtype;
+
+  Quantize(Quantization how, DType to) : quantization(how), dtype(to) {}
+  std::string_view name() const override { return "quantize"; }
+  std::string attributes() const override;
+  std::vector<Type> infer(const std::vector<Type>& inputs) const override { return {{dtype, inputs[0].shape}}; }
+  void evaluate(Evaluation& evaluation) const override;
+};
+
+/// int8 or uint8 to float32.
+struct Dequantize final : Primitive {
+  Quantization quantization;
+
+  explicit Dequantize(Quantization how) : quantization(how) {}
+  std::string_view name() const override { return "dequantize"; }
+  std::string attributes() const override;
+  std::vector<Type> infer(const std::vector<Type>& inputs) const override { return {{DType::f32, inputs[0].shape}}; }
+  void evaluate(Evaluation& evaluation) const override;
+};
+
+/// Which elements share a scale and a zero point: all, those at one position of `axis`, or `block` neighbours along it.
+struct Granularity {
+  int64_t axis = 0;
+  int64_t block = 0;
+};
+
+/// A float32 constant whose elements are small integers times scales.
+struct QuantizedConstant final : Primitive {
+  Tensor integers; ///< int16: the codes less their zero points.
+  Tensor scales;
+  Granularity granularity;
+
+  QuantizedConstant(Tensor centered, Tensor factors, Granularity sharing)
+      : integers(std::move(centered)), scales(std::move(factors)), granularity(sharing) {}
+  std::string_view name() const override { return "quantized_constant"; }
+  std::string attributes() const override;
+  std::vector<Type> infer(const std::vector<Type>& inputs) const override;
+  void evaluate(Evaluation& evaluation) const override;
+  bool can_fold() const override { return false; }
+};
+
+/// Two tensors of one shape.
+struct ScaledIntegers {
+  Tensor integers;
+  Tensor scales;
+
+  Tensor reals() const;
+};
+
+/// The elements of a QuantizedConstant, or of a view of one.
+std::optional<ScaledIntegers> scaled_integers(Value x);
+
+inline bool is_byte(DType dtype) { return dtype == DType::i8 || dtype == DType::u8; }
+
+/// Scales or zero points in a shape that broadcasts to `shape`.
+Value spread(Value parameter, const Shape& shape, Granularity granularity);
+
+// ONNX's operators. `zero` may be absent, and nothing needs to be constant.
+
+Value quantize(Value x, Value scale, Value zero, DType to, Granularity granularity = {}, bool saturate = true);
+Value dequantize(Value codes, Value scale, Value zero, Granularity granularity = {});
+
+// The same as maps, with parameters that broadcast to the tensor.
+
+Value quantize_plainly(Value x, Value scale, Value zero, DType to, bool saturate = true);
+Value dequantize_plainly(Value codes, Value scale, Value zero);
+
+} // namespace ingot::translator
