@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from support import verify, write_case
 from growing_graph import SETS, GrowingGraph, Rejected
 from recipes import RECIPES, SIZES, between, chance, floats, pick
+from support import verify, write_case
 
 BATCH = 48
 SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -130,7 +130,9 @@ def main():
     parser = argparse.ArgumentParser(prog="./dev fuzz graphs", description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=5000)
-    parser.add_argument("--builds", choices=["none", "one", "all"], default="one", help="compiled builds for each graph")
+    parser.add_argument(
+        "--builds", choices=["none", "one", "all"], default="one", help="compiled builds for each graph"
+    )
     parser.add_argument("--failures", type=Path, default=Path("build/fuzz/graphs"), help="gets the shrunk cases")
     options = parser.parse_args()
     failures = done = 0

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import onnx
 import onnxruntime
-from support import IR_VERSION, case
 from onnx import helper
+from support import IR_VERSION, case
 
 OPSET = 21
 SETS = 3
@@ -55,7 +55,9 @@ class Tensor:
 
     def declare(self, shaped=True):
         shape = [self.dim_name(axis) if size is None else size for axis, size in enumerate(self.shape)]
-        return helper.make_tensor_value_info(self.name, helper.np_dtype_to_tensor_dtype(self.dtype), shape if shaped else None)
+        return helper.make_tensor_value_info(
+            self.name, helper.np_dtype_to_tensor_dtype(self.dtype), shape if shaped else None
+        )
 
 
 @dataclass(eq=False)
@@ -74,7 +76,9 @@ def as_text_tensor(name, array):
 def make_graph(nodes, inputs, outputs, shaped=True):
     declared = [tensor.declare(shaped) for tensor in inputs]
     constants = [constant for node in nodes for constant in node.constants]
-    return helper.make_graph([node.proto for node in nodes], "g", declared, [t.declare(False) for t in outputs], constants)
+    return helper.make_graph(
+        [node.proto for node in nodes], "g", declared, [t.declare(False) for t in outputs], constants
+    )
 
 
 def make_model(graph):
@@ -142,7 +146,11 @@ class GrowingGraph:
 
     def with_noise(self, value, above, below):
         largest = np.abs(value.astype(np.float64)).max(initial=0)
-        if value.size > MOST_ELEMENTS or not largest <= LARGEST_VALUE or not (is_steady(value, above) and is_steady(value, below)):
+        if (
+            value.size > MOST_ELEMENTS
+            or not largest <= LARGEST_VALUE
+            or not (is_steady(value, above) and is_steady(value, below))
+        ):
             raise Rejected
         if value.dtype.kind != "f":
             return [value] * 3

@@ -89,7 +89,10 @@ def partner(g, x):
 
 @recipe(10, steady=True)
 def activation(g, x):
-    op = pick(g, "Relu Relu Sigmoid Tanh Erf Neg Abs Softplus Softsign HardSwish HardSigmoid Elu Selu Celu Mish Sin Identity".split())
+    op = pick(
+        g,
+        "Relu Relu Sigmoid Tanh Erf Neg Abs Softplus Softsign HardSwish HardSigmoid Elu Selu Celu Mish Sin Identity".split(),
+    )
     return g.add(op, x)
 
 
@@ -119,7 +122,9 @@ def touchy_arithmetic(g, x):
     if chance(g):
         return g.add(pick(g, ["Floor", "Ceil", "Round", "Sign", "Exp"]), x)
     positive = g.add("Add", g.add("Abs", x), np.float32(0.5))
-    return g.add("Div", partner(g, x), positive) if chance(g) else g.add(pick(g, ["Sqrt", "Log", "Reciprocal"]), positive)
+    return (
+        g.add("Div", partner(g, x), positive) if chance(g) else g.add(pick(g, ["Sqrt", "Log", "Reciprocal"]), positive)
+    )
 
 
 @recipe(3)
@@ -178,7 +183,10 @@ def slice_(g, x):
     axes = some_axes(g, x)[:2]
     steps = [pick(g, [1, 1, 1, 2, 3, -1, -2]) for _ in axes]
     ranges = [(between(g, 0, least(x, axis) // 2), pick(g, [-1, 2**63 - 1, between(g, 1, 9)])) for axis in axes]
-    ranges = [span if step > 0 else (pick(g, [-1, 3, 99]), pick(g, [-(2**62), 0])) for span, step in zip(ranges, steps, strict=True)]
+    ranges = [
+        span if step > 0 else (pick(g, [-1, 3, 99]), pick(g, [-(2**62), 0]))
+        for span, step in zip(ranges, steps, strict=True)
+    ]
     return g.add("Slice", x, *(ints(*ends) for ends in zip(*ranges, strict=True)), ints(*axes), ints(*steps))
 
 
@@ -194,7 +202,9 @@ def split(g, x):
 def concat(g, x):
     axis = axis_of(g, x) % x.rank
     rest = x.sizes[:axis], x.sizes[axis + 1 :]
-    fitting = [t for t in g.tensors if (t.dtype, t.rank) == (x.dtype, x.rank) and (t.sizes[:axis], t.sizes[axis + 1 :]) == rest]
+    fitting = [
+        t for t in g.tensors if (t.dtype, t.rank) == (x.dtype, x.rank) and (t.sizes[:axis], t.sizes[axis + 1 :]) == rest
+    ]
     parts = [pick(g, fitting) for _ in range(between(g, 1, 2))]
     parts.insert(between(g, 0, len(parts)), x)
     return g.add("Concat", *parts, axis=axis)
@@ -239,7 +249,9 @@ def ranking(g, x):
     if chance(g):
         places = g.add(pick(g, ["ArgMax", "ArgMin"]), x, axis=axis, select_last_index=between(g, 0, 1))
     else:
-        places = g.add("TopK", x, ints(between(g, 1, least(x, axis))), axis=axis, largest=between(g, 0, 1), outputs=2)[1]
+        places = g.add("TopK", x, ints(between(g, 1, least(x, axis))), axis=axis, largest=between(g, 0, 1), outputs=2)[
+            1
+        ]
     if chance(g):
         return g.add("ScatterElements", x, places, g.add("Cast", places, to=TensorProto.FLOAT), axis=axis)
     return g.add("GatherElements", x, places, axis=axis)
@@ -321,8 +333,12 @@ def convolution(g, x):
     each = pick(g, SIZES if groups == 1 else [1, 1, 2, 5])
     bias, fan_in = pick(g, [None, floats(g, groups * each)]), channels // groups * math.prod(kernel)
     if chance(g, 0.15):
-        return g.add("ConvTranspose", x, weights(g, channels, each, *kernel, fan_in=fan_in), bias, group=groups, **settings)
-    return g.add("Conv", x, weights(g, groups * each, channels // groups, *kernel, fan_in=fan_in), bias, group=groups, **settings)
+        return g.add(
+            "ConvTranspose", x, weights(g, channels, each, *kernel, fan_in=fan_in), bias, group=groups, **settings
+        )
+    return g.add(
+        "Conv", x, weights(g, groups * each, channels // groups, *kernel, fan_in=fan_in), bias, group=groups, **settings
+    )
 
 
 @recipe(5)
@@ -332,7 +348,11 @@ def pooling(g, x):
     settings["dilations" if any(settings["pads"]) else "pads"] = None
     if chance(g, 0.3):
         return g.add(pick(g, ["GlobalAveragePool", "GlobalMaxPool"]), x)
-    return g.add("MaxPool", x, **settings) if chance(g) else g.add("AveragePool", x, count_include_pad=between(g, 0, 1), **settings)
+    return (
+        g.add("MaxPool", x, **settings)
+        if chance(g)
+        else g.add("AveragePool", x, count_include_pad=between(g, 0, 1), **settings)
+    )
 
 
 @recipe(3)
@@ -344,11 +364,22 @@ def image_block(g, x):
         gate = g.add("Conv", g.add("GlobalAveragePool", x), floats(g, channels, channels, 1, 1))
         return g.add("Mul", x, g.add("Sigmoid", gate))
     if chance(g, 0.3):
-        return g.add("DepthToSpace", x, blocksize=2, mode=pick(g, ["DCR", "CRD"])) if chance(g) else g.add("SpaceToDepth", x, blocksize=2)
+        return (
+            g.add("DepthToSpace", x, blocksize=2, mode=pick(g, ["DCR", "CRD"]))
+            if chance(g)
+            else g.add("SpaceToDepth", x, blocksize=2)
+        )
     if chance(g):
         scales = np.float32([1, 1, *[pick(g, [2, 2, 1.5, 0.5])] * 2])
         require(least(x, 2) > 1 and least(x, 3) > 1)
-        return g.add("Resize", x, None, scales, mode=pick(g, ["nearest", "linear"]), coordinate_transformation_mode=pick(g, ["half_pixel", "asymmetric"]))
+        return g.add(
+            "Resize",
+            x,
+            None,
+            scales,
+            mode=pick(g, ["nearest", "linear"]),
+            coordinate_transformation_mode=pick(g, ["half_pixel", "asymmetric"]),
+        )
     require(None not in x.shape[2:])
     halves = g.add("Reshape", x, ints(0, 2, channels // 2, *x.shape[2:]))
     return g.add("Reshape", g.add("Transpose", halves, perm=[0, 2, 1, 3, 4]), ints(0, channels, *x.shape[2:]))
@@ -384,7 +415,11 @@ def quantized(g, x):
     require(None not in shape)
     scales = floats(g, *[shape[axis]] * chance(g), low=0.001, high=0.004)
     matrix = g.add("DequantizeLinear", g.random.integers(-127, 128, shape).astype(np.int8), scales, axis=axis)
-    y = g.add("Conv", x, matrix, group=shape[0] if depthwise else 1, **settings) if settings else g.add("MatMul", x, matrix)
+    y = (
+        g.add("Conv", x, matrix, group=shape[0] if depthwise else 1, **settings)
+        if settings
+        else g.add("MatMul", x, matrix)
+    )
     return requantize(g, y)
 
 
@@ -424,4 +459,6 @@ def loop(g, x):
     for position in range(2):
         body.input[position].CopyFrom(parameters[position].declare())
     trips = np.int64(between(g, 1, 3))
-    return pick(g, g.add("Loop", trips, np.bool_(True), x, x, body=body, captures=captured(nodes, parameters), outputs=3))
+    return pick(
+        g, g.add("Loop", trips, np.bool_(True), x, x, body=body, captures=captured(nodes, parameters), outputs=3)
+    )

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "import/outline.hpp"
+#include "plan/check.hpp"
 #include "run/onnx_runtime.hpp"
 
 namespace ingot::translator {
@@ -59,10 +60,15 @@ Trial::Trial(const Case& subject, const VerifySettings& settings, const std::str
 
 const Unit& Trial::add_unit(Model model, Options options) {
   options.name = text("{}_{}", name_, units_.size());
-  if (!settings_->evaluate)
-    return units_.emplace_back(make_unit(std::move(model), std::move(options), settings_->program));
-  optimize(model, options);
-  return units_.emplace_back(Unit{std::move(options), std::move(model), {}});
+  if (settings_->evaluate) optimize(model, options);
+  const Unit& unit =
+      units_.emplace_back(settings_->evaluate ? Unit{std::move(options), std::move(model), {}}
+                                              : make_unit(std::move(model), std::move(options), settings_->program));
+  const Plan steps = plan(*unit.model.graph, unit.model.sizes, unit.options);
+  // The check takes eight bytes for each one of the workspace.
+  constexpr int64_t most_checked_bytes = int64_t{1} << 27;
+  if (steps.workspace_bytes <= most_checked_bytes) check_plan(*unit.model.graph, steps);
+  return unit;
 }
 
 void Trial::add_check(DataSet data, const std::string& label) {
