@@ -123,13 +123,16 @@ public:
 
     const DType result = program_.back().dtype;
     if (vectors_ && result == DType::boolean) printed_.back() = call("simd::to_number", {printed_.back()});
-    return text("{} {{\n  INGOT_INLINE {} operator()({}){} {{\n{}    return {};\n  }}\n}};",
-                fallible_ ? " : Fallible" : "", vectors_ ? "simd::Vec" : cpp_name(result), join(parameters),
-                fallible_ ? "" : " const", statements, printed_.back().code);
+    return text("{} {{\n{}  INGOT_INLINE {} operator()({}){} {{\n{}    return {};\n  }}\n}};",
+                fallible_ ? " : Fallible" : "",
+                vectors_ && cost_of(program_) >= least_costly ? "  static constexpr bool is_costly = true;\n" : "",
+                vectors_ ? "simd::Vec" : cpp_name(result), join(parameters), fallible_ ? "" : " const", statements,
+                printed_.back().code);
   }
 
 private:
   static constexpr size_t longest_term = 64;
+  static constexpr int64_t least_costly = 12;
 
   std::string parameter_type(DType dtype) const {
     if (vectors_) return "simd::Vec";

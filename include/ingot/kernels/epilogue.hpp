@@ -21,6 +21,11 @@ struct NoEpilogue {
 
 namespace detail {
 
+/// A function with many constants declares `is_costly`, so that a kernel keeps it apart from its own inner loop.
+template <class Function, class = void> inline constexpr bool is_costly = false;
+template <class Function>
+inline constexpr bool is_costly<Function, decltype(void(Function::is_costly))> = Function::is_costly;
+
 template <int I, class Matrix> struct EpilogueOperand {
   Matrix matrix;
 
@@ -33,6 +38,8 @@ template <int I, class Matrix> struct EpilogueOperand {
 template <class Function, class Positions, class... Matrices> struct Epilogue;
 template <class Function, int... I, class... Matrices>
 struct Epilogue<Function, Indices<I...>, Matrices...> : EpilogueOperand<I, Matrices>... {
+  static constexpr bool is_costly = detail::is_costly<Function>;
+
   /// `count` is simd::Whole for a full vector; no operand is read beyond it.
   template <class Count>
   INGOT_INLINE simd::Vec operator()(simd::Vec results, [[maybe_unused]] Index row, [[maybe_unused]] Index column,

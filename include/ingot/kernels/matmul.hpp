@@ -104,8 +104,7 @@ template <class Rows, class Depth, class Columns> struct ProductPlan {
   static constexpr bool spills = bound_of<Depth> > 64 && tile.rows > 1;
 
   // Few weights under many rows stay in cache, while rows and results stream through memory in order.
-  static constexpr bool streams_rows =
-      weight_count <= 8192 || (weight_count <= 65536 && bound_of<Rows> >= 128);
+  static constexpr bool streams_rows = weight_count <= 8192 || (weight_count <= 65536 && bound_of<Rows> >= 128);
 
   static constexpr int lines_ahead =
       simd::lanes == 1 || streams_rows || tile.rows <= 2
@@ -164,11 +163,15 @@ INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out,
 
         float* corner = results + row * stride<-2>(out) + column;
         const Index flat_row = batch * extent<-2>(out) + row;
-        const auto store = [&](simd::Vec sum, Index down, Index across, auto count) INGOT_INLINE_LAMBDA {
+        const auto store = [=](simd::Vec sum, Index down, Index across, auto count) INGOT_INLINE_LAMBDA {
           simd::store(corner + down * stride<-2>(out) + across, epilogue(sum, flat_row + down, column + across, count),
                       count);
         };
-        if constexpr (Plan::spills && !is_same<Epilogue, NoEpilogue>) {
+        if constexpr (is_costly<Epilogue> && Plan::tile.rows > 1) {
+          simd::Vec sums[tile_rows][strip_vectors];
+          tile.spill(sums);
+          finish_apart<strip_vectors>(sums, tile_rows, tail, store);
+        } else if constexpr (Plan::spills && !is_same<Epilogue, NoEpilogue>) {
           simd::Vec sums[tile_rows][strip_vectors];
           tile.spill(sums);
           finish_spilled<strip_vectors>(sums, tile_rows, tail, store);
