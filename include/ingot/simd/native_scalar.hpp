@@ -24,6 +24,9 @@ INGOT_INLINE void store_first(float* to, Floats x, Index count) {
   if (count > 0) *to = x;
 }
 
+template <Index Count> INGOT_INLINE Floats load_exactly(const float* from) { return load_first(from, Count); }
+template <Index Count> INGOT_INLINE void store_exactly(float* to, Floats x) { store_first(to, x, Count); }
+
 INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return a * b + c; }
 INGOT_INLINE Floats at_least(Floats x, Floats low) { return x < low ? low : x; }
 INGOT_INLINE Floats at_most(Floats x, Floats high) { return x > high ? high : x; }

@@ -139,6 +139,24 @@ INGOT_INLINE void store_halves(Float16* to, Floats x) {
 #endif
 }
 
+#if INGOT_LANES >= 8
+INGOT_INLINE void store_in_pieces(float* to, __m256 x, Index count) {
+  if (count == 8) return _mm256_storeu_ps(to, x);
+  __m128 rest = _mm256_castps256_ps128(x);
+  if ((count & 4) != 0) {
+    _mm_storeu_ps(to, rest);
+    rest = _mm256_extractf128_ps(x, 1);
+    to += 4;
+  }
+  if ((count & 2) != 0) {
+    _mm_storel_pi(static_cast<__m64*>(static_cast<void*>(to)), rest);
+    rest = _mm_movehl_ps(rest, rest);
+    to += 2;
+  }
+  if ((count & 1) != 0) _mm_store_ss(to, rest);
+}
+#endif
+
 // at_least and at_most rely on x86 giving its second operand when either is NaN. fold_lanes leaves the combination
 // of all lanes in the first.
 #if INGOT_LANES == 16
@@ -167,22 +185,8 @@ INGOT_INLINE __m256i first_lanes(Index count) {
 }
 INGOT_INLINE Floats load_first(const float* from, Index count) { return _mm256_maskload_ps(from, first_lanes(count)); }
 
-// The masked store is microcoded on AMD, and slower than these three steps.
-INGOT_INLINE void store_first(float* to, Floats x, Index count) {
-  if (count == 8) return store(to, x);
-  __m128 rest = _mm256_castps256_ps128(x);
-  if ((count & 4) != 0) {
-    _mm_storeu_ps(to, rest);
-    rest = _mm256_extractf128_ps(x, 1);
-    to += 4;
-  }
-  if ((count & 2) != 0) {
-    memcpy(to, &rest, 2 * sizeof(float));
-    rest = _mm_movehl_ps(rest, rest);
-    to += 2;
-  }
-  if ((count & 1) != 0) _mm_store_ss(to, rest);
-}
+// The masked store is microcoded on AMD, and slower than the pieces.
+INGOT_INLINE void store_first(float* to, Floats x, Index count) { store_in_pieces(to, x, count); }
 INGOT_INLINE Floats at_least(Floats x, Floats low) { return _mm256_max_ps(low, x); }
 INGOT_INLINE Floats at_most(Floats x, Floats high) { return _mm256_min_ps(high, x); }
 INGOT_INLINE float first(Floats x) { return _mm256_cvtss_f32(x); }
@@ -229,6 +233,36 @@ template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combin
 #endif
 
 #endif
+
+// A masked access counts as a whole vector when the processor matches loads with earlier stores, and a false match
+// stalls it. So where the count is known, accesses have their exact width.
+
+template <Index Count> INGOT_INLINE Floats load_exactly(const float* from) {
+#if INGOT_LANES >= 8
+  if constexpr (Count == 1 || Count == 2 || Count == 4) {
+    const __m128 few = Count == 1   ? _mm_load_ss(from)
+                       : Count == 2 ? _mm_castsi128_ps(_mm_loadu_si64(from))
+                                    : _mm_loadu_ps(from);
+#if INGOT_LANES == 16
+    return _mm512_zextps128_ps512(few);
+  } else if constexpr (Count == 8) {
+    return _mm512_zextps256_ps512(_mm256_loadu_ps(from));
+#else
+    return _mm256_zextps128_ps256(few);
+#endif
+  }
+#endif
+  return load_first(from, Count);
+}
+
+template <Index Count> INGOT_INLINE void store_exactly(float* to, Floats x) {
+#if INGOT_LANES == 16
+  store_in_pieces(to, _mm512_castps512_ps256(x), detail::smaller(Count, 8));
+  if constexpr (Count > 8) store_in_pieces(to + 8, _mm512_extractf32x8_ps(x, 1), Count - 8);
+#else
+  store_first(to, x, Count);
+#endif
+}
 
 /// Lane i is lane number Source[i] of a followed by b.
 template <int... Source> INGOT_INLINE Floats shuffle(Floats a, Floats b) {

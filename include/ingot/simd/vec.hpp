@@ -88,6 +88,12 @@ INGOT_INLINE Vec load(const float* from, Whole = {}) { return native::load(from)
 INGOT_INLINE Vec load(const float* from, Index count) { return native::load_first(from, count); }
 INGOT_INLINE void store(float* to, Vec x, Whole = {}) { native::store(to, x.raw); }
 INGOT_INLINE void store(float* to, Vec x, Index count) { native::store_first(to, x.raw, count); }
+template <Index Count> INGOT_INLINE Vec load(const float* from, Fixed<Count>) {
+  return native::load_exactly<Count>(from);
+}
+template <Index Count> INGOT_INLINE void store(float* to, Vec x, Fixed<Count>) {
+  native::store_exactly<Count>(to, x.raw);
+}
 
 /// 0, 1, 2 and so on.
 INGOT_INLINE Vec lane_numbers() {
