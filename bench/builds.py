@@ -92,12 +92,17 @@ def inspect(case: Case, options: list[str]) -> dict[str, Any]:
 def build_ingot(case: Case, report: dict[str, Any], options: list[str], compiler: list[str], threaded: bool) -> Library:
     """The cost is that of translating and compiling."""
     folder = FOLDER / case.name / ("threaded" if threaded else "serial")
+    for stale in folder.glob("net*"):
+        stale.unlink()
     api = "--c-executor" if threaded else "--c-api"
     translation = measured(
         INGOT, "compile", case.model, "-o", folder, "--name=net", api, *shape_options(case), *options
     )
     generated = sorted(folder.glob("net*"))
-    includes = "".join(f'#include "{file.name}"\n' for file in generated if file.suffix == ".cpp")
+    sources = [file for file in generated if file.suffix == ".cpp"]
+    if any(file.stem.endswith("_baseline") for file in sources):
+        raise BuildError("--portable needs a translation unit for each build; time it with `ingot bench`")
+    includes = "".join(f'#include "{file.name}"\n' for file in sources)
     call = f"ingot::harness::entry<{'net_run_on' if threaded else 'net_run'}>(arguments)"
     entry = folder / "entry.cpp"
     entry.write_text(f'{includes}#include "ingot/harness/entry.hpp"\nextern "C" {EXPORT} {{ return {call}; }}\n')

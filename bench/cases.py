@@ -94,7 +94,7 @@ def tool_from(requirements: Path, name: str) -> Path:
     with if_changed(requirements, prefix) as changed:
         if changed:
             print(f"Installing {requirements.relative_to(ROOT)} into {prefix}", flush=True)
-            venv.create(prefix, with_pip=True)
+            venv.create(prefix, with_pip=True, symlinks=True)
             subprocess.run([prefix / "bin" / "pip", "install", "--quiet", "--requirement", requirements], check=True)
     return prefix / "bin" / name
 

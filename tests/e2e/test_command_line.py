@@ -19,7 +19,10 @@ OPEN = "g (float[batch, length] x) => (float[batch, length] y) { y = Relu(x) }"
 
 @pytest.fixture
 def add(tmp_path):
-    onnx.save(parse("g (float[2, 3] a, int32[3] b) => (float[2, 3] y) { c = Cast<to = 1>(b) y = Add(a, c) }"), tmp_path / "add.onnx")
+    onnx.save(
+        parse("g (float[2, 3] a, int32[3] b) => (float[2, 3] y) { c = Cast<to = 1>(b) y = Add(a, c) }"),
+        tmp_path / "add.onnx",
+    )
     return tmp_path / "add.onnx"
 
 
@@ -113,7 +116,11 @@ def test_shapes(options, largest):
 
 @pytest.mark.parametrize(
     ("value", "expected"),
-    [("3", [[3, 3], [3, 3]]), ("1,2,3,4", [[1, 2], [3, 4]]), ("[[1,2],[3,9007199254740993]]", [[1, 2], [3, 2**53 + 1]])],
+    [
+        ("3", [[3, 3], [3, 3]]),
+        ("1,2,3,4", [[1, 2], [3, 4]]),
+        ("[[1,2],[3,9007199254740993]]", [[1, 2], [3, 2**53 + 1]]),
+    ],
 )
 def test_constant_values(value, expected, tmp_path):
     onnx.save(parse("g (int64[2, 2] k) => (int64[2, 2] y) { y = Identity(k) }"), tmp_path / "m.onnx")
@@ -121,7 +128,9 @@ def test_constant_values(value, expected, tmp_path):
     assert np.load(tmp_path / "y.npy").tolist() == expected
 
 
-@pytest.mark.parametrize(("value", "message"), [("1.5", "int32 cannot hold"), ("[[1],[2,3]]", "differ in length"), ("b.npy", "cannot read")])
+@pytest.mark.parametrize(
+    ("value", "message"), [("1.5", "int32 cannot hold"), ("[[1],[2,3]]", "differ in length"), ("b.npy", "cannot read")]
+)
 def test_bad_constant_values(add, value, message):
     assert message in refusal(add, "--const", f"b={value}")
 

@@ -8,7 +8,9 @@ from support import DIGITS, build, case, cflags, execute, parse, random, transla
 
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fno-exceptions", "-fno-rtti"]
 # All that generated code may ask of the C library.
-MEMORY_AND_MATHS = r"mem(cpy|set|move|cmp)|(sqrt|exp|log|tanh|erf|fma|floor|ceil|l?rint|nearbyint|fabs|pow)f?|__stack_chk_fail"
+MEMORY_AND_MATHS = (
+    r"mem(cpy|set|move|cmp)|(sqrt|exp|log|tanh|erf|fma|floor|ceil|l?rint|nearbyint|fabs|pow)f?|__stack_chk_fail"
+)
 
 
 def many_kernels():
@@ -49,20 +51,30 @@ def generated(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(("compiler", "level"), [("g++", "-O0"), ("g++", "-O2"), ("clang++", "-O0"), ("clang++", "-O2")])
+@pytest.mark.parametrize(
+    ("compiler", "level"), [("g++", "-O0"), ("g++", "-O2"), ("clang++", "-O0"), ("clang++", "-O2")]
+)
 def test_builds_without_warnings_and_runs_on_a_small_stack(compiler, level, tmp_path):
     write_case(case(many_kernels()), tmp_path / "case")
     flags = " ".join([level, "-march=native", *STRICT])
-    (verdict,) = verify([tmp_path / "case"], "--cxx", compiler, "--cxxflags", flags, "--emulator", "prlimit --stack=65536")
+    (verdict,) = verify(
+        [tmp_path / "case"], "--cxx", compiler, "--cxxflags", flags, "--emulator", "prlimit --stack=65536"
+    )
     assert verdict["outcome"] == "pass", verdict["message"]
 
 
-@pytest.mark.parametrize("flags", [["-O0", "-march=native"], ["-O2", "-DINGOT_SCALAR", "-nostdinc++"]], ids=["vectors", "scalar"])
+@pytest.mark.parametrize(
+    "flags", [["-O0", "-march=native"], ["-O2", "-DINGOT_SCALAR", "-nostdinc++"]], ids=["vectors", "scalar"]
+)
 def test_needs_no_allocator_and_no_start_up_code(generated, flags, tmp_path):
     compiled = tmp_path / "net.o"
-    execute("g++", "-std=c++17", *flags, *STRICT, "-I", generated, *cflags(), "-c", generated / "net.cpp", "-o", compiled)
+    execute(
+        "g++", "-std=c++17", *flags, *STRICT, "-I", generated, *cflags(), "-c", generated / "net.cpp", "-o", compiled
+    )
     needed = execute("nm", "--undefined-only", "--format=just-symbols", compiled).stdout.split()
-    assert [name for name in needed if not re.fullmatch(f"{MEMORY_AND_MATHS}|__assert_fail|_GLOBAL_OFFSET_TABLE_", name)] == []
+    assert [
+        name for name in needed if not re.fullmatch(f"{MEMORY_AND_MATHS}|__assert_fail|_GLOBAL_OFFSET_TABLE_", name)
+    ] == []
     assert ".init_array" not in execute("objdump", "--section-headers", compiled).stdout
 
 
@@ -114,7 +126,20 @@ def test_digits_from_c(tmp_path):
     """The C driver links it, so there is no C++ library."""
     translate(DIGITS / "digits.onnx", tmp_path, "--c-api")
     compiled, program = tmp_path / "digits.o", tmp_path / "program"
-    execute("c++", "-std=c++17", "-O2", "-march=native", "-I", tmp_path, *cflags(), "-c", tmp_path / "digits.cpp", "-o", compiled)
+    execute(
+        "c++",
+        "-std=c++17",
+        "-O2",
+        "-march=native",
+        "-fno-exceptions",
+        "-I",
+        tmp_path,
+        *cflags(),
+        "-c",
+        tmp_path / "digits.cpp",
+        "-o",
+        compiled,
+    )
     execute("cc", "-Wall", "-Wextra", "-Werror", "-I", tmp_path, DIGITS / "main.c", compiled, "-lm", "-o", program)
     output = execute(program, input=(DIGITS / "samples.txt").read_text()).stdout
     assert output.splitlines() == [f"label {digit}, classified as {digit}" for digit in range(10)]

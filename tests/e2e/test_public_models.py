@@ -30,7 +30,9 @@ def verdicts(session, build):
 
 @pytest.mark.skipif(MODELS is None, reason="INGOT_MODELS is not set")
 @pytest.mark.parametrize("name", NAMES or ["all"])
-@pytest.mark.parametrize("build", [pytest.param(build, marks=[pytest.mark.full] * (build != "native")) for build in BUILDS])
+@pytest.mark.parametrize(
+    "build", [pytest.param(build, marks=[pytest.mark.full] * (build != "native")) for build in BUILDS]
+)
 def test_model(build, name, request):
     verdict = verdicts(request.session, build)[name]
     assert verdict["outcome"] == "pass", verdict["message"]

@@ -99,7 +99,16 @@ def test_each_of_many_cases_has_its_own_outcome(tmp_path):
 )
 def test_catches_faulty_code(statement, outcome, message, tmp_path):
     compiler = faulty_compiler(tmp_path, r"(int case_\w+_run\([^)]*\) \{)", rf"\1 {statement}")
-    result = ingot("verify", folder_of(case(NEGATE), tmp_path), "--json", "--timeout", "1", *compiler, *QUICK, status=1 if outcome == "mismatch" else 3)
+    result = ingot(
+        "verify",
+        folder_of(case(NEGATE), tmp_path),
+        "--json",
+        "--timeout",
+        "1",
+        *compiler,
+        *QUICK,
+        status=1 if outcome == "mismatch" else 3,
+    )
     verdict = json.loads(result.stdout)
     assert verdict["outcome"] == outcome
     assert message in verdict["message"]

@@ -7,13 +7,6 @@
 namespace ingot::cli {
 namespace {
 
-/// Capitals are the user's to choose, and so is "model".
-bool is_usable(const std::string& name) {
-  std::string lowercase = name;
-  for (char& letter : lowercase) letter = char(std::tolower(static_cast<unsigned char>(letter)));
-  return lowercase == "model" || model_identifier(name) == name || model_identifier(name) == lowercase;
-}
-
 class Compile : public Subcommand {
 public:
   Help help() const override {
@@ -47,7 +40,7 @@ public:
     const Source source = load_source(model_);
     Options options = model_flags_.options_for(source);
     options.name = name_.value_or(model_identifier(model_.stem().string()));
-    if (name_ && !is_usable(*name_)) {
+    if (name_ && !can_name_model(*name_)) {
       fail("--name: {} cannot name a namespace and C functions; try {}", quoted_name(*name_), model_identifier(*name_));
     }
     options.c_api = options.c_api || options.c_executor;

@@ -76,12 +76,13 @@ Flags ModelFlags::flags() {
       {"--output", "TENSOR...", "Cut the graph: end at this tensor", appends(options.outputs)},
       {"--max-iterations", "N", "The bound on loops whose trip count depends on the data", iterations},
   };
-  const Flags rewriting = {
+  const Flags translation = {
       {"--optimize", "speed|size", "What to favour; speed by default", goal},
+      {"--portable", "", "Build for x86-64, AVX2 and AVX-512 at once, and choose at run time", sets(options.portable)},
       {"--skip-pass", "NAME...", "Leave out one rewrite, or all", skip},
       {"--dump-passes", "", "Print the graph after each rewrite, to standard error", dump},
   };
-  return grouped("Inputs and outputs", interface) + grouped("Rewriting", rewriting);
+  return grouped("Inputs and outputs", interface) + grouped("Translation", translation);
 }
 
 Options ModelFlags::options_for(const Source& source) const {

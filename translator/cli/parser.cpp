@@ -55,20 +55,25 @@ void add_flag(CLI::App& app, const Flag& flag) {
 
 Subcommand* parse_command_line(int count, char** words, const std::vector<std::unique_ptr<Subcommand>>& commands) {
   CLI::App app("Translates ONNX models into C++17 that needs no heap, exceptions or operating system.", "ingot");
-  app.get_formatter()->column_width(32);
-  app.get_formatter()->right_column_width(78);
+  app.get_formatter()->label("POSITIONALS", "Arguments");
+  app.get_formatter()->column_width(35);
+  app.get_formatter()->right_column_width(80);
   app.get_formatter()->description_paragraph_width(110);
   app.get_formatter()->enable_footer_formatting(false);
   app.set_version_flag("--version",
                        text("ingot {}.{}.{}", INGOT_VERSION_MAJOR, INGOT_VERSION_MINOR, INGOT_VERSION_PATCH));
   app.footer(overview)->require_subcommand(0, 1);
 
+  app.get_help_ptr()->group("Options");
+  app.get_version_ptr()->group("Options");
+
   Subcommand* chosen = nullptr;
   std::vector<std::string> names;
   for (const auto& command : commands) {
     const Subcommand::Help help = command->help();
     names.push_back(help.name);
-    CLI::App* const parser = app.add_subcommand(help.name, help.summary)->footer(help.details);
+    CLI::App* const parser = app.add_subcommand(help.name, help.summary)->footer(help.details)->group("Commands");
+    parser->get_help_ptr()->group("Options");
     parser->callback([&chosen, &command] { chosen = command.get(); });
     for (const Flag& flag : command->flags()) add_flag(*parser, flag);
   }

@@ -1,6 +1,7 @@
 #include "emit/emit.hpp"
 
 #include "emit/api/text.hpp"
+#include "emit/portable.hpp"
 #include "ingot/core/config.hpp"
 
 namespace ingot::translator {
@@ -32,6 +33,7 @@ std::string cpp_header(const Interface& api, const Core& core) {
 
 Generated emit(const Model& model, const Options& options) {
   Core core = emit_core(model, options);
+  if (options.portable) make_portable(core, options.name);
   const Interface api(model, options, core.report);
 
   std::vector<GeneratedFile> files{{options.name + ".hpp", cpp_header(api, core)}};

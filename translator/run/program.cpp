@@ -17,7 +17,7 @@ std::string main_source(const std::vector<const Unit*>& units, int64_t threads) 
   std::string entries;
   for (const Unit* unit : units) {
     for (const GeneratedFile& file : unit->generated.files) {
-      if (file.name.ends_with(".cpp")) source += text("#include \"{}\"\n", file.name);
+      if (file.name == unit->options.name + ".cpp") source += text("#include \"{}\"\n", file.name);
     }
     entries +=
         text("      ingot::harness::entry<{}_run{}>,\n", unit->options.name, unit->options.c_executor ? "_on" : "");
@@ -82,13 +82,17 @@ Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
 
   const std::string source = main_source(units_, settings_.threads);
   std::vector<FileToWrite> files = {{folder_ / "harness-main.cpp", source}};
+  std::vector<fs::path> sources = {files[0].path};
   for (const Unit* unit : units_) {
-    for (const GeneratedFile& file : unit->generated.files) files.push_back({folder_ / file.name, file.contents});
+    for (const GeneratedFile& file : unit->generated.files) {
+      files.push_back({folder_ / file.name, file.contents});
+      if (file.name.ends_with(".cpp") && file.name != unit->options.name + ".cpp") sources.push_back(files.back().path);
+    }
   }
   write_files(files);
   Toolchain toolchain = settings_.toolchain;
   if (settings_.threads > 1) toolchain.flags.emplace_back("-pthread");
-  toolchain.build({files[0].path}, folder_ / "program", {"-I" + folder_.string()});
+  toolchain.build(sources, folder_ / "program", {"-I" + folder_.string()});
 }
 
 Program::~Program() = default;

@@ -176,6 +176,6 @@ inline void serve(const Entry* models, char** paths, Executor* executor) {
 
 } // namespace ingot::harness
 
-extern "C" inline void ingot_trace(int layer) {
+extern "C" __attribute__((used)) inline void ingot_trace(int layer) {
   if (ingot::harness::layer_clock.spent != nullptr) ingot::harness::layer_clock.enter(layer);
 }

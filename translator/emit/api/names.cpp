@@ -18,8 +18,10 @@ constexpr std::string_view reserved_words =
     " requires restrict return short signed sizeof static static_assert static_cast struct switch template this"
     " thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using virtual void"
     " volatile while xor xor_eq"
-    " complex imaginary noreturn errno stdin stdout stderr math_errhandling linux unix i386 mips sparc sun"
-    " near far small interface pascal cdecl hyper signals slots emit ";
+    " complex imaginary noreturn errno stdin stdout stderr math_errhandling linux unix i386 mips sparc sun ";
+
+/// Macros of Windows and Qt.
+constexpr std::string_view framework_macros = " near far small interface pascal cdecl hyper signals slots emit ";
 
 /// What the C library and the usual POSIX headers declare at global scope, where a model's namespace stands.
 constexpr std::string_view library_names =
@@ -52,7 +54,7 @@ bool is_reserved(const std::string& word) {
   static constexpr std::string_view types =
       " size_t ptrdiff_t wchar_t char8_t char16_t char32_t int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t"
       " uint64_t ingot_executor ingot_string ingot_complex64 ingot_complex128 ";
-  return lists(reserved_words, word) || lists(types, word);
+  return lists(reserved_words, word) || lists(framework_macros, word) || lists(types, word);
 }
 
 bool is_library_name(const std::string& word) {
@@ -70,6 +72,12 @@ std::string model_identifier(std::string_view stem) {
   if (name.empty()) return "net";
   if (starts_with_digit(name)) return "net_" + name;
   return is_reserved(name) || is_library_name(name) ? name + "_net" : name;
+}
+
+bool can_name_model(const std::string& name) {
+  const auto is_word_character = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+  if (name.empty() || starts_with_digit(name) || !std::ranges::all_of(name, is_word_character)) return false;
+  return name == "model" || lists(framework_macros, name) || !(is_reserved(name) || is_library_name(name));
 }
 
 std::string Names::add(std::string_view name, const std::string& kind) {

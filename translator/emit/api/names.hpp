@@ -9,6 +9,9 @@ namespace ingot::translator {
 /// The default --name for a file's stem. Words that C, C++ or their libraries use get the suffix _net.
 std::string model_identifier(std::string_view stem);
 
+/// Whether the user may choose this --name. That allows more than the default does: capitals, for one.
+bool can_name_model(const std::string& name);
+
 /// Hands out identifiers that differ from one another.
 class Names {
 public:

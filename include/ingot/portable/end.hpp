@@ -1,0 +1,6 @@
+// Internal: closes what begin.hpp opened.
+#pragma once
+
+#if INGOT_HAS_X86_BUILDS && defined(__clang__)
+#pragma clang attribute pop
+#endif

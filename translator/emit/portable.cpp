@@ -1,0 +1,71 @@
+#include "emit/portable.hpp"
+
+#include <algorithm>
+
+#include "emit/api/names.hpp"
+#include "emit/api/text.hpp"
+
+namespace ingot::translator {
+namespace {
+
+std::string definition(const std::string& name, const std::string& build) {
+  return text("namespace ingot::generated {{\n"
+              "{0}_builds::Layers* const {0}_builds::{1} = {0}_layers::run_layers<Executor>;\n"
+              "}}\n",
+              name, build);
+}
+
+/// The number in the file's name makes `*.cpp` list the baseline first. Of the inline functions that builds share, a
+/// linker keeps the first.
+GeneratedFile source_file(const std::string& name, int number, const std::string& build) {
+  const std::string file = text("{}_{}_{}.cpp", name, number, build);
+  const std::string opening = text("// {}, {}\n", file, generated_notice());
+  const std::string body = text("#include \"{}.hpp\"\n\n{}", name, definition(name, build));
+  if (build == "baseline") return {file, opening + body};
+  return {file, text("{}#define INGOT_PORTABLE_BUILD INGOT_BUILD_{}\n#include \"ingot/portable/begin.hpp\"\n\n"
+                     "#if INGOT_HAS_X86_BUILDS\n{}#endif\n\n#include \"ingot/portable/end.hpp\"\n",
+                     opening, uppercase(build), body)};
+}
+
+constexpr std::string_view dispatcher = R"(
+namespace ingot::generated::{0}_builds {{
+
+using {0}_layers::stored_weights;
+using Layers = decltype({0}_layers::run_layers<Executor>);
+extern Layers* const baseline;
+extern Layers* const avx2;
+extern Layers* const {1};
+
+inline namespace INGOT_ABI {{
+
+template <class Threads, class... Arguments>
+Status run_layers(const Threads& threads, const {0}_layers::Weights& weights, Arguments... arguments) {{
+#if INGOT_HAS_X86_BUILDS
+  Layers* const best = portable::runs_{1}() ? {1} : portable::runs_avx2() ? avx2 : baseline;
+#else
+  Layers* const best = baseline;
+#endif
+  return best(portable::executor_of(threads), weights, arguments...);
+}}
+
+}} // namespace INGOT_ABI
+}} // namespace ingot::generated::{0}_builds
+)";
+
+} // namespace
+
+void make_portable(Core& core, const std::string& name) {
+  // For integer kernels, AVX-512 is worth a build only with its dot products.
+  const bool has_integer_kernels = std::ranges::any_of(
+      core.includes, [](const std::string& header) { return header.starts_with("ingot/kernels/integer_"); });
+  const std::string widest = has_integer_kernels ? "avx512_vnni" : "avx512";
+
+  core.includes.insert("ingot/portable/dispatch.hpp");
+  core.text += text(dispatcher, name, widest);
+  core.scope = text("ingot::generated::{}_builds", name);
+  core.files.push_back(source_file(name, 1, "baseline"));
+  core.files.push_back(source_file(name, 2, "avx2"));
+  core.files.push_back(source_file(name, 3, widest));
+}
+
+} // namespace ingot::translator
