@@ -35,8 +35,15 @@ SHUFFLE = between_convolutions(
     halves=np.int64([1, 2, 4, 6, 6]),
     back=np.int64([1, 8, 6, 6]),
 )
+REPEATS = parse(
+    """g (float[64, 1] x) => (float[] y, float[] z, float[] zeros) {
+        rows = Expand(row, shape)  y = Mul(x, rows)  zeros = ConstantOfShape(shape)  z = Concat<axis = 1>(x, rows)
+    }""",
+    row=random(48),
+    shape=np.int64([64, 48]),
+)
 
-test_results = batch(FREE | {"shuffle": SHUFFLE})
+test_results = batch(FREE | {"shuffle": SHUFFLE, "repeats": REPEATS})
 
 
 @pytest.mark.parametrize("name", FREE)
@@ -46,6 +53,10 @@ def test_nothing_is_copied(name):
 
 def test_a_channel_shuffle_is_at_most_one_copy():
     assert kernels(SHUFFLE).count("copy") <= 1
+
+
+def test_a_constant_that_repeats_is_stored_once():
+    assert inspect(REPEATS)["weight_bytes"] < 1000
 
 
 def test_a_chain_needs_two_buffers():

@@ -2,6 +2,7 @@
 #include <onnx/defs/schema.h>
 
 #include "import/scope.hpp"
+#include "ir/limits.hpp"
 
 namespace ingot::translator {
 
@@ -58,8 +59,32 @@ Data inline_function(const Call& call, const onnx::NodeProto& node, const onnx::
   return scope.run(function.node(), outputs);
 }
 
+/// Counts the nodes that inlining makes, in time that grows only with the file.
+class ExpansionCounter {
+public:
+  explicit ExpansionCounter(const Importer& importer) : importer_(importer) {}
+
+  int64_t count(const Nodes& nodes, int64_t depth = 0) {
+    int64_t total = 0;
+    for (const onnx::NodeProto& node : nodes) {
+      const onnx::FunctionProto* function = depth < limits::nesting ? importer_.function(node) : nullptr;
+      if (function != nullptr && known_.emplace(function, 0).second)
+        known_[function] = count(function->node(), depth + 1);
+      total += 1 + (function != nullptr ? known_[function] : 0);
+      for (const auto& attribute : node.attribute()) total += count(attribute.g().node(), depth + 1);
+      if (total > limits::nodes) fail("the model expands to more than {} nodes", limits::nodes);
+    }
+    return total;
+  }
+
+private:
+  const Importer& importer_;
+  std::map<const onnx::FunctionProto*, int64_t> known_;
+};
+
 Data inline_local_function(const Call& call, const onnx::FunctionProto& function) {
   auto& running = call.scope().importer.running_functions;
+  if (running.empty()) ExpansionCounter(call.scope().importer).count(function.node());
   if (!running.insert(&function).second) fail("the function calls itself, which ONNX forbids");
   const std::shared_ptr<void> leave(nullptr, [&](void*) { running.erase(&function); });
   return inline_function(call, call.proto(), function, false);

@@ -1,5 +1,7 @@
 #include "import/scope.hpp"
 
+#include <cstring>
+
 #include "ir/limits.hpp"
 
 namespace ingot::translator {
@@ -148,6 +150,14 @@ void Scope::import_node(const onnx::NodeProto& node) {
 
 Data Scope::run(const Nodes& nodes, const std::vector<std::string>& outputs) {
   const std::vector<Origin> origins = graph.current_origins;
+  const Options& options = importer.options;
+  for (const onnx::NodeProto& node : nodes) {
+    for (const std::string& name : node.output()) {
+      if (!knows(name) || name.empty()) continue;
+      const bool is_cut = options.constants.contains(name) || std::ranges::count(options.inputs, name) > 0;
+      if (!is_cut) fail("{} writes {}, which is an input or a weight", describe(node), quoted_name(name));
+    }
+  }
   const auto order = needed_nodes(nodes, outputs, [this](const std::string& name) { return knows(name); });
   for (const onnx::NodeProto* node : order) {
     try {
@@ -162,8 +172,12 @@ Data Scope::run(const Nodes& nodes, const std::vector<std::string>& outputs) {
     } catch (const UnsupportedOperator&) {
       if (depth_ == 0) list_unsupported_operators(importer, order);
       throw;
-    } catch (const std::exception&) {
-      if (is_internal) throw;
+    } catch (const std::exception& error) {
+      // Of a long way through functions and subgraphs, the ends say enough.
+      constexpr size_t long_message = 300;
+      if (is_internal || (depth_ > 0 && std::string_view(error.what()).starts_with("node ") &&
+                          std::strlen(error.what()) > long_message))
+        throw;
       rethrow_in(*node);
     }
   }

@@ -23,6 +23,7 @@ PassFunction lower_quantization;
 PassFunction merge_duplicates;
 PassFunction rebuild_attention;
 PassFunction rebuild_norms;
+PassFunction shrink_constants;
 PassFunction sink_transposes;
 
 namespace {
@@ -46,6 +47,7 @@ constexpr Pass passes[] = {
     {"drop_dead_channels", drop_dead_channels},
     {"fuse_integer_layers", fuse_integer_layers},
     {"fold_linear", fold_linear},
+    {"shrink_constants", shrink_constants},
     {"fuse_maps", fuse_maps},
     {"lower_dense", lower_dense, true},
     {"fuse_epilogues", fuse_epilogues},

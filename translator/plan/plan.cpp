@@ -263,6 +263,12 @@ private:
 int64_t workspace_alignment(const Options& options) { return options.goal == Goal::speed ? 64 : 16; }
 
 Plan plan(const Graph& graph, const std::vector<SymbolPtr>& sizes, const Options& options) {
+  for (const Value output : graph.outputs()) {
+    if (max_bytes(output.type()) > limits::workspace_bytes) {
+      fail("an output is {}, above the limit of {} bytes; choose smaller sizes", to_string(output.type()),
+           limits::workspace_bytes);
+    }
+  }
   Plan result = Planner(graph, sizes, options).run();
   if (result.workspace_bytes > limits::workspace_bytes) {
     fail("the workspace would be {} bytes, and the limit is {}; choose smaller sizes", result.workspace_bytes,
