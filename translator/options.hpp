@@ -40,6 +40,7 @@ struct Options {
   std::vector<StatePair> states{};                           ///< --state
   std::map<std::string, Ints> bounds{};                      ///< --bound
   std::optional<int64_t> max_iterations{};
+  std::vector<std::string> custom_operator_files{}; ///< --custom-ops
 
   // How it is rewritten.
   Goal goal = Goal::speed;

@@ -221,7 +221,7 @@ def verify(folders, *options):
     return [verdicts[str(folder)] for folder in folders]
 
 
-def faults_of(cases, options):
+def faults_of(cases, options, evaluate):
     """What is wrong with each case that fails, in the evaluator or else as generated code."""
     faults = {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -231,7 +231,7 @@ def faults_of(cases, options):
                 write_case(subject, folders[name])
             except Exception as error:
                 faults[name] = f"the test's own model or oracle fails: {error!r}"
-        stages = {"evaluator": ["--evaluate"]} | ({} if RUN_OPTIONS else {"generated code": []})
+        stages = ({"evaluator": ["--evaluate"]} if evaluate else {}) | ({} if RUN_OPTIONS else {"generated code": []})
         for stage, mode in stages.items():
             names = [name for name in cases if name not in faults]
             verdicts = verify([folders[name] for name in names], "--jobs", 1, *mode, *options) if names else []
@@ -244,14 +244,20 @@ def faults_of(cases, options):
     return faults
 
 
-def batch(cases, *options):
-    """A test with one instance for each named model or case(). `options` go to `ingot verify`."""
-    cases = {name: subject if isinstance(subject, Case) else case(subject) for name, subject in cases.items()}
+def batch(cases, *options, evaluate=True):
+    """A test with one instance for each named model or case(). `options` go to `ingot verify`.
+
+    A case that is costly to make may be a function that returns it.
+    """
+
+    def made(subject):
+        subject = subject() if callable(subject) else subject
+        return subject if isinstance(subject, Case) else case(subject)
 
     @cache
     def faults(session):
         selected = [item.callspec.params["name"] for item in session.items if getattr(item, "function", None) is test]
-        return faults_of({name: cases[name] for name in selected}, options)
+        return faults_of({name: made(cases[name]) for name in selected}, options, evaluate)
 
     @pytest.mark.parametrize("name", cases)
     def test(name, request):

@@ -75,6 +75,8 @@ Flags ModelFlags::flags() {
       {"--input", "TENSOR...", "Cut the graph: start at this tensor", appends(options.inputs)},
       {"--output", "TENSOR...", "Cut the graph: end at this tensor", appends(options.outputs)},
       {"--max-iterations", "N", "The bound on loops whose trip count depends on the data", iterations},
+      {"--custom-ops", "FILE...", "A JSON file that declares operators whose C++ functions you supply",
+       appends(options.custom_operator_files)},
   };
   const Flags translation = {
       {"--optimize", "speed|size", "What to favour; speed by default", goal},

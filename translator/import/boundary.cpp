@@ -1,6 +1,7 @@
 // The model's inputs and outputs, where the user's options meet the file.
 #include <algorithm>
 
+#include "import/extra_ports.hpp"
 #include "import/input_shapes.hpp"
 #include "import/scope.hpp"
 #include "ir/limits.hpp"
@@ -69,6 +70,7 @@ Declaration declare_cut(const Scope& scope, const std::string& name) {
   if (declared.dtype && has_shape) return declared;
 
   Options before{.shapes = options.shapes, .dims = options.dims, .constants = options.constants, .outputs = {name}};
+  before.custom_operator_files = options.custom_operator_files;
   for (const std::string& cut : options.inputs) before.shapes.erase(cut);
   try {
     const Type type = import_model(scope.importer.source, before).outputs.at(0).type;
@@ -206,6 +208,7 @@ Model import_model(const Source& source, const Options& options) {
   Scope scope(importer);
   define_inputs(scope, outputs);
   define_outputs(scope, outputs, scope.run(graph.node(), outputs));
+  finish_extra_ports(importer);
   return std::move(importer.model);
 }
 

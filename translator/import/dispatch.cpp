@@ -113,6 +113,7 @@ struct Unsupported {
   void visit(const onnx::NodeProto& node, const Opsets& opsets) {
     const std::string domain = canonical_domain(node.domain());
     const int64_t opset = opsets.contains(domain) ? opsets.at(domain) : 1;
+    if (importer.custom_rules.contains({domain, node.op_type()})) return;
     if (const onnx::FunctionProto* function = importer.function(node)) {
       Opsets inner = to_opsets(function->opset_import());
       inner.insert(opsets.begin(), opsets.end());
@@ -180,9 +181,11 @@ Data Call::expand_function() const {
 }
 
 Data dispatch(Call& call) {
+  const std::string domain = canonical_domain(call.proto().domain());
+  const CustomRules& custom = call.scope().importer.custom_rules;
+  if (const auto rule = custom.find({domain, call.op()}); rule != custom.end()) return rule->second(call).data;
   if (const onnx::FunctionProto* function = call.scope().importer.function(call.proto()))
     return inline_local_function(call, *function);
-  const std::string domain = canonical_domain(call.proto().domain());
   require_known_opset(domain, call.opset());
   const Operators::Rule* rule = Operators::all().find(domain, call.op(), call.opset());
   if (rule == nullptr) return call.expand_function();
@@ -200,9 +203,9 @@ void list_unsupported_operators(const Importer& importer, const std::vector<cons
     list += text("\n  {}, in {}{}", name, describe(*users[0]),
                  users.size() > 1 ? text(" and {} more", users.size() - 1) : "");
   }
-  fail("these operators are not supported:{}\nCut them off with --input and --output, or supply them as custom "
-       "operators.",
-       list);
+  fail(
+      "these operators are not supported:{}\nCut them off with --input and --output, or supply them with --custom-ops.",
+      list);
 }
 
 } // namespace ingot::translator

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "import/call.hpp"
+#include "import/custom/declarations.hpp"
 #include "import/import.hpp"
 #include "import/proto.hpp"
 
@@ -26,6 +27,10 @@ struct Importer {
   Model model;
   std::set<const onnx::FunctionProto*> running_functions;
   int64_t node_count = 0;
+  CustomRules custom_rules = read_custom_operators(options.custom_operator_files);
+  /// The iteration numbers of the loops around the node that is being imported.
+  Values loop_counters;
+  std::vector<std::pair<Value, Tensor>> column_labels;
 
 private:
   std::map<std::tuple<std::string, std::string, std::string>, const onnx::FunctionProto*> functions_;

@@ -24,6 +24,8 @@ struct Port {
   std::optional<PortQuantization> quantization{};
   /// What a carried input holds after a reset, if not zeros.
   std::optional<Tensor> initial{};
+  /// The keys of the maps that ONNX has in place of the rows of this output.
+  std::optional<Tensor> labels{};
 };
 
 struct Model {
@@ -32,6 +34,8 @@ struct Model {
   std::vector<Port> outputs;
   /// The sizes that the caller chooses for each run.
   std::vector<SymbolPtr> sizes;
+  /// The carried input that holds the seed of the random operators, and the number of runs since it was set.
+  std::optional<size_t> generator;
   /// ONNX's producer, version, doc string and metadata properties.
   std::vector<std::pair<std::string, std::string>> metadata;
   /// What the user should hear about choices made for them.

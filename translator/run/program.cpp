@@ -92,7 +92,12 @@ Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
   write_files(files);
   Toolchain toolchain = settings_.toolchain;
   if (settings_.threads > 1) toolchain.flags.emplace_back("-pthread");
-  toolchain.build(sources, folder_ / "program", {"-I" + folder_.string()});
+  Command folders{"-I" + folder_.string()};
+  for (const Unit* unit : units_) {
+    for (const std::string& file : unit->options.custom_operator_files)
+      folders.push_back("-I" + fs::absolute(file).parent_path().string());
+  }
+  toolchain.build(sources, folder_ / "program", folders);
 }
 
 Program::~Program() = default;

@@ -71,6 +71,7 @@ void write_macros(Text& out, const Interface& api) {
     define(tensor.name + "_count", std::to_string(max_count(tensor.stored.shape)));
     define(tensor.name + "_rank", std::to_string(port.type.rank()));
     define(tensor.name + "_shape", shape_literal(port.type.shape));
+    if (port.labels) define(tensor.name + "_labels", "{" + join(label_literals(*port.labels)) + "}");
     if (port.quantization) {
       define(tensor.name + "_scale", float_literal(port.quantization->scale));
       define(tensor.name + "_zero_point", text("({})", port.quantization->zero_point));

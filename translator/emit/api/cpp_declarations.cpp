@@ -27,6 +27,18 @@ void write_facts(Text& out, const char* kind, const std::vector<ApiTensor>& tens
   out.line("}} // namespace {}", kind);
 }
 
+void write_labels(Text& out, const Interface& api) {
+  for (const ApiTensor& output : api.outputs) {
+    const std::optional<Tensor>& labels = output.port->labels;
+    if (!labels || labels->count() == 0) continue;
+    const bool is_text = labels->dtype() == DType::string;
+    out.line("\nnamespace labels {{");
+    out.list(text("inline constexpr {} {}[] = {{", is_text ? "const char*" : "int64_t", output.name),
+             label_literals(*labels), "};");
+    out.line("}} // namespace labels");
+  }
+}
+
 void write_size_facts(Text& out, const Interface& api) {
   if (api.sizes.empty()) return;
   out.line("\nnamespace size {{");
@@ -97,6 +109,7 @@ void write_declarations(Text& out, const Interface& api) {
   write_facts(out, "input", api.inputs);
   write_facts(out, "output", api.outputs);
   write_facts(out, "state", states);
+  write_labels(out, api);
   write_metadata(out, api);
 
   out.line("\n/// Scratch memory. It needs no initialisation, and keeps nothing between runs.\nstruct Workspace {{");

@@ -278,6 +278,11 @@ private:
       out_.line("  void reset() {{ detail::reset(state_); }}");
       out_.line("  void reset(const State& initial) {{ state_ = initial; }}\n");
     }
+    for (const ApiState& state : api_.states) {
+      if (state.input.position != api_.model.generator) continue;
+      out_.line("  /// Starts the random numbers anew. After a reset the seed is 0.\n  void seed(uint64_t value) {{");
+      out_.line("    state_.{0}[0] = value;\n    state_.{0}[1] = 0;\n  }}\n", state.input.name);
+    }
     // With every member initialised, or none, a static Model needs no code at start-up.
     out_.line("private:\n  Workspace workspace_{};", has_state() || has_shapes() ? "{}" : "");
     if (has_state()) out_.line("  State state_{{}};");

@@ -62,4 +62,11 @@ std::string shape_literal(const Shape& shape) {
   return "{" + (shape.empty() ? "1" : join(extents)) + "}";
 }
 
+Words label_literals(const Tensor& labels) {
+  Words literals;
+  for (int64_t i = 0; i < labels.count(); ++i)
+    literals.push_back(labels.dtype() == DType::string ? string_literal(labels.string(i)) : element_literal(labels, i));
+  return literals;
+}
+
 } // namespace ingot::translator

@@ -33,6 +33,8 @@ std::string summary(const Interface& api, const std::string& prefix);
 
 /// The largest extents, as "{1, 64}". A scalar gives "{1}", since C has no empty arrays.
 std::string shape_literal(const Shape& shape);
+/// Strings or integers.
+Words label_literals(const Tensor& labels);
 
 // The parts of the output.
 

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "import/call.hpp"
+#include "ir/primitives/text.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -61,6 +62,7 @@ Value round_to_power_of_two(Value x, const std::string& mode) {
 
 Datum convert(const Call& c, DType to) {
   if (c.declared_dtype(0) == to) return c.data()[0];
+  if (to == DType::string || c[0].dtype() == DType::string) return cast_text(c[0], to);
   const Value x = to == DType::f8e8m0 ? round_to_power_of_two(c[0], c.string("round_mode", "up")) : c[0];
   const bool is_float8 = is_float(to) && bit_size(to) == 8;
   return cast(x, to, is_float8 && !c.flag("saturate", 1) ? MapOp::cast_unsaturated : MapOp::cast);

@@ -1,0 +1,113 @@
+// The operators on strings, and the counting of n-grams.
+#include "ir/primitives/text.hpp"
+
+#include <algorithm>
+
+#include "import/scores.hpp"
+#include "ir/primitives/lookup.hpp"
+#include "ir/primitives/selection.hpp"
+
+namespace ingot::translator {
+namespace {
+
+/// Drops the stop words from a vector. If no word is left, there is one empty string.
+Value without_stop_words(const Call& c, Value words, const std::vector<std::string>& stop_words) {
+  const auto comparable = [&](Value x) { return c.flag("is_case_sensitive") ? x : to_lower_case(x); };
+  Ints is_kept(stop_words.size());
+  is_kept.push_back(1);
+  const Value kept = look_up(comparable(words), *comparable(c.constant(Tensor::of_strings(stop_words))).constant(),
+                             Tensor::of_integers(is_kept, DType::boolean));
+
+  const int64_t most = words.dim(0).upper();
+  const Counted positions = compact(kept, most);
+  const Dim count = measure(positions.count, 0, most, "words");
+  const Value left = gather(words, slice(positions.buffer, 0, 0, count), 0);
+  return slice(concat({left, c.constant(Tensor::of_strings({""}))}, 0), 0, 0, max(count, 1));
+}
+
+Value string_normalizer(const Call& c) {
+  Value words = c[0];
+  if (words.rank() != 1 && (words.rank() != 2 || words.dim(0) != 1))
+    fail("the input must be a vector or a single row, not {}", to_string(words.type()));
+  const std::vector<std::string> stop_words = c.strings("stopwords", std::vector<std::string>{});
+  if (!stop_words.empty())
+    words = with_rank(without_stop_words(c, reshape(words, {words.dim(-1)}), stop_words), words.rank());
+
+  const std::string change = c.string("case_change_action");
+  if (change != "NONE" && change != "LOWER" && change != "UPPER")
+    fail("the case_change_action {} is unknown", quoted_name(change));
+  return change == "LOWER" ? to_lower_case(words) : change == "UPPER" ? to_upper_case(words) : words;
+}
+
+Values string_split(const Call& c) {
+  const int64_t most_cuts = c.integer("maxsplit", -1);
+  const Pieces pieces =
+      split_strings(c[0], c.string("delimiter", ""), most_cuts >= 0 ? std::optional(most_cuts) : std::nullopt);
+  return {pieces.strings, pieces.counts};
+}
+
+Value tokenizer(const Call& c) {
+  Tokenizing how{.pattern = c.string("tokenexp", ""),
+                 .least_characters = c.integer("mincharnum"),
+                 .marks = c.flag("mark"),
+                 .filler = c.string("pad_value")};
+  if (how.pattern.empty()) {
+    const std::vector<std::string> separators = c.strings("separators");
+    how.between = separators != std::vector<std::string>{""};
+    how.pattern = how.between ? "(" + join(separators, ")|(") + ")" : "(?s).";
+  }
+  return find_tokens(c[0], how).strings;
+}
+
+/// The n-grams of the wanted lengths, over the numbers that `pool` gives the tokens.
+std::vector<Ngram> read_ngrams(const Call& c, const Ints& pool) {
+  Ints starts = c.integers("ngram_counts");
+  starts.push_back(std::ssize(pool));
+  if (starts[0] < 0 || !std::is_sorted(starts.begin(), starts.end())) fail("'ngram_counts' does not fit the pool");
+  const Ints columns = c.integers("ngram_indexes");
+  const int64_t shortest = c.integer("min_gram_length");
+  const int64_t longest = c.integer("max_gram_length");
+
+  std::vector<Ngram> ngrams;
+  auto column = columns.begin();
+  for (int64_t length = 1; length < std::ssize(starts); ++length) {
+    for (int64_t first = starts[length - 1]; first + length <= starts[length]; first += length, ++column) {
+      if (column == columns.end() || *column < 0) fail("'ngram_indexes' lacks a column for some n-gram of the pool");
+      if (length >= shortest && length <= longest)
+        ngrams.push_back({Ints(pool.begin() + first, pool.begin() + first + length), *column});
+    }
+  }
+  return ngrams;
+}
+
+Value tf_idf_vectorizer(const Call& c) {
+  if (c[0].rank() > 2) fail("the input must be a vector or a matrix, not {}", to_string(c[0].type()));
+  const Tensor pool = typed_list(c, "pool");
+  const Tensor positions = Tensor::of_integers(axis_range(0, pool.count() + 1));
+  const Ints indexes = c.integers("ngram_indexes");
+  const int64_t columns = indexes.empty() ? 0 : std::ranges::max(indexes) + 1;
+  Value counts = count_ngrams(look_up(with_rank(c[0], 2), pool, positions),
+                              read_ngrams(c, look_up(c.constant(pool), pool, positions).constant()->integers()),
+                              positions.count(), columns, std::max<int64_t>(c.integer("max_skip_count"), 0));
+  if (c[0].rank() < 2) counts = squeeze(counts, {0});
+
+  const std::string mode = c.string("mode");
+  if (mode == "TF") return counts;
+  if (mode != "IDF" && mode != "TFIDF") fail("the mode {} is unknown", quoted_name(mode));
+  std::vector<double> weights = c.reals("weights", std::vector<double>{});
+  weights.resize(columns, 1);
+  return (mode == "IDF" ? minimum(counts, 1) : counts) * c.constant(Tensor::of_reals(weights));
+}
+
+} // namespace
+
+void add_text_ops(Operators& ops) {
+  ops.add("StringConcat", since(20), [](Call& c) { return join_strings(c[0], c[1]); });
+  ops.add("StringSplit", since(20), string_split);
+  ops.add("StringNormalizer", since(10), string_normalizer);
+  ops.add("RegexFullMatch", since(20), [](Call& c) { return match_whole(c[0], c.string("pattern")); });
+  ops.add("Tokenizer", microsoft(), tokenizer);
+  ops.add("TfIdfVectorizer", since(9), tf_idf_vectorizer);
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,19 @@
+// Fourier transforms, and the frames that they are taken of.
+#pragma once
+
+#include "ir/graph.hpp"
+
+namespace ingot::translator {
+
+/// The forward transform along the last axis but one, of float32 or float64 [..., length, 1 or 2]. The result is
+/// [..., length, 2], or has only length / 2 + 1 bins if `one_sided`.
+Value fft(Value x, bool one_sided = false);
+/// The inverse, with its division by the length.
+Value inverse_fft(Value x);
+/// The real signal [..., length, 1] with the one-sided spectrum `x` [..., length / 2 + 1, 2].
+Value inverse_real_fft(Value x, int64_t length);
+
+/// [batch, samples, parts] as the overlapping [batch, frames, length, parts], without a copy.
+Value frames(Value x, int64_t length, int64_t step);
+
+} // namespace ingot::translator
