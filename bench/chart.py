@@ -22,7 +22,7 @@ def chart(results: list[Result]) -> str:
     def position(power: float) -> float:
         return LEFT + (power - low) / (high - low) * (WIDTH - LEFT - RIGHT)
 
-    shapes = [label(12, 24, "The faster peer's time over ingot's; to the right of 1, ingot is ahead", weight="bold")]
+    shapes = [label(12, 24, "The fastest peer's time over ingot's; to the right of 1, ingot is ahead", weight="bold")]
     for power in range(low, high + 1):
         x, colour = position(power), INK if power == 0 else GRID
         shapes.append(f'<path d="M{x:.1f} {TOP - 8}V{height - 12}" stroke="{colour}"/>')

@@ -17,7 +17,6 @@ from tools.project import BUILD
 
 PEERS = {"onnxruntime": "ONNX Runtime", "openvino": "OpenVINO", "emx": "emx-onnx-cgen"}
 STRING_BYTES = 128
-BATCHES_PER_TURN = 3
 
 
 @dataclass
@@ -94,7 +93,7 @@ def write_job(case: Case, libraries: dict[str, Library], runtimes: list[str], fo
     named = {(name, size) for _, _, name, size in case.open_dimensions() if name}
     dimensions = {name: size for name, size in named if sum(name == other for other, _ in named) == 1}
     job = {"model": str(case.model), "inputs": inputs, "outputs": case.ports[1], "dimensions": dimensions}
-    (folder / "job.json").write_text(json.dumps({**job, "engines": engines, "batches": BATCHES_PER_TURN, **settings}))
+    (folder / "job.json").write_text(json.dumps({**job, "engines": engines, **settings}))
 
 
 def time_model(case: Case, libraries: dict[str, Library], runtimes: list[str], threads: int, rounds: int) -> Timing:

@@ -41,23 +41,27 @@ std::unique_ptr<Engine> load(const Job& job, const Json& engine) {
   return load_generated(job, engine["library"], std::move(arguments));
 }
 
-/// How many runs take at least `seconds`.
-std::int64_t runs_within(Engine& engine, double seconds) {
-  for (std::int64_t runs = 1;; runs *= 2) {
-    const auto start = std::chrono::steady_clock::now();
-    engine.run(runs);
-    if (std::chrono::steady_clock::now() - start >= std::chrono::duration<double>(seconds)) return runs;
-  }
-}
-
 struct Contestant {
   std::string name;
   std::unique_ptr<Engine> engine;
   std::int64_t batch = 0;
+  int batches = 0;
 };
 
+/// A batch is long enough that the clock's resolution does not count, and short enough to fit between interruptions.
+void calibrate(Contestant& contestant) {
+  using namespace std::chrono_literals;
+  for (contestant.batch = 1;; contestant.batch *= 2) {
+    const auto start = std::chrono::steady_clock::now();
+    contestant.engine->run(contestant.batch);
+    const auto elapsed = std::chrono::steady_clock::now() - start;
+    contestant.batches = std::max(3, int(50ms / (elapsed + 1ns)));
+    if (elapsed >= 500us) return;
+  }
+}
+
 /// A turn is a warm-up, and then several batches, each of which Google Benchmark reports as a repetition.
-void register_turn(const Contestant& contestant, int batches, int threads) {
+void register_turn(const Contestant& contestant, int threads) {
   const auto warm = std::make_shared<bool>(false);
   const auto time_batch = [&contestant, warm, threads](benchmark::State& state) {
     if (!std::exchange(*warm, true)) {
@@ -69,12 +73,11 @@ void register_turn(const Contestant& contestant, int batches, int threads) {
   };
   benchmark::RegisterBenchmark(contestant.name, time_batch)
       ->Iterations(contestant.batch)
-      ->Repetitions(batches)
+      ->Repetitions(contestant.batches)
       ->UseRealTime();
 }
 
 void compete(const std::filesystem::path& folder) {
-  constexpr double batch_seconds = 1e-3;
   const Json description = Json::parse(read_file(folder / "job.json"));
   const Job job = read_job(description);
   Json findings = {{"peak_flops", peak_flops()}, {"versions", Json::object()}, {"errors", Json::object()}};
@@ -85,7 +88,7 @@ void compete(const std::filesystem::path& folder) {
     try {
       contestant.engine = load(job, engine);
       contestant.engine->run(2);
-      contestant.batch = runs_within(*contestant.engine, batch_seconds);
+      calibrate(contestant);
       for (std::size_t i = 0; i < job.outputs.size(); ++i) {
         std::ofstream(folder / (contestant.name + "." + std::to_string(i)), std::ios::binary)
             << contestant.engine->output(i);
@@ -99,7 +102,7 @@ void compete(const std::filesystem::path& folder) {
   std::ofstream(folder / "engines.json") << findings.dump(1, ' ', false, Json::error_handler_t::replace);
 
   for (int round = 0; round < description["rounds"]; ++round) {
-    for (const Contestant& contestant : contestants) register_turn(contestant, description["batches"], job.threads);
+    for (const Contestant& contestant : contestants) register_turn(contestant, job.threads);
   }
   benchmark::RunSpecifiedBenchmarks();
 }
