@@ -35,6 +35,10 @@ if(NOT CMAKE_BUILD_TYPE)
   target_compile_options(ingot_translator PUBLIC $<BUILD_INTERFACE:-O1>)
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
-  add_subdirectory(cli)
+add_subdirectory(cli)
+
+# This saves a third of a first build, but defeats a compiler cache.
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  target_precompile_headers(ingot_translator PRIVATE <algorithm> <cmath> <filesystem> <functional> <map> <memory>
+                            <numeric> <optional> <set> <span> <stdexcept> <string> <unordered_map> <vector>)
 endif()

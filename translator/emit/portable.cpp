@@ -18,7 +18,7 @@ std::string definition(const std::string& name, const std::string& build) {
 /// The number in the file's name makes `*.cpp` list the baseline first. Of the inline functions that builds share, a
 /// linker keeps the first.
 GeneratedFile source_file(const std::string& name, int number, const std::string& build) {
-  const std::string file = text("{}_{}_{}.cpp", name, number, build);
+  const std::string file = text("{}_{}_{}.cpp", name, number, build.substr(0, build.find('_')));
   const std::string opening = text("// {}, {}\n", file, generated_notice());
   const std::string body = text("#include \"{}.hpp\"\n\n{}", name, definition(name, build));
   if (build == "baseline") return {file, opening + body};

@@ -28,7 +28,16 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
-struct Plan;
+struct Step;
+
+struct Plan {
+  std::vector<Buffer> buffers;
+  std::vector<Step> steps;
+  int64_t workspace_bytes = 0;
+  int64_t peak_live_bytes = 0;
+  /// The nodes of the steps that are not in the graph.
+  std::vector<std::shared_ptr<const Node>> copies;
+};
 
 /// One call of a kernel. Views and concatenations have none.
 struct Step {
@@ -39,15 +48,6 @@ struct Step {
   std::optional<size_t> scratch{};
   int64_t bodies_offset = 0;
   std::vector<Plan> bodies{};
-};
-
-struct Plan {
-  std::vector<Buffer> buffers;
-  std::vector<Step> steps;
-  int64_t workspace_bytes = 0;
-  int64_t peak_live_bytes = 0;
-  /// The nodes of the steps that are not in the graph.
-  std::vector<std::shared_ptr<const Node>> copies;
 };
 
 /// What the start of the workspace, and so of every buffer in it, is a multiple of.
