@@ -13,7 +13,8 @@ public:
     return {"compile", "Translate a model into a C++ header", R"(Examples:
   ingot compile digits.onnx -o generated
   ingot compile bert.onnx -o generated --dim batch=1 --dim sequence=1..256
-  ingot compile vad.onnx -o generated --c-api --shape input=1x576 --const sr=16000 --state stateN=state)"};
+  ingot compile vad.onnx -o generated --c-api --shape input=1x576 --shape state=2x1x128 \
+      --const sr=16000 --state stateN=state)"};
   }
 
   Flags flags() override {

@@ -55,6 +55,15 @@ Flags ModelFlags::flags() {
     const auto [output, input] = split_assignment(word);
     options.states.push_back({output, input});
   };
+  const auto bound = [this](const std::string& word) {
+    const auto [name, numbers] = split_assignment(word);
+    Ints& bounds = options.bounds[name] = {};
+    for (const ExtentChoice& extent : parse_shape(numbers)) {
+      if (!extent.range) fail("{} is not a number", quoted_name(extent.name));
+      bounds.push_back(extent.range->upper);
+    }
+    if (bounds.empty()) fail("{} lacks a number", quoted_name(word));
+  };
   const auto iterations = [this](const std::string& word) { options.max_iterations = parse_integer(word, 0); };
   const auto goal = [this](const std::string& word) { options.goal = Goal(parse_choice(word, {"speed", "size"})); };
   const auto skip = [this](const std::string& word) {
@@ -74,6 +83,8 @@ Flags ModelFlags::flags() {
       {"--state", "OUTPUT=INPUT...", "Keep an output in the model, and feed it to this input on the next run", state},
       {"--input", "TENSOR...", "Cut the graph: start at this tensor", appends(options.inputs)},
       {"--output", "TENSOR...", "Cut the graph: end at this tensor", appends(options.outputs)},
+      {"--bound", "TENSOR=N...",
+       "The largest extent of a tensor that the data shapes (100, or 100x4), or the capacity of a sequence", bound},
       {"--max-iterations", "N", "The bound on loops whose trip count depends on the data", iterations},
       {"--custom-ops", "FILE...", "A JSON file that declares operators whose C++ functions you supply",
        appends(options.custom_operator_files)},

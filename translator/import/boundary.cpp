@@ -1,10 +1,10 @@
 // The model's inputs and outputs, where the user's options meet the file.
 #include <algorithm>
 
+#include "import/extents.hpp"
 #include "import/extra_ports.hpp"
 #include "import/input_shapes.hpp"
-#include "import/scope.hpp"
-#include "ir/limits.hpp"
+#include "import/ports.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -104,6 +104,10 @@ std::vector<Declaration> choose_inputs(const Scope& scope, const std::vector<std
   for (const Declaration& input : own) {
     if (!names.insert(input.name).second) fail("two inputs have the name {}", quoted_name(input.name));
   }
+  // An input with a default value is a weight, unless it is state.
+  for (const onnx::ValueInfoProto& input : scope.importer.source.proto->graph().input()) {
+    if (is_state(options, input.name()) && names.insert(input.name()).second) own.push_back(to_declaration(input));
+  }
   for (const auto& [name, extents] : options.shapes) {
     if (!names.contains(name) && !contains(options.inputs, name)) {
       fail("--shape names {}, which is no input; add --input {} to make it one", quoted_name(name), shell_word(name));
@@ -114,7 +118,7 @@ std::vector<Declaration> choose_inputs(const Scope& scope, const std::vector<std
   for (const std::string& name : options.inputs)
     inputs.push_back(names.contains(name) ? declaration_of(scope, name) : declare_cut(scope, name));
   const auto is_given = [&](const std::string& name) {
-    return contains(options.inputs, name) || options.constants.contains(name);
+    return contains(options.inputs, name) || (options.constants.contains(name) && !is_state(options, name));
   };
   std::erase_if(own, [&](const Declaration& input) { return is_given(input.name); });
   if (!options.inputs.empty() || !options.outputs.empty()) {
@@ -148,35 +152,41 @@ Value bind_constant(Graph& graph, const Declaration& declared, const Tensor& ten
 }
 
 void define_inputs(Scope& scope, const std::vector<std::string>& outputs) {
-  Model& model = scope.importer.model;
   const std::vector<Declaration> inputs = choose_inputs(scope, outputs);
-  const std::vector<Shape> shapes = choose_input_shapes(inputs, scope.importer.options, model);
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const Declaration& input = inputs[i];
-    if (!input.dtype) fail("the input {} is not declared as a tensor with an element type", quoted_name(input.name));
-    const Type type{*input.dtype, shapes[i]};
-    if (max_bytes(type) > limits::workspace_bytes) {
-      fail("the input {} is {}, above the limit of {} bytes", quoted_name(input.name), to_string(type),
-           limits::workspace_bytes);
-    }
-    model.inputs.push_back({input.name, type});
-    scope.define(input.name, scope.graph.add_input(type));
+  std::vector<Declaration> tensors = inputs;
+  std::erase_if(tensors, [&](const Declaration& input) { return is_declared_sequence(scope, input.name); });
+  const std::vector<Shape> shapes = choose_input_shapes(tensors, scope.importer.options, scope.importer.model);
+  auto shape = shapes.begin();
+  for (const Declaration& input : inputs) {
+    scope.define(input.name, is_declared_sequence(scope, input.name) ? add_sequence_input(scope, input)
+                                                                     : add_tensor_input(scope, input, *shape++));
   }
   for (const auto& [name, tensor] : scope.importer.options.constants) {
-    scope.define(name, bind_constant(scope.graph, declaration_of(scope, name), tensor));
+    if (!is_state(scope.importer.options, name))
+      scope.define(name, bind_constant(scope.graph, declaration_of(scope, name), tensor));
   }
+}
+
+/// For a state, --const or else the file's default value gives what a reset sets it to.
+std::map<std::string, Value> initial_states(Scope& scope) {
+  const Importer& importer = scope.importer;
+  std::map<std::string, Value> values;
+  for (const onnx::TensorProto& tensor : importer.source.proto->graph().initializer()) {
+    if (is_state(importer.options, tensor.name()))
+      values[tensor.name()] = scope.graph.add_constant(to_tensor(tensor, importer.source.path));
+  }
+  for (const auto& [name, tensor] : importer.options.constants) {
+    if (is_state(importer.options, name)) values[name] = scope.graph.add_constant(tensor);
+  }
+  return values;
 }
 
 void define_outputs(Scope& scope, const std::vector<std::string>& names, const Data& results) {
   Values values;
   for (size_t i = 0; i < names.size(); ++i) {
-    if (!results[i].is_tensor()) fail("the output {} is not a tensor", quoted_name(names[i]));
-    Value value = results[i].parts[0];
-    const DType meant = declaration_of(scope, names[i]).dtype.value_or(results[i].half.value_or(value.dtype()));
-    if (is_half(meant) && value.dtype() == DType::f32) value = cast(value, meant);
-    scope.importer.model.outputs.push_back({names[i], value.type()});
-    values.push_back(value);
+    for (const Value value : add_output(scope, names[i], results[i])) values.push_back(value);
   }
+  carry_states(scope, values, initial_states(scope));
   scope.graph.set_outputs(std::move(values));
 }
 
@@ -208,6 +218,7 @@ Model import_model(const Source& source, const Options& options) {
   Scope scope(importer);
   define_inputs(scope, outputs);
   define_outputs(scope, outputs, scope.run(graph.node(), outputs));
+  review_bounds(importer);
   finish_extra_ports(importer);
   return std::move(importer.model);
 }

@@ -18,4 +18,19 @@ int64_t extent_bound(const Call& c, OutputAxis where, std::optional<int64_t> der
 /// The whole number in `size` as the extent of the axis: what is known of it now, or else a new size with that bound.
 Dim output_extent(const Call& c, Value size, OutputAxis where, std::optional<int64_t> derived, size_t operand);
 
+// The parts of extent_bound(), for rules that weigh them differently.
+
+/// What --bound says of the axis.
+std::optional<int64_t> chosen_bound(const Call& c, OutputAxis where);
+/// What the file says of it.
+std::optional<int64_t> declared_extent(const Call& c, OutputAxis where);
+/// `other_cure` is another flag that would help, if there is one.
+[[noreturn]] void refuse_unbounded(const Call& c, size_t output, size_t operand, const std::string& other_cure = "");
+
+const std::string& output_name(const Call& c, size_t output);
+
+struct Importer;
+/// After the import: refuses a --bound that nothing used, and points out a derived bound that costs much memory.
+void review_bounds(Importer& importer);
+
 } // namespace ingot::translator

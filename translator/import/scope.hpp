@@ -31,6 +31,8 @@ struct Importer {
   /// The iteration numbers of the loops around the node that is being imported.
   Values loop_counters;
   std::vector<std::pair<Value, Tensor>> column_labels;
+  /// The tensors that --bound could name, each with the bound that was derived for it, if any.
+  std::map<std::string, std::optional<int64_t>> boundable;
 
 private:
   std::map<std::tuple<std::string, std::string, std::string>, const onnx::FunctionProto*> functions_;

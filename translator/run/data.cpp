@@ -113,9 +113,7 @@ Options with_shapes_of(const NamedTensors& inputs, const Source& source, Options
   for (const Declaration& input : declarations) {
     const auto& [name, declared] = std::tie(input.name, input.shape);
     if (options.shapes.contains(name) || options.constants.contains(name)) continue;
-    if (inputs.contains(length_key(name))) {
-      if (const auto extents = sequence_extents(name, inputs); extents.size() > 1) options.shapes[name] = extents;
-    }
+    if (inputs.contains(length_key(name))) options.shapes[name] = sequence_extents(name, inputs);
     if (!inputs.contains(name)) continue;
     const Tensor& tensor = inputs.at(name);
     if (declared && std::ssize(*declared) != tensor.rank()) continue; // bind_inputs() has the better message.

@@ -91,7 +91,8 @@ void name_sequence(const std::string& name, std::span<const Tensor> parts, Named
   for (int64_t i = 0; i < length; ++i) {
     const int64_t rank = shapes.count() / shapes.sizes()[0];
     const int64_t width = rows.count() / rows.sizes()[0];
-    const Ints sizes = shapes.strided_copy({rank}, {1}, i * rank).integers();
+    Ints sizes = shapes.strided_copy({rank}, {1}, i * rank).integers();
+    while (!sizes.empty() && sizes.back() == -1) sizes.pop_back();
     if (std::ranges::any_of(sizes, [](int64_t size) { return size < 0; }) ||
         element_count(to_shape(sizes)).value() > width) {
       fail("tensor {} of the output {} has the shape {}", i, quoted_name(name), to_string(sizes));

@@ -1,0 +1,73 @@
+// Branches and loops, as C++'s own.
+#include "ir/primitives/control.hpp"
+
+#include "emit/functor.hpp"
+
+namespace ingot::translator {
+namespace {
+
+using Pointers = std::vector<std::string>;
+
+Pointers input_pointers(Layer& layer, size_t first, size_t count) {
+  Pointers pointers;
+  for (size_t i = first; i < first + count; ++i) pointers.push_back(layer.pointer(layer.input(i)));
+  return pointers;
+}
+
+Pointers output_pointers(Layer& layer, size_t count) {
+  Pointers pointers;
+  for (size_t i = 0; i < count; ++i) pointers.push_back(layer.pointer(layer.output(i)));
+  return pointers;
+}
+
+void emit_branch(const Branch& branch, Layer& layer) {
+  const Pointers outputs = output_pointers(layer, layer.node().types.size());
+  const Pointers first = input_pointers(layer, branch.first_input(0), branch.arms[0]->inputs().size());
+  const Pointers second = input_pointers(layer, branch.first_input(1), branch.arms[1]->inputs().size());
+  layer.open(text("if (*{})", layer.pointer(layer.input(0))));
+  layer.body(0, first, outputs);
+  layer.reopen("else");
+  layer.body(1, second, outputs);
+  layer.close();
+}
+
+void set_initial_values(const Loop& loop, Layer& layer) {
+  for (size_t i = 0; i < loop.carried(); ++i) {
+    const std::vector<Place> places{layer.output(i), layer.input(i)};
+    if (places[0] == places[1] || element_count(places[0].layout.shape) == 0) continue;
+    layer.include("ingot/kernels/copy.hpp");
+    layer.call("copy", views(layer, places, arrange_for_map(layouts_of(places))));
+  }
+}
+
+void emit_loop(const Loop& loop, Layer& layer) {
+  set_initial_values(loop, layer);
+  const Values& results = loop.body->outputs();
+  const Pointers inputs = input_pointers(layer, 0, layer.node().inputs.size());
+  Pointers outputs = output_pointers(layer, results.size());
+  const std::string pass = layer.variable("pass");
+  for (size_t i = loop.carried(); i < results.size(); ++i) {
+    outputs[i] = text("({} + {} * ({}))", outputs[i], pass, layer.number(element_count(results[i].shape())));
+  }
+
+  const std::string goes_on = text("{} < {}", pass, layer.number(loop.trips));
+  if (loop.is_conditional) {
+    layer.statement(text("Index {} = 0;", pass));
+    layer.open(text("for (; {} && *{}; ++{})", goes_on, outputs[loop.carried() - 1], pass));
+  } else {
+    layer.open(text("for (Index {0} = 0; {1}; ++{0})", pass, goes_on));
+  }
+  layer.define_size(loop.counter, pass);
+  layer.body(0, inputs, outputs);
+  layer.close();
+  if (loop.is_conditional) layer.statement(text("*{} = {};", layer.pointer(layer.output(results.size())), pass));
+}
+
+} // namespace
+
+void add_control_layers(Emitters& emitters) {
+  emitters.add<Branch>(emit_branch);
+  emitters.add<Loop>(emit_loop);
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,20 @@
+// Tensors whose shapes vary, kept in rows of a fixed size: what sequences are made of.
+#pragma once
+
+#include "ir/graph.hpp"
+
+namespace ingot::translator {
+
+/// A vector of `room` elements that starts with those of `x`. The others must not be read.
+Value stow(Value x, int64_t room);
+
+/// Puts the elements of `x`, and then zeros, before row `position` of the `length` that are in use. There must be room.
+Value insert_row(Value table, Value x, const Dim& position, const Dim& length);
+Value erase_row(Value table, const Dim& position, const Dim& length);
+
+/// The extents that all rows of `shapes` agree on, or else a Status; along `axis`, unless it is -1, their sum.
+Value joined_extents(Value shapes, int64_t axis);
+/// Concatenates the tensors in the rows of `table`, whose `extents` along `axis` differ, to one of `shape`.
+Value join_rows(Value table, Value extents, const Shape& shape, int64_t axis);
+
+} // namespace ingot::translator
