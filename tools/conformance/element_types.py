@@ -30,14 +30,15 @@ def names_of_type(names: Iterable[str], formals: list[onnx.defs.OpSchema.FormalP
 def converted(values: npt.NDArray[np.generic], element_type: int) -> npt.NDArray[np.generic]:
     dtype = onnx.helper.tensor_dtype_to_np_dtype(element_type)
     if element_type == onnx.TensorProto.STRING:
-        return values.astype(str).astype(object)
+        return values if values.dtype == object else values.astype(np.float32).astype(str).astype(object)
     if values.dtype == object:
         values = np.array([len(text) for text in values.flat]).reshape(values.shape)
     numbers = values.astype(np.float64)
     if "int" in dtype.name and "float" in values.dtype.name:
         # Fractions would become zeros, which hide faults and cannot divide.
         numbers = np.nan_to_num(np.copysign(np.ceil(np.abs(numbers)), numbers), posinf=1, neginf=1)
-    return np.asarray(np.abs(numbers) if dtype.name.startswith("uint") else numbers).astype(dtype)
+    with np.errstate(all="ignore"):
+        return np.asarray(np.abs(numbers) if dtype.name.startswith("uint") else numbers).astype(dtype)
 
 
 @dataclass(frozen=True)
