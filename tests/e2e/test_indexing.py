@@ -28,6 +28,12 @@ CACHE = graph(
     "float[2, 2, 4, 3] x, float[2, 2, 2, 3] u, int64[2] i", "float[2, 2, 4, 3] y", "y = TensorScatter(x, u, i)", 24
 )
 RUNNING = graph("float[2, 3, 4] x, int64 a", "float[2, 3, 4] y", "y = CumSum <reverse = 1> (x, a)")
+WINDOWS = graph(
+    "float[2, 9, 2] x",
+    "float[2, 3, 4, 2] y",
+    "a = Exp(x)  b = Gather <axis = 1> (a, i)  y = Neg(b)",
+    i=np.add.outer(ints(1, 3, 5), np.arange(4)),
+)
 SLICE_ASSIGNMENT = np.stack(np.meshgrid(range(2), range(2, 4), range(3), indexing="ij"), -1).astype(np.int64)
 
 test_by_index = batch(
@@ -39,6 +45,11 @@ test_by_index = batch(
             "float[3, 2, 2, 3] y",
             "a, b = Split <axis = 2, num_outputs = 2> (x)  y = Gather <axis = 1> (b, i)",
         ),
+        "gather_windows": WINDOWS,
+        "gather_shuffled": graph(
+            "float[2, 7] x", "float[2, 6] y", "y = Gather <axis = 1> (x, i)", i=ints(6, 3, 5, 2, 4, 1)
+        ),
+        "gather_almost_evenly": graph("float[7] x", "float[6] y", "y = Gather(x, i)", i=ints(0, 1, 2, 4, 5, 5)),
         "gather_elements_broadcast": graph(
             "float[2, 3, 6] x, int64[2, 4, 1] i",
             "float[2, 4, 5] y",
@@ -146,6 +157,10 @@ test_by_value = batch(
         ),
     }
 )
+
+
+def test_sliding_windows_need_no_gather():
+    assert "gather" not in kernels(WINDOWS)
 
 
 def test_assigning_a_whole_tensor_needs_no_scatter():

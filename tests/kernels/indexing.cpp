@@ -195,11 +195,11 @@ TEST_CASE("linear sampling weighs each pixel by its nearness") {
   for (const Index channels : edges) {
     CAPTURE(channels);
     auto x = test::random(2, 3, 4, channels);
-    auto points = test::random(2, 30, 2);
+    auto points = test::random(2, 37, 2);
     for (float& coordinate : points.storage()) coordinate = coordinate * 3 + 1;
     points(0, 0, 0) = NAN;
     points(0, 1, 1) = INFINITY;
-    auto expected = filled(0, 2, 30, channels);
+    auto expected = filled(0, 2, 37, channels);
     for (Index i = 0; i < Index(expected.size()); ++i) {
       const Index point = i / channels;
       const auto nearness = [&](Index axis, Index pixel) {
@@ -207,10 +207,10 @@ TEST_CASE("linear sampling weighs each pixel by its nearness") {
       };
       for (Index pixel = 0; pixel < 12; ++pixel) {
         expected.flat(i) +=
-            nearness(0, pixel % 4) * nearness(1, pixel / 4) * x(point / 30, pixel / 4, pixel % 4, i % channels);
+            nearness(0, pixel % 4) * nearness(1, pixel / 4) * x(point / 37, pixel / 4, pixel % 4, i % channels);
       }
     }
-    auto actual = filled(untouched, 2, 30, channels);
+    auto actual = filled(untouched, 2, 37, channels);
     sample<Interpolation::linear, Padding::constant>(backwards, view_of(x), view_of(points), view_of(actual));
     CHECK(mismatches(actual, expected) == 0);
   }

@@ -19,7 +19,7 @@ using Positions = std::vector<int64_t>;
 
 template <class T> auto vector_view(std::vector<T>& items) { return view(items.data(), dims(Index(items.size()))); }
 
-template <bool Largest, class T> Positions best_of(const std::vector<T>& line, Index k) {
+template <bool Largest, class T, class K> Positions best_of(const std::vector<T>& line, K k) {
   std::vector<T> values(k);
   Positions positions(k);
   std::vector<uint64_t> scratch(sizeof(T) > 4 ? 2 * k : k);
@@ -46,13 +46,15 @@ TEST_CASE("top_k agrees with a stable sort") {
       line.push_back(std::round(x * 9));
       negated.push_back(-line.back());
     }
-    for (const Index k : {Index(1), (length + 3) / 4, length}) {
-      CAPTURE(length, k);
+    const auto check = [&](auto k) {
+      CAPTURE(length, Index(k));
       Positions expected = by_falling_value(line.data(), length);
       expected.resize(k);
       CHECK(best_of<true>(line, k) == expected);
       CHECK(best_of<false>(negated, k) == expected);
-    }
+    };
+    for (const Index k : {Index(1), (length + 3) / 4, length}) check(k);
+    if (length >= 4) check(4_c);
   }
 }
 
@@ -63,7 +65,7 @@ TEST_CASE("top_k orders extreme values") {
   line[30] = -INFINITY;
   CHECK(best_of<true>(line, 3) == Positions{20, 3, 0});
   CHECK(best_of<false>(line, 2) == Positions{30, 0});
-  CHECK(best_of<true>(std::vector<int64_t>{-1, INT64_MIN, INT64_MAX, 0}, 4) == Positions{2, 3, 0, 1});
+  CHECK(best_of<true>(std::vector<int64_t>{-1, INT64_MIN, INT64_MAX, 0}, 4_c) == Positions{2, 3, 0, 1});
   CHECK(best_of<false>(std::vector<int8_t>{-1, 127, -128, 0}, 4) == Positions{2, 0, 3, 1});
 }
 

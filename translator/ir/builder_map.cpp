@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "ir/builder.hpp"
+#include "ir/primitives/complex.hpp"
 #include "ir/size_folding.hpp"
 
 namespace ingot::translator {
@@ -46,7 +47,7 @@ Value add_map(MapOp op, DType dtype, const Values& operands) {
     const Tensor* tensor = operand.constant();
     result.arguments.push_back(program.size());
     const Value aligned = align(operand, shape);
-    if (!all_constant && tensor != nullptr && tensor->count() == 1) {
+    if (!all_constant && tensor != nullptr && tensor->count() == 1 && !is_complex(operand.dtype())) {
       program.push_back({.op = MapOp::literal, .dtype = operand.dtype(), .literal = tensor->reshaped({})});
       continue;
     }
@@ -56,6 +57,17 @@ Value add_map(MapOp op, DType dtype, const Values& operands) {
   }
   program.push_back(std::move(result));
   return operands[0].graph().add(Map(std::move(program)), inputs)[0];
+}
+
+/// Converts the two numbers that a mask chooses between, in place of every result.
+Value cast_choice(Value x, DType to, MapOp op) {
+  const auto* map = x.from<Map>();
+  if (map == nullptr || map->program.size() != 4 || map->program[3].op != MapOp::select) return {};
+  const MapProgram& steps = map->program;
+  const bool chooses = steps[0].op == MapOp::operand && steps[1].op == MapOp::literal && steps[2].op == MapOp::literal;
+  if (!chooses || steps[3].arguments != std::vector<size_t>{0, 1, 2}) return {};
+  const auto converted = [&](size_t step) { return cast(x.graph().add_constant(steps[step].literal), to, op); };
+  return where(x.operand(0), converted(1), converted(2));
 }
 
 } // namespace
@@ -86,6 +98,7 @@ Value cast(Value x, DType to, MapOp op) {
   const bool possible =
       op == MapOp::bit_cast ? bit_size(x.dtype()) == bit_size(to) : is_number(x.dtype()) && is_number(to);
   if (!possible) fail("cannot convert {} to {}", to_string(x.dtype()), to_string(to));
+  if (const Value choice = cast_choice(x, to, op)) return choice;
   return add_map(op, to, {x});
 }
 

@@ -3,6 +3,7 @@
 #include "ir/builder.hpp"
 #include "ir/primitives/concat.hpp"
 #include "ir/primitives/gather.hpp"
+#include "ir/primitives/lattice.hpp"
 #include "ir/primitives/view.hpp"
 #include "ir/size_folding.hpp"
 
@@ -225,6 +226,7 @@ Value stack(const Values& parts, int64_t axis) {
 Value gather(Value x, Value indices, int64_t axis) {
   axis = normalize_axis(axis, x.rank());
   if (const Value sliced = gather_as_slice(x, indices, axis)) return sliced;
+  if (const Value spread = gather_as_lattice(x, indices, axis)) return spread;
   return add_movement(std::make_shared<const Gather>(axis), {x, indices}, 1);
 }
 

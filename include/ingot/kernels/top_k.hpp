@@ -8,32 +8,71 @@ namespace ingot {
 inline namespace INGOT_ABI {
 namespace detail {
 
+/// The best items so far, in a heap with the worst on top.
+template <class Item> struct BestOfMany {
+  struct Worse {
+    INGOT_INLINE bool operator()(Item a, Item b) const { return a < b; }
+  };
+  Heap<Item, Worse> heap;
+
+  template <class Read> INGOT_INLINE BestOfMany(Item* best, Index k, Read read) : heap(filled(best, k, read), k, {}) {}
+  INGOT_INLINE Item worst() const { return heap.top(); }
+  INGOT_INLINE void offer(Item item) {
+    if (worst() < item) heap.replace_top(item);
+  }
+  INGOT_INLINE void finish(Item* /*best*/) {
+    while (heap.size > 1) heap.pop();
+  }
+
+private:
+  template <class Read> INGOT_INLINE static Item* filled(Item* items, Index count, Read read) {
+    for (Index i = 0; i < count; ++i) items[i] = read(i);
+    return items;
+  }
+};
+
+/// The same for so few that they stay sorted in registers, with no branch that the data decides.
+template <class Item, Index K> struct BestOfFew {
+  Item items[K];
+
+  template <class Read> INGOT_INLINE BestOfFew(Item* /*best*/, Index /*k*/, Read read) {
+    for (Item& item : items) item = Item::of(0, -1);
+    for (Index i = 0; i < K; ++i) offer(read(i));
+  }
+  INGOT_INLINE Item worst() const { return items[K - 1]; }
+  INGOT_INLINE void offer(Item item) {
+    INGOT_UNROLL
+    for (Index i = 0; i < K; ++i) Item::sort(items[i], item);
+  }
+  INGOT_INLINE void finish(Item* best) const {
+    INGOT_UNROLL
+    for (Index i = 0; i < K; ++i) best[i] = items[i];
+  }
+};
+
 /// Leaves the best `k` of a line in `best`, in order.
-template <bool Largest, class T, class Stride, class Item>
-INGOT_INLINE void rank_line(const T* line, Stride stride, Index length, Item* best, Index k) {
+template <bool Largest, class T, class Stride, class Item, class K>
+INGOT_INLINE void rank_line(const T* line, Stride stride, Index length, Item* best, K k) {
   const auto ranked = [&](Index i) INGOT_INLINE_LAMBDA {
     const auto key = order_key(line[i * stride]);
     return Item::of(Largest ? key : ~key, i);
   };
-  for (Index i = 0; i < k; ++i) best[i] = ranked(i);
-  Heap heap(best, k, [](Item a, Item b) INGOT_INLINE_LAMBDA { return a < b; });
-  const auto offer = [&](Index first, Index last) {
-    for (Index i = first; i < last; ++i) {
-      if (const Item item = ranked(i); heap.top() < item) heap.replace_top(item);
-    }
-  };
+  constexpr bool few = is_fixed<K> && bound_of<K> >= 1 && bound_of<K> <= 8;
+  Conditional<few, BestOfFew<Item, bound_of<K>>, BestOfMany<Item>> kept(best, k, ranked);
 
   Index next = k;
   if constexpr (is_same<T, float> && is_fixed_at<Stride, 1> && simd::lanes > 1) {
     // Most vectors of a long line hold nothing that beats the worst element kept.
     for (; next + simd::lanes <= length; next += simd::lanes) {
-      const simd::Vec worst = line[heap.top().position()];
+      const simd::Vec worst = line[kept.worst().position()];
       const simd::Vec x = simd::load(line + next);
-      if (simd::any(!(Largest ? x <= worst : x >= worst))) offer(next, next + simd::lanes);
+      if (!simd::any(!(Largest ? x <= worst : x >= worst))) continue;
+      INGOT_NO_UNROLL
+      for (Index i = 0; i < simd::lanes; ++i) kept.offer(ranked(next + i));
     }
   }
-  offer(next, length);
-  while (heap.size > 1) heap.pop();
+  for (; next < length; ++next) kept.offer(ranked(next));
+  kept.finish(best);
 }
 
 } // namespace detail
@@ -43,7 +82,7 @@ INGOT_INLINE void rank_line(const T* line, Stride stride, Index length, Item* be
 template <bool Largest, class In, class Values, class Positions>
 INGOT_NOINLINE void top_k(In in, Values values, Positions positions, void* scratch) {
   auto* best = static_cast<detail::Ranked<scalar::Wrapping<typename In::Element>>*>(scratch);
-  const Index k = extent<1>(values);
+  const auto k = extent<1>(values);
   const auto inner = extent<2>(in);
   for (Index o = 0; o < extent<0>(in) && k > 0; ++o) {
     for (Index i = 0; i < inner; ++i) {

@@ -69,7 +69,8 @@ Value columns_to_image(Call& c) {
                 text("{} columns do not fill the image {}", to_string(x.dim(2)), to_string(image)));
 
   const Dim count = element_count(block) * x.dim(2);
-  const Value zeros = full(graph, {padded[0], padded[1], element_count(padded, 2, 2 + rank)}, 0, x.dtype());
+  const Value zeros =
+      expand(c.constant(Tensor(x.dtype(), {})), {padded[0], padded[1], element_count(padded, 2, 2 + rank)});
   Value result = reshape(
       scatter(zeros, reshape(places, {count}), reshape(x, {padded[0], padded[1], count}), 2, Merge::add), padded);
   for (int64_t axis = 0; axis < rank; ++axis) result = slice(result, 2 + axis, pads[axis], image[axis]);

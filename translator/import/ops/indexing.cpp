@@ -67,8 +67,11 @@ Value one_hot(Call& c) {
   require_at_least(c.graph(), depth, 1, "its depth must be positive", Status::invalid_value);
   Value indices = unsqueeze(cast(c[0], DType::i64), {axis});
   if (c.opset() >= 11) indices = where(indices < 0, indices + size_scalar(c.graph(), depth), indices);
+  // float32 compares in vectors, and tells apart the whole numbers below 2^24.
+  const DType compared = depth.upper() < (1 << 24) ? DType::f32 : DType::i64;
+  const Value is_hot = equal(cast(indices, compared), iota_along(c.graph(), depth, axis, rank, compared));
   const Values off_and_on = split(reshape(c[2], {2}), 0, {1, 1});
-  return where(equal(indices, iota_along(c.graph(), depth, axis, rank)), off_and_on[1], off_and_on[0]);
+  return where(is_hot, off_and_on[1], off_and_on[0]);
 }
 
 /// With an axis that arrives at run time, it works along each and keeps one result.

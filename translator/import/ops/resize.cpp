@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "import/extents.hpp"
+#include "ir/primitives/complex.hpp"
 #include "ir/primitives/indexing.hpp"
 #include "ir/primitives/reduce.hpp"
 #include "ir/primitives/resample.hpp"
@@ -158,6 +159,7 @@ ResampledAxis blended(const Call& c, const Axis& axis, Value position, bool cubi
 
 Value blend(Value x, const std::vector<ResampledAxis>& tables) {
   if (is_float(x.dtype()) || tables.empty()) return resample(x, tables);
+  if (is_complex(x.dtype())) return from_complex_parts(resample(complex_parts(x), tables));
   if (!is_integer(x.dtype())) fail("it cannot interpolate {}", to_string(x.dtype()));
   const Value reals = resample(cast(x, byte_size(x.dtype()) < 4 ? DType::f32 : DType::f64), tables);
   const auto lowest = static_cast<double>(lowest_integer(x.dtype()));

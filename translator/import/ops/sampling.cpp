@@ -1,5 +1,6 @@
 // Operators that read an image at places that the data chooses.
 #include "import/extents.hpp"
+#include "ir/primitives/complex.hpp"
 #include "ir/primitives/indexing.hpp"
 #include "ir/primitives/matmul.hpp"
 #include "ir/primitives/sample.hpp"
@@ -23,6 +24,19 @@ Padding padding_of(const Call& c, bool aligns_corners) {
   fail("{} is no padding mode", quoted_name(mode));
 }
 
+Value sample_any_type(Value images, Value points, Interpolation interpolation, Padding padding) {
+  const DType dtype = images.dtype();
+  if (!is_complex(dtype)) {
+    const DType real = dtype == DType::f32 || byte_size(dtype) < 4 ? DType::f32 : DType::f64;
+    if (dtype == DType::string) fail("it cannot interpolate strings");
+    return cast(sample(cast(images, real), points, interpolation, padding), dtype);
+  }
+  Shape doubled = images.shape();
+  doubled.back() = doubled.back() * 2;
+  const Value parts = sample(reshape(complex_parts(images), doubled), points, interpolation, padding);
+  return from_complex_parts(reshape(parts, {parts.dim(0), parts.dim(1), images.dim(-1), 2}));
+}
+
 Value grid_sample(Call& c) {
   const Value x = c[0];
   const int64_t axes = x.rank() - 2;
@@ -30,14 +44,13 @@ Value grid_sample(Call& c) {
     fail(Status::shape_mismatch, "the grid {} does not fit {}", to_string(c[1].shape()), to_string(x.shape()));
   }
   const bool aligns = c.flag("align_corners", 0);
-  const Value images = is_float(x.dtype()) ? x : cast(x, byte_size(x.dtype()) < 4 ? DType::f32 : DType::f64);
   const Value extents = sizes_vector(c.graph(), {x.shape().rbegin(), x.shape().rend() - 2}, c[1].dtype());
   const Value grid = reshape(c[1], {x.dim(0), element_count(c[1].shape(), 1, 1 + axes), axes});
   const Value points = aligns ? (grid + 1) * 0.5 * (extents - 1) : ((grid + 1) * extents - 1) * 0.5;
   Shape shape = c[1].shape();
   shape.back() = x.dim(1);
-  const Value sampled = sample(channels_last(images), points, interpolation_of(c), padding_of(c, aligns));
-  return channels_first(cast(reshape(sampled, shape), x.dtype()));
+  const Value sampled = sample_any_type(channels_last(x), points, interpolation_of(c), padding_of(c, aligns));
+  return channels_first(reshape(sampled, shape));
 }
 
 Value affine_grid(Call& c) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "import/extents.hpp"
+#include "ir/primitives/complex.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -18,7 +19,9 @@ Value true_positions(const Call& c, Value mask, OutputAxis where) {
 
 Value is_not_zero(const Call& c, Value x) {
   if (x.dtype() == DType::string) return logical_not(equal(x, c.constant(Tensor(DType::string, {}))));
-  return cast(x, DType::boolean);
+  if (!is_complex(x.dtype())) return cast(x, DType::boolean);
+  const Values parts = split(cast(complex_parts(x), DType::boolean), -1, {1, 1});
+  return logical_or(parts[0], parts[1]);
 }
 
 Value non_zero(Call& c) {

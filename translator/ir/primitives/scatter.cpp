@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "ir/builder.hpp"
+#include "ir/primitives/complex.hpp"
 #include "ir/primitives/indexing.hpp"
 #include "ir/primitives/kernel_call.hpp"
 
@@ -35,6 +36,10 @@ void require_mergeable(Value x, Value updates, Merge merge) {
   if (updates.dtype() != dtype) fail("cannot put {} into {}", to_string(updates.dtype()), to_string(dtype));
   const bool computes = dtype == DType::f32 || dtype == DType::f64 || dtype == DType::boolean || is_integer(dtype);
   if (merge != Merge::replace && !computes) fail("it cannot do arithmetic on {}", to_string(dtype));
+}
+
+bool adds_complex(Value x, Value updates, Merge merge) {
+  return merge == Merge::add && is_complex(x.dtype()) && updates.dtype() == x.dtype();
 }
 
 /// The largest length of aligned blocks into which constant positions, and their axis, fall.
@@ -78,6 +83,9 @@ std::string to_string(Merge merge) {
 Value scatter(Value x, Value indices, Value updates, int64_t axis, Merge merge) {
   axis = normalize_axis(axis, x.rank());
   require_indices(indices);
+  if (adds_complex(x, updates, merge)) {
+    return from_complex_parts(scatter(complex_parts(x), indices, complex_parts(updates), axis, merge));
+  }
   require_mergeable(x, updates, merge);
   Shape update_shape = x.shape();
   update_shape[axis] = indices.dim(0);
@@ -103,6 +111,10 @@ Value scatter(Value x, Value indices, Value updates, int64_t axis, Merge merge) 
 Value scatter_elements(Value x, Value indices, Value updates, int64_t axis, Merge merge) {
   axis = normalize_axis(axis, x.rank());
   require_element_indices(x, indices, axis);
+  if (adds_complex(x, updates, merge)) {
+    return from_complex_parts(
+        scatter_elements(complex_parts(x), stack({indices, indices}, -1), complex_parts(updates), axis, merge));
+  }
   require_mergeable(x, updates, merge);
   const auto evaluator = [axis, merge](Evaluation& e) {
     Tensor& result = e.outputs[0];

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "ir/builder.hpp"
+#include "ir/primitives/complex.hpp"
 #include "ir/primitives/kernel_call.hpp"
 
 namespace ingot::translator {
@@ -159,6 +160,7 @@ Counted compact(Value mask, int64_t room) {
 }
 
 Groups unique(Value rows, bool sorted) {
+  if (is_complex(rows.dtype())) rows = reshape(complex_parts(rows), {rows.dim(0), 2 * rows.dim(1)});
   if (!has_order(rows.dtype()) && rows.dtype() != DType::string) fail("it cannot order {}", to_string(rows.dtype()));
   const Type vector{DType::i64, {rows.dim(0)}};
   const Values results = call_kernel({.name = "unique",

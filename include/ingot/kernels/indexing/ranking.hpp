@@ -14,7 +14,9 @@ template <class T> INGOT_INLINE scalar::Wrapping<T> order_key(T x) {
   constexpr Key top = Key(1) << (8 * sizeof(Key) - 1);
   if constexpr (scalar::is_floating<T>) {
     const Key bits = bit_cast<Key>(x);
-    return scalar::is_nan(x) ? ~Key(0) : (bits & top) != 0 ? Key(0) - bits : bits | top;
+    // With masks, as a branch on the sign would be a guess.
+    const Key negative = Key(0) - (bits >> (8 * sizeof(Key) - 1));
+    return (((bits & ~top) ^ negative) - negative + top) | (Key(0) - Key(scalar::is_nan(x)));
   } else {
     return scalar::is_signed<T> ? Key(x) ^ top : Key(x);
   }
@@ -30,6 +32,13 @@ template <class Key> struct Ranked {
   INGOT_INLINE bool operator<(Ranked other) const {
     return key < other.key || (key == other.key && place > other.place);
   }
+  INGOT_INLINE static void sort(Ranked& higher, Ranked& lower) {
+    const Ranked first = higher;
+    if (first < lower) {
+      higher = lower;
+      lower = first;
+    }
+  }
 };
 
 /// Both in one word, so that ranking is one comparison.
@@ -39,6 +48,11 @@ template <> struct Ranked<uint32_t> {
   INGOT_INLINE static Ranked of(uint32_t key, Index position) { return {uint64_t(key) << 32 | ~uint32_t(position)}; }
   INGOT_INLINE Index position() const { return Index(~uint32_t(word)); }
   INGOT_INLINE bool operator<(Ranked other) const { return word < other.word; }
+  INGOT_INLINE static void sort(Ranked& higher, Ranked& lower) {
+    const uint64_t larger_word = higher.word < lower.word ? lower.word : higher.word;
+    lower.word ^= higher.word ^ larger_word;
+    higher.word = larger_word;
+  }
 };
 
 /// No item comes `before` the one at the top.
