@@ -21,7 +21,7 @@ std::string integer_bytes(int64_t value) { return {reinterpret_cast<const char*>
 
 Tensor tensor_from(std::string_view bytes, DType dtype, const Ints& sizes) {
   Tensor tensor(dtype, sizes);
-  std::copy_n(bytes.data(), tensor.byte_count(), reinterpret_cast<char*>(tensor.bytes()));
+  bytes.copy(reinterpret_cast<char*>(tensor.bytes()), tensor.byte_count());
   return tensor;
 }
 

@@ -1,7 +1,6 @@
 #include "run/program.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "ir/evaluator.hpp"
 #include "run/arguments.hpp"
@@ -46,7 +45,7 @@ public:
 
   template <class T> T take() {
     T value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 

@@ -1,6 +1,5 @@
 #include "run/tensors.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -81,7 +80,7 @@ std::string pack(const Tensor& tensor) {
 Tensor unpack(std::string_view bytes, DType dtype, const Ints& sizes) {
   Tensor result(dtype, sizes);
   if (!is_packed(dtype)) {
-    std::copy_n(bytes.data(), result.byte_count(), reinterpret_cast<char*>(result.bytes()));
+    bytes.copy(reinterpret_cast<char*>(result.bytes()), result.byte_count());
     return result;
   }
   const int64_t width = bit_size(dtype);
