@@ -61,6 +61,7 @@ template <Index Gates, Index Steps, Index Batch, Index Hidden> void recur(benchm
 BENCHMARK(attend<12, 128, 128, 32>);
 BENCHMARK(attend<12, 16, 16, 32>);
 BENCHMARK(attend<6, 577, 577, 64>);
+BENCHMARK(attend<8, 128, 1500, 64>);
 BENCHMARK(attend<8, 300, 300, 8>);
 BENCHMARK(attend<12, 1, 256, 64>);
 BENCHMARK(recur<4, 1, 1, 32>);

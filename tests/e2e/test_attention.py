@@ -40,6 +40,25 @@ SPELLED_OUT = {
             f"{PRODUCT}  s = Where(visible, p, lowest)  w = Softmax(s)  y = MatMul(w, v)", visible=np.tri(5, 7, 2, bool)
         )
     ),
+    "softmax_down_the_columns": case(
+        spelled_out(
+            """t = Transpose<perm = [0, 1, 3, 2]>(q)  p = MatMul(k, t)  s = Add(p, mask)  w = Softmax<axis = 2>(s)
+            u = Transpose<perm = [0, 1, 3, 2]>(w)  y = MatMul(u, v)""",
+            ", float[7, 5] mask",
+        )
+    ),
+    "values_on_the_left": case(
+        spelled_out(
+            f"{PRODUCT}  w = Softmax(p)  u = Transpose<perm = [0, 1, 3, 2]>(w)  y = MatMul(planes, u)",
+            ", float[2, 3, 4, 7] planes",
+        )
+    ),
+    "einsum": case(
+        spelled_out(
+            """p = Einsum<equation = "ahkd,ahqd->ahqk">(k, q)  w = Softmax(p)
+            y = Einsum<equation = "ahqk,ahkd->aqhd">(w, v)"""
+        )
+    ),
     "heads_as_batch": case(
         spelled_out(
             f"""{PRODUCT}  s = Add(p, mask)  r = Reshape(s, scores)  w = Softmax(r)
@@ -52,6 +71,16 @@ SPELLED_OUT = {
 }
 
 
+REPEATED_KEYS = parse(
+    """g (float[2, 4, 1, 8] q, float[2, 2, 1, 7, 8] cache, float[2, 1, 1, 7] mask) => (float[] y) {
+        e = Expand(cache, groups)  k = Reshape(e, heads)  t = Transpose<perm = [0, 1, 3, 2]>(k)
+        p = MatMul(q, t)  s = Add(p, mask)  w = Softmax(s)  y = MatMul(w, k)
+    }""",
+    groups=[2, 2, 2, 7, 8],
+    heads=[2, 4, 7, 8],
+)
+
+
 def onnx_attention(inputs, outputs, call):
     results = ", ".join(f"float[] {name}" for name in outputs.split(", "))
     return parse(f"g ({inputs}) => ({results}) {{ {outputs} = {call} }}", opset=23)
@@ -59,12 +88,19 @@ def onnx_attention(inputs, outputs, call):
 
 def decoder_inputs(new, past):
     cache = random(1, 2, past, 8)
-    return {"q": random(1, new, 32), "k": random(1, new, 16), "v": random(1, new, 16, seed=1), "pk": cache, "pv": -cache}
+    return {
+        "q": random(1, new, 32),
+        "k": random(1, new, 16),
+        "v": random(1, new, 16, seed=1),
+        "pk": cache,
+        "pv": -cache,
+    }
 
 
 test_attention = batch(
     {
         **SPELLED_OUT,
+        "repeated_keys": REPEATED_KEYS,
         "fully_masked_query_gets_zeros": case(
             onnx_attention(f"{HEADS}, bool[5, 7] mask", "y", "Attention(q, k, v, mask)"),
             inputs={"mask": np.zeros((5, 7), bool)},
@@ -116,6 +152,10 @@ test_attention = batch(
 @pytest.mark.parametrize("name", SPELLED_OUT)
 def test_spelled_out_attention_is_fused(name):
     assert [kernel for kernel in kernels(SPELLED_OUT[name].model) if kernel != "copy"] == ["attention"]
+
+
+def test_repeated_keys_are_not_copied():
+    assert kernels(REPEATED_KEYS) == ["attention"]
 
 
 def test_weights_that_are_an_output_are_kept():

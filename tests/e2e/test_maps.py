@@ -69,6 +69,15 @@ DIAMOND = """g (float[3, 37] x, float[37] b, bool[3, 1] c) => (float[111] y) <in
     r = Reshape(w, flat)  y = Abs(r)
 }"""
 BROADCAST_PRODUCER = "g (float[9, 20] x, float[20] b) => (float[9, 20] y) { e = Exp(b)  y = Mul(x, e) }"
+NEUTRAL_OPERANDS = parse(
+    """g (float[1, 5] x) => (float[3, 5] y) {
+        e = Expand(x, shape)  m = Mul(e, ones)  s = Sub(m, zeros)  y = Where(never, ones, s)
+    }""",
+    shape=[3, 5],
+    ones=np.ones((3, 5), np.float32),
+    zeros=np.zeros(5, np.float32),
+    never=np.zeros((3, 1), bool),
+)
 SHARED_PRODUCT = parse(
     "g (float[5, 20] x) => (float[5, 24] p, float[5, 24] y) { p = MatMul(x, w)  y = Relu(p) }", w=random(20, 24)
 )
@@ -81,7 +90,9 @@ test_maps = batch(
         "uint16_wraps": integer_arithmetic("uint16", np.uint16),
         "int64_wraps": integer_arithmetic("int64", np.int64),
         "division_by_zero": case(
-            each_of("int32", 2, "ab", ["Div(a, b)"]), inputs={"b": np.array([1, 0], np.int32)}, status="division_by_zero"
+            each_of("int32", 2, "ab", ["Div(a, b)"]),
+            inputs={"b": np.array([1, 0], np.int32)},
+            status="division_by_zero",
         ),
         "powers": case(
             parse(
@@ -114,6 +125,7 @@ test_maps = batch(
         "gelu_after_product": GELU_AFTER_PRODUCT,
         "gain_after_transpose": GAIN_AFTER_TRANSPOSE,
         "diamond": DIAMOND,
+        "neutral_operands": NEUTRAL_OPERANDS,
         "shared_product": SHARED_PRODUCT,
     }
 )
@@ -125,10 +137,18 @@ test_maps = batch(
         (GELU_AFTER_PRODUCT, ["matmul"]),
         (GAIN_AFTER_TRANSPOSE, ["matmul", "copy"]),
         (DIAMOND, ["map"]),
+        (NEUTRAL_OPERANDS, ["copy"]),
         (BROADCAST_PRODUCER, ["map", "map"]),
         (SHARED_PRODUCT, ["matmul", "map"]),
     ],
-    ids=["through_reshape", "through_transpose", "diamond", "no_repeated_work", "result_is_read_twice"],
+    ids=[
+        "through_reshape",
+        "through_transpose",
+        "diamond",
+        "nothing_to_compute",
+        "no_repeated_work",
+        "result_is_read_twice",
+    ],
 )
 def test_fusion_leaves_these_layers(model, layers):
     assert kernels(model) == layers

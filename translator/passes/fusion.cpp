@@ -4,24 +4,10 @@
 
 #include "ir/primitives/map_program.hpp"
 #include "ir/primitives/view.hpp"
+#include "passes/patterns.hpp"
 
 namespace ingot::translator {
 namespace {
-
-bool is_rearranged(Value x) { return x.from<Reshape>() != nullptr || x.from<Transpose>() != nullptr; }
-
-/// `operand`, which broadcasts to the shape of `view`, as it would be before that reshape.
-Value before_reshape(Value operand, Value view) {
-  const Shape& shape = view.operand(0).shape();
-  if (operand.shape() == view.shape()) return reshape(operand, shape);
-  const std::optional<Layout> layout = Layout::dense(operand.shape()).expanded(view.shape()).reshaped(shape);
-  if (!layout) return {};
-  Shape narrowed = shape;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (layout->strides[axis] == 0) narrowed[axis] = 1;
-  }
-  return element_count(narrowed) == element_count(operand.shape()) ? reshape(operand, narrowed) : Value{};
-}
 
 Value before_transpose(Value operand, const Ints& order) {
   const Ints back = inverse(order);
@@ -59,7 +45,8 @@ std::optional<HoistedMap> hoist(Value map, size_t operand, const std::function<b
       if (each == view) {
         each = view.operand(0);
       } else {
-        each = transposition != nullptr ? before_transpose(each, transposition->order) : before_reshape(each, view);
+        each = transposition != nullptr ? before_transpose(each, transposition->order)
+                                        : reshape_broadcast(each, view.shape(), view.operand(0).shape());
       }
       if (!each) return std::nullopt;
     }

@@ -24,6 +24,7 @@ PassFunction merge_duplicates;
 PassFunction rebuild_attention;
 PassFunction rebuild_norms;
 PassFunction shrink_constants;
+PassFunction simplify_maps;
 PassFunction sink_transposes;
 
 namespace {
@@ -37,6 +38,7 @@ struct Pass {
 
 // clang-format off
 constexpr Pass passes[] = {
+    {"simplify_maps", simplify_maps},
     {"merge_duplicates", merge_duplicates},
     {"integer_layers", integer_layers},
     {"lower_quantization", lower_quantization, true},

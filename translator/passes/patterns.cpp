@@ -42,6 +42,19 @@ Value without_reshape(Value x) {
   return x;
 }
 
+bool is_rearranged(Value x) { return x.from<Reshape>() != nullptr || x.from<Transpose>() != nullptr; }
+
+Value reshape_broadcast(Value operand, const Shape& from, const Shape& to) {
+  if (operand.shape() == from) return reshape(operand, to);
+  const std::optional<Layout> layout = Layout::dense(operand.shape()).expanded(from).reshaped(to);
+  if (!layout) return {};
+  Shape narrowed = to;
+  for (size_t axis = 0; axis < to.size(); ++axis) {
+    if (layout->strides[axis] == 0) narrowed[axis] = 1;
+  }
+  return element_count(narrowed) == element_count(operand.shape()) ? reshape(operand, narrowed) : Value{};
+}
+
 Scaled without_scale(Value x) {
   const auto is_plain = [](const Operand& number) { return !number.value && std::isnormal(number.number); };
   Scaled result{x};

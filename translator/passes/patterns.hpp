@@ -16,6 +16,13 @@ std::optional<double> uniform_number(const Operand& x);
 
 Value without_reshape(Value x);
 
+/// Whether `x` is a reshape or a transposition.
+bool is_rearranged(Value x);
+
+/// For an operand that broadcasts to `from`, the one that broadcasts to `to` as a reshape of that would, if there is
+/// one.
+Value reshape_broadcast(Value operand, const Shape& from, const Shape& to);
+
 /// A tensor times a number.
 struct Scaled {
   Value value;

@@ -1,4 +1,6 @@
 // Turns a product, a softmax and a product into one attention, whose scores never leave the cache.
+#include <algorithm>
+
 #include "ir/primitives/attention.hpp"
 #include "ir/primitives/matmul.hpp"
 #include "ir/primitives/softmax.hpp"
@@ -15,22 +17,59 @@ bool hides(double bias) { return bias <= -1e30; }
 bool is_plain_product(Value x) {
   const auto* product = x.from<MatMul>();
   return product != nullptr && x.dtype() == DType::f32 && !product->has_bias && product->packed_columns == 0 &&
-         product->epilogue.empty() && x.operand(1).constant() == nullptr;
+         product->epilogue.empty();
 }
 
-/// Whether `x` is a reshape that leaves the matrices alone, such as the one from [batch * heads] to [batch, heads].
-bool regroups_heads(Value x) {
-  return x.from<Reshape>() != nullptr && x.rank() >= 2 && x.operand(0).rank() >= 2 &&
-         x.dim(-1) == x.operand(0).dim(-1) && x.dim(-2) == x.operand(0).dim(-2);
+Value flip(Value matrices) { return move_axis(matrices, -1, -2); }
+
+Shape flip(Shape shape) {
+  std::swap(shape.back(), shape.end()[-2]);
+  return shape;
 }
 
-/// product * scale + mask, where the mask broadcasts to `shape`.
+/// The same matrices as another tensor, under other leading axes and perhaps transposed.
+struct Source {
+  Value value;
+  bool flipped = false;
+  bool shared = false; ///< Whether something else reads them on the way.
+};
+
+/// Looks back through the reshapes and transposes that Einsum and the exporters put around products.
+std::optional<Source> source_of(Value x) {
+  Source source{x, false, x.uses() > 1};
+  Values views;
+  for (; is_rearranged(source.value); source.value = source.value.operand(0)) {
+    views.insert(views.begin(), source.value);
+    source.shared = source.shared || source.value.operand(0).uses() > 1;
+  }
+  if (source.value.rank() < 2 || x.rank() < 2) return std::nullopt;
+  const Layout dense = Layout::dense(source.value.shape());
+  std::optional<Layout> layout = dense;
+  for (const Value view : views) layout = layout ? view.from<ViewPrimitive>()->apply(*layout) : std::nullopt;
+  if (!layout) return std::nullopt;
+
+  const auto holds_the_matrices = [&](const Layout& seen) {
+    return seen.is_dense() && std::equal(seen.shape.end() - 2, seen.shape.end(), dense.shape.end() - 2);
+  };
+  if (holds_the_matrices(*layout)) return source;
+  source.flipped = true;
+  return holds_the_matrices({flip(layout->shape), flip(layout->strides), 0}) ? std::optional(source) : std::nullopt;
+}
+
+/// (product, or its transpose) * scale + mask, where the mask has the rank of `shape` and broadcasts to it.
 struct Scores {
   Value product;
+  bool flipped = false;
   double scale = 1;
   Value mask{};
   Shape shape{};
 };
+
+std::optional<Scores> flip_if(bool needed, std::optional<Scores> scores) {
+  if (!needed || !scores) return scores;
+  return Scores{scores->product, !scores->flipped, scores->scale, scores->mask ? flip(scores->mask) : Value{},
+                flip(scores->shape)};
+}
 
 std::optional<Scores> as_scores(Value x);
 
@@ -38,15 +77,21 @@ std::optional<Scores> masked_scores(const Operand& rest, Value sum, const std::f
   if (!rest.value || rest.value.shape() != sum.shape()) return std::nullopt;
   std::optional<Scores> scores = as_scores(rest.value);
   if (!scores || (scores->mask && scores->shape != sum.shape())) return std::nullopt;
-  scores->mask = scores->mask ? scores->mask + make_mask() : make_mask();
+  scores->mask = scores->mask ? scores->mask + make_mask() : with_rank(make_mask(), sum.rank());
   scores->shape = sum.shape();
   return scores;
 }
 
 std::optional<Scores> as_scores(Value x) {
   if (x.uses() != 1) return std::nullopt;
-  if (is_plain_product(x)) return Scores{.product = x, .shape = x.shape()};
-  if (regroups_heads(x)) return as_scores(x.operand(0));
+  if (is_plain_product(x)) {
+    // A product with weights is faster packed.
+    return x.operand(1).constant() == nullptr ? std::optional(Scores{.product = x, .shape = x.shape()}) : std::nullopt;
+  }
+  if (is_rearranged(x)) {
+    const std::optional<Source> source = source_of(x);
+    return source && !source->shared ? flip_if(source->flipped, as_scores(source->value)) : std::nullopt;
+  }
 
   if (const Scaled scaled = without_scale(x); scaled.value != x) {
     std::optional<Scores> scores = as_scores(scaled.value);
@@ -99,7 +144,7 @@ std::optional<int64_t> causal_offset(Value mask, const Shape& scores) {
 
 /// Takes factors out of an operand, also from behind the views that split it into heads.
 Scaled unscaled_operand(Value x) {
-  if (x.from<Reshape>() == nullptr && x.from<Transpose>() == nullptr) return without_scale(x);
+  if (!is_rearranged(x)) return without_scale(x);
   const Scaled inner = unscaled_operand(x.operand(0));
   if (inner.value == x.operand(0)) return {x};
   return {x.graph().add(x.node->primitive, {inner.value})[0], inner.factor};
@@ -107,38 +152,69 @@ Scaled unscaled_operand(Value x) {
 
 /// Matrices under the leading axes of `shape`. A single one serves all heads as it is.
 Value regrouped(Value x, Shape shape) {
-  if (x.rank() == 2 && shape.size() > 2) return x;
+  if (x.rank() == 2 && element_count(shape, 0, std::ssize(shape) - 2) != 1) return x;
   shape.end()[-2] = x.dim(-2);
   shape.back() = x.dim(-1);
   return reshape(x, shape);
 }
 
+/// Grouped-query attention is exported with its keys and values repeated for each head. This gives them as they were
+/// before the repetitions were joined into one axis, which would take a copy.
+Value as_repeated(Value x) {
+  const std::optional<Source> source = source_of(x);
+  return source && !source->flipped && source->value.from<Expand>() != nullptr ? source->value : Value{};
+}
+
+Value attend(Scores scores, Value values, ZeroFor zeros) {
+  const Scaled left = unscaled_operand(scores.product.operand(0));
+  const Scaled right = unscaled_operand(scores.product.operand(1));
+  const Value queries = scores.flipped ? flip(right.value) : left.value;
+  Value keys = scores.flipped ? left.value : flip(right.value);
+  AttentionOptions options{.scale = scores.scale * left.factor * right.factor, .zeros = zeros};
+  if (scores.mask && uniform_number(scores.mask) == 0.0) scores.mask = {};
+  if (const auto offset = scores.mask ? causal_offset(scores.mask, scores.shape) : std::nullopt) {
+    options.causal_offset = *offset;
+    scores.mask = {};
+  }
+
+  Shape heads = scores.shape;
+  if (const Value repeated = as_repeated(keys); repeated && repeated.rank() > std::ssize(heads) && keys.rank() > 2) {
+    Shape groups(repeated.shape().begin(), repeated.shape().end() - 2);
+    groups.insert(groups.end(), heads.end() - 2, heads.end());
+    const Value mask = scores.mask ? reshape_broadcast(scores.mask, heads, groups) : Value{};
+    if (mask || !scores.mask) {
+      heads = groups;
+      keys = repeated;
+      scores.mask = mask;
+    }
+  }
+  return attention(regrouped(queries, heads), regrouped(keys, heads), regrouped(values, heads), scores.mask, options);
+}
+
+/// weights * values, where the weights are `operand` or its transpose.
+Value weighted_sum(Value operand, bool flipped, Value values) {
+  const std::optional<Source> source = source_of(operand);
+  if (!source || source->shared) return {};
+  const Value guarded = before_nan_guard(source->value);
+  if (guarded && guarded.uses() > 2) return {};
+  const Value weights = guarded ? guarded : source->value;
+  flipped = flipped != source->flipped;
+  const auto* softmax = weights.from<Softmax>();
+  if (softmax == nullptr || softmax->logarithm || softmax->axis != weights.rank() - (flipped ? 2 : 1)) return {};
+  const std::optional<Scores> scores = flip_if(flipped, as_scores(weights.operand(0)));
+  return scores ? attend(*scores, values, guarded ? ZeroFor::any_nan : ZeroFor::none) : Value{};
+}
+
 Value rebuild(Value result) {
   if (!is_plain_product(result)) return {};
-  Value weights = result.operand(0);
-  if (regroups_heads(weights) && weights.uses() == 1) weights = weights.operand(0);
-  if (weights.uses() != 1) return {};
-  const Value guarded = before_nan_guard(weights);
-  if (guarded && guarded.uses() > 2) return {};
-  if (guarded) weights = guarded;
-  const auto* softmax = weights.from<Softmax>();
-  if (softmax == nullptr || softmax->logarithm || softmax->axis != weights.rank() - 1) return {};
-  std::optional<Scores> scores = as_scores(weights.operand(0));
-  if (!scores) return {};
-
-  const Scaled queries = unscaled_operand(scores->product.operand(0));
-  const Scaled keys = unscaled_operand(scores->product.operand(1));
-  AttentionOptions options{.scale = scores->scale * queries.factor * keys.factor,
-                           .zeros = guarded ? ZeroFor::any_nan : ZeroFor::none};
-  if (scores->mask && uniform_number(scores->mask) == 0.0) scores->mask = {};
-  if (const auto offset = scores->mask ? causal_offset(scores->mask, scores->shape) : std::nullopt) {
-    options.causal_offset = *offset;
-    scores->mask = {};
-  }
-  const Shape& heads = scores->shape;
-  return reshape(attention(regrouped(queries.value, heads), regrouped(move_axis(keys.value, -1, -2), heads),
-                           regrouped(result.operand(1), heads), scores->mask, options),
-                 result.shape());
+  const Value left = result.operand(0);
+  const Value right = result.operand(1);
+  if (const Value sum = right.constant() == nullptr ? weighted_sum(left, false, right) : Value{})
+    return reshape(sum, result.shape());
+  // Layers that keep their channels first multiply the other way round.
+  if (left.constant() != nullptr || right.constant() != nullptr || left.rank() != right.rank()) return {};
+  const Value sum = weighted_sum(right, true, flip(left));
+  return sum ? flip(reshape(sum, flip(result.shape()))) : Value{};
 }
 
 } // namespace

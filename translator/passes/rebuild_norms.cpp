@@ -136,16 +136,17 @@ Value applied_to(const Operand& numerator, const std::optional<Factor>& factor) 
   return x == factor->x ? factor->applied() : Value{};
 }
 
-/// x * factor + (bias - mean * factor), as TensorFlow has it.
+/// x * factor + (bias - mean * factor), as TensorFlow has it, with or without the bias.
 Value rebuild_shifted(const Operand& product, const Operand& shift) {
-  const auto terms = match(shift, MapOp::sub);
+  const auto difference = match(shift, MapOp::sub);
+  const auto terms = difference ? difference : match(shift, MapOp::neg);
   if (!terms) return {};
   for (const auto& [x, multiplier] : match_either_way(product, MapOp::mul)) {
     const std::optional<Factor> factor = as_factor(multiplier);
     if (!factor || factor->kind != Norm::standard || factor->x != x.value) continue;
     for (const auto& [mean, other] : match_either_way(terms->back(), MapOp::mul)) {
-      if (other.value == multiplier.value && is_mean(mean, factor->x, factor->axes))
-        return factor->applied() + terms->front();
+      if (other.value != multiplier.value || !is_mean(mean, factor->x, factor->axes)) continue;
+      return difference ? factor->applied() + terms->front() : factor->applied();
     }
   }
   return {};
