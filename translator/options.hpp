@@ -44,6 +44,7 @@ struct Options {
 
   // How it is rewritten.
   Goal goal = Goal::speed;
+  std::optional<int64_t> max_ram{}; ///< In bytes.
   /// Names of passes to leave out; "all" keeps only those that the kernels cannot do without.
   std::vector<std::string> skipped_passes{};
   /// Gets the graph after importing and after each pass that changed it.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "cli/board_bench.hpp"
 #include "cli/program_flags.hpp"
 #include "cli/report_json.hpp"
 #include "cli/summary.hpp"
@@ -90,6 +91,10 @@ Examples:
     print_remarks(model);
     if (data_.empty()) inputs = random_inputs(model, 0);
 
+    if (settings_.board != nullptr) {
+      bench_on_board(std::move(model), options, inputs, settings_, json_);
+      return Exit::success;
+    }
     Unit unit;
     const Execution execution = measure(unit, std::move(model), options, inputs);
     if (json_) {

@@ -16,6 +16,14 @@ void print_layers(const Report& report) {
   print_table(rows, "><<>><");
 }
 
+void print_float_layers(const Model& model) {
+  if (model.float_layers.empty()) return;
+  std::vector<std::vector<std::string>> rows = {{"stays in float", "node", "because"}};
+  for (const auto& [origin, reason] : model.float_layers) rows.push_back({origin.op, origin.name, reason});
+  print_table(rows, "<<<");
+  fmt::println("");
+}
+
 class Inspect : public Subcommand {
 public:
   Help help() const override {
@@ -41,6 +49,7 @@ public:
     }
     print_layers(translation.generated.report);
     fmt::println("");
+    print_float_layers(translation.model);
     print_summary(translation);
     return Exit::success;
   }

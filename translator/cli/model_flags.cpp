@@ -1,6 +1,7 @@
 #include "cli/model_flags.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iostream>
 
 #include "cli/constant_value.hpp"
@@ -28,6 +29,16 @@ std::vector<ExtentChoice> parse_shape(const std::string& shape) {
     start += word.size() + 1;
   }
   return extents;
+}
+
+int64_t parse_bytes(const std::string& word) {
+  const std::map<std::string, double> units = {{"", 1},       {"kB", 1e3},     {"MB", 1e6},    {"K", 0x1p10},
+                                               {"M", 0x1p20}, {"KiB", 0x1p10}, {"MiB", 0x1p20}};
+  const size_t end = std::min(word.find_first_not_of("0123456789."), word.size());
+  const auto unit = units.find(word.substr(end));
+  if (end == 0 || unit == units.end())
+    fail("{} should be a number of bytes, or end in kB, MB, KiB or MiB", quoted_name(word));
+  return std::llround(std::min(parse_amount(word.substr(0, end)) * unit->second, 0x1p62));
 }
 
 } // namespace
@@ -66,6 +77,7 @@ Flags ModelFlags::flags() {
   };
   const auto iterations = [this](const std::string& word) { options.max_iterations = parse_integer(word, 0); };
   const auto goal = [this](const std::string& word) { options.goal = Goal(parse_choice(word, {"speed", "size"})); };
+  const auto ram = [this](const std::string& word) { options.max_ram = parse_bytes(word); };
   const auto skip = [this](const std::string& word) {
     std::vector<std::string> choices = pass_names();
     choices.emplace_back("all");
@@ -92,6 +104,7 @@ Flags ModelFlags::flags() {
   const Flags translation = {
       {"--optimize", "speed|size", "What to favour; speed by default", goal},
       {"--portable", "", "Build for x86-64, AVX2 and AVX-512 at once, and choose at run time", sets(options.portable)},
+      {"--max-ram", "BYTES", "Fail if the workspace, state, inputs and outputs need more: 40000, 48kB, 64KiB", ram},
       {"--skip-pass", "NAME...", "Leave out one rewrite, or all", skip},
       {"--dump-passes", "", "Print the graph after each rewrite, to standard error", dump},
   };

@@ -14,10 +14,16 @@ Flags program_flags(ProgramSettings& settings) {
   const auto emulator = [&toolchain](const std::string& line) { toolchain.emulator = split_words(line); };
   const auto threads = [&settings](const std::string& word) { settings.threads = parse_integer(word, 1); };
   const auto timeout = [&settings](const std::string& word) { settings.time_limit = parse_integer(word, 1); };
+  const auto board = [&settings](const std::string& word) {
+    std::vector<std::string> names;
+    for (const Board& each : boards()) names.push_back(each.name);
+    settings.board = &boards()[parse_choice(word, names)];
+  };
   const Flags building = {
       {"--cxx", "COMMAND", "The compiler; by default $CXX, or else c++", compiler},
       {"--cxxflags", "FLAGS", "Its flags, in place of \"-O2 -march=native\"", flags},
       {"--emulator", "COMMAND", "Runs what a cross compiler built: \"qemu-aarch64 -cpu max\"", emulator},
+      {"--board", "NAME", "Run on an emulated microcontroller: cortex-m4, cortex-m55 or rv32", board},
       {"--threads", "N", "Run on a pool of this many threads", threads},
       {"--timeout", "SECONDS", "Stop generated code that runs for longer", timeout},
       {"--keep", "DIR", "Leave the generated code and the program in this folder", stores(settings.keep)},

@@ -20,6 +20,8 @@ Json ports_json(const std::vector<Port>& ports) {
   for (const Port& port : ports) {
     list.push_back({{"name", port.name}});
     list.back().update(type_json(port.type));
+    if (const auto& codes = port.quantization)
+      list.back().update({{"scale", codes->scale}, {"zero_point", codes->zero_point}});
   }
   return list;
 }
@@ -64,6 +66,10 @@ Json report_json(const Model& model, const Generated& generated) {
                {"layers", Json::array()}};
   for (const SymbolPtr& size : model.sizes) {
     json["sizes"].push_back({{"name", size->name}, {"min", size->lower}, {"max", size->upper}});
+  }
+  json["float_layers"] = Json::array();
+  for (const auto& [origin, reason] : model.float_layers) {
+    json["float_layers"].push_back({{"name", origin.name}, {"op", origin.op}, {"reason", reason}});
   }
   for (const auto& [key, value] : model.metadata) json["metadata"][key] = value;
   for (const CParameter& parameter : generated.parameters) json["c_parameters"].push_back(parameter_json(parameter));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "cli/board_bench.hpp"
 #include "cli/case_folder.hpp"
 #include "cli/program_flags.hpp"
 #include "cli/report_json.hpp"
@@ -22,6 +23,7 @@ Json verdict_json(const fs::path& path, const Verdict& verdict) {
                {"bound", verdict.bound},
                {"notes", verdict.notes}};
   if (verdict.outcome == Outcome::status) json["status"] = status_name(verdict.status);
+  if (verdict.costs) json.update(costs_json(*verdict.costs));
   return json;
 }
 
@@ -56,6 +58,10 @@ void print_line(const Json& verdict) {
   const std::string outcome = verdict["outcome"];
   std::string remark = outcome == "pass" ? text("  largest error {:.2g}", verdict["largest_error"].get<double>()) : "";
   for (const std::string input : verdict["bound"]) remark += text(", {} bound as a constant", quoted_name(input));
+  if (verdict.contains("instructions")) {
+    remark += "; " + to_string(BoardCosts{verdict["instructions"], verdict["flash_bytes"], verdict["ram_bytes"],
+                                          verdict["stack_bytes"]});
+  }
   fmt::println("{} {}{}", coloured(outcome == "pass" ? Colour::green : Colour::red, text("{:12}", outcome)),
                printable(verdict["case"]), remark);
   if (outcome != "pass") fmt::println("{}", indented(verdict["message"], 13));
@@ -159,6 +165,7 @@ private:
     if (verdict.outcome == Outcome::pass) {
       fmt::println("{} {} matches {}; the largest error is {:.2g}", coloured(Colour::green, "pass:"), subject,
                    verdict.reference, verdict.largest_error);
+      if (verdict.costs) fmt::println("  It took {}.", to_string(*verdict.costs));
     } else if (verdict.outcome == Outcome::mismatch) {
       fmt::println("{} {} differs from {}\n{}", coloured(Colour::red, "mismatch:"), subject, verdict.reference,
                    indented(verdict.message, 2));

@@ -118,6 +118,11 @@ void BlockWriter::write_step(const Step& step) {
   for (const auto* places : {&step.inputs, &step.outputs}) {
     for (const Place& place : *places) declare(place.buffer, text("{}_{}", stem_, number));
   }
+  for (const Place& place : step.outputs) {
+    // An output that lies in the workspace takes over bytes of other types, as any tensor there does.
+    const Buffer& buffer = plan.buffers[place.buffer];
+    if (buffer.has_room && unit.mixes_types) unit.code.line(text("reuse<void>(workspace, {});", buffer.offset));
+  }
   Layer layer(*this, step);
   Emitters::emit(layer);
 }
@@ -135,6 +140,14 @@ void BlockWriter::write() {
     if (depth_ > 0 || buffer.kind != Buffer::Kind::workspace) continue;
     unit.report.buffers.push_back(
         {name, buffer.offset, buffer.bytes, first_layers[buffer.first_step], first_layers[buffer.last_step + 1] - 1});
+  }
+  for (const Buffer& buffer : plan.buffers) {
+    if (!buffer.has_room) continue;
+    const bool is_input = buffer.kind == Buffer::Kind::input;
+    (is_input ? unit.report.input_offsets : unit.report.output_offsets)[buffer.port] = buffer.offset;
+    if (plan.steps.empty()) continue;
+    unit.report.buffers.push_back({(is_input ? inputs_ : outputs_).at(buffer.port), buffer.offset, buffer.bytes,
+                                   first_layers[buffer.first_step], first_layers[buffer.last_step + 1] - 1});
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "emit/api/text.hpp"
 #include "emit/portable.hpp"
+#include "emit/ram_limit.hpp"
 #include "ingot/core/config.hpp"
 
 namespace ingot::translator {
@@ -42,7 +43,9 @@ Generated emit(const Model& model, const Options& options) {
     files.push_back({options.name + ".cpp", c_source(api)});
   }
   std::move(core.files.begin(), core.files.end(), std::back_inserter(files));
-  return {std::move(files), core.report, c_parameters(api), usage_lines(api)};
+  Generated generated{std::move(files), core.report, c_parameters(api), usage_lines(api)};
+  check_ram_limit(generated, options);
+  return generated;
 }
 
 } // namespace ingot::translator

@@ -29,6 +29,8 @@ struct CParameter {
   int64_t bytes = 0; ///< At the largest sizes.
   std::vector<Member> members{};
   std::string initial{}; ///< The bytes of `state` after NAME_reset.
+  /// Of an input or output that has room in the workspace.
+  std::optional<int64_t> workspace_offset{};
 };
 
 struct Generated {

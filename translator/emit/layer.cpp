@@ -51,7 +51,10 @@ std::string Layer::pointer(const Place& place) {
   return offset.is_constant() ? text("({} + {})", start, offset.value()) : text("({} + ({}))", start, number(offset));
 }
 
-std::string Layer::constant(const Tensor& tensor) { return block_.weight(tensor); }
+std::string Layer::constant(const Tensor& tensor) {
+  block_.unit.report.layers.back().weight_bytes += tensor.byte_count();
+  return block_.weight(tensor);
+}
 
 std::string Layer::scratch() {
   if (!step_.scratch) return "nullptr";

@@ -29,6 +29,9 @@ struct BufferReport {
 struct Report {
   std::vector<LayerReport> layers;
   std::vector<BufferReport> buffers;
+  /// Of the inputs and outputs that have room in the workspace, by position.
+  std::map<size_t, int64_t> input_offsets;
+  std::map<size_t, int64_t> output_offsets;
   int64_t workspace_bytes = 0;
   /// The most bytes in use at one time: what no placement could go below.
   int64_t peak_live_bytes = 0;

@@ -54,7 +54,8 @@ std::string define_by_assembler(const std::string& symbol, const std::string& na
 
 std::string define_as_string(std::string_view image) {
   constexpr size_t bytes_per_line = 512;
-  std::string result = "INGOT_BEGIN_LONG_LITERAL\nalignas(Weights) inline constexpr char weight_bytes[] =";
+  std::string result =
+      "INGOT_BEGIN_LONG_LITERAL\nalignas(Weights) INGOT_WEIGHTS inline constexpr char weight_bytes[] =";
   for (size_t offset = 0; offset < image.size(); offset += bytes_per_line)
     result += "\n" + string_literal(image.substr(offset, bytes_per_line));
   return result + ";\nINGOT_END_LONG_LITERAL\ninline const Weights& stored_weights() { return "
@@ -70,7 +71,7 @@ std::string source_file(std::string_view image, const std::string& symbol, const
                    "INGOT_EMBED({1}, {2}, __FILE__ \".weights\");\n#else\n",
                    name, symbol, image.size());
   }
-  result += text("extern \"C\" {{\nalignas(64) extern const uint64_t {}[] = {{", symbol);
+  result += text("extern \"C\" {{\nalignas(64) INGOT_WEIGHTS extern const uint64_t {}[] = {{", symbol);
   for (size_t word = 0; word * sizeof(uint64_t) < image.size(); ++word) {
     result += text("{}{:#x},", word % words_per_line == 0 ? "\n" : "", word_at(image, word * sizeof(uint64_t)));
   }
@@ -114,7 +115,7 @@ std::string Weights::declare_struct() const {
 
 std::string Weights::define_as_literals() const {
   Code code;
-  code.line("inline constexpr Weights weight_values = {");
+  code.line("INGOT_WEIGHTS inline constexpr Weights weight_values = {");
   code.indent();
   for (const Member& member : members_) {
     std::vector<std::string> elements;

@@ -28,6 +28,12 @@ struct Port {
   std::optional<Tensor> labels{};
 };
 
+/// A node of a quantised model that computes in floating point.
+struct FloatLayer {
+  Origin origin;
+  std::string reason;
+};
+
 struct Model {
   std::unique_ptr<Graph> graph = std::make_unique<Graph>();
   std::vector<Port> inputs;
@@ -41,6 +47,7 @@ struct Model {
   /// What the user should hear about choices made for them.
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
+  std::vector<FloatLayer> float_layers;
 };
 
 /// Inputs and outputs whose names and types suggest that one feeds the other, for --state.

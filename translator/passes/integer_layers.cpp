@@ -16,7 +16,6 @@
 #include "ir/primitives/pad.hpp"
 #include "ir/primitives/pool.hpp"
 #include "ir/primitives/view.hpp"
-#include "options.hpp"
 #include "passes/fusion.hpp"
 #include "passes/integer_codes.hpp"
 #include "passes/rewriter.hpp"
@@ -200,12 +199,8 @@ bool integer_layers(Graph& graph, const Options& /*options*/) {
   return is_quantized(graph) && rewrite(graph, value_rule(integer_layer));
 }
 
-std::vector<FloatLayer> float_layers(Graph& graph, const Options& options) {
+std::vector<FloatLayer> float_layers(Graph& graph) {
   if (!is_quantized(graph)) return {};
-  const auto is_skipped = [&](const char* name) { return std::ranges::count(options.skipped_passes, name) > 0; };
-  if (is_skipped("all") || is_skipped("integer_layers")) return {};
-  integer_layers(graph, options);
-
   std::unordered_set<Value, ValueHash> quantized;
   rewrite(graph, [&](Node& node) {
     for (Value x = node.as<Quantize>() != nullptr ? node.inputs[0] : Value{}; x;) {

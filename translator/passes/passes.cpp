@@ -5,6 +5,8 @@
 #include <ostream>
 
 #include "ir/printer.hpp"
+#include "passes/integer_layers.hpp"
+#include "passes/quantized_ports.hpp"
 #include "passes/rewriter.hpp"
 
 namespace ingot::translator {
@@ -21,6 +23,7 @@ PassFunction integer_layers;
 PassFunction lower_dense;
 PassFunction lower_quantization;
 PassFunction merge_duplicates;
+PassFunction order_for_memory;
 PassFunction rebuild_attention;
 PassFunction rebuild_norms;
 PassFunction shrink_constants;
@@ -54,6 +57,7 @@ constexpr Pass passes[] = {
     {"lower_dense", lower_dense, true},
     {"fuse_epilogues", fuse_epilogues},
     {"depth_first", depth_first},
+    {"order_for_memory", order_for_memory},
 };
 // clang-format on
 
@@ -85,10 +89,13 @@ void optimize(Model& model, const Options& options) {
   const auto drop_unused = [&] { rewrite(graph, [](Node& /*node*/) { return std::nullopt; }); };
   drop_unused();
   dump(graph, "import", options);
+  describe_quantized_ports(model);
   for (const Pass& pass : passes) {
     if (!pass.required && (contains(skipped, "all") || contains(skipped, pass.name))) continue;
     if (pass.run(graph, options)) dump(graph, pass.name, options);
+    if (pass.run == integer_layers) model.float_layers = float_layers(graph);
   }
+  pack_narrow_ports(model);
   drop_unused();
 }
 

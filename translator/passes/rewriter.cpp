@@ -29,6 +29,12 @@ public:
     return changed;
   }
 
+  static void reorder(Graph& graph, const std::vector<Node*>& order) {
+    std::unordered_map<const Node*, size_t> positions;
+    for (const Node* node : order) positions.emplace(node, positions.size());
+    std::ranges::sort(graph.nodes_, {}, [&](const std::unique_ptr<Node>& node) { return positions.at(node.get()); });
+  }
+
 private:
   static bool computes(const Node& node) {
     return node.as<ViewPrimitive>() == nullptr && node.as<Constant>() == nullptr;
@@ -116,6 +122,8 @@ private:
 };
 
 bool rewrite(Graph& graph, const RewriteRule& rule) { return Rewriter(graph, rule).sweep(); }
+
+void reorder(Graph& graph, const std::vector<Node*>& order) { Rewriter::reorder(graph, order); }
 
 bool rewrite_repeatedly(Graph& graph, const RewriteRule& rule) {
   // A sweep carries a change through the whole graph, so few are needed; this only stops rules that undo each other.

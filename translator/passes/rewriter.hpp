@@ -18,6 +18,9 @@ bool rewrite(Graph& graph, const RewriteRule& rule);
 /// Sweeps until the rule no longer applies.
 bool rewrite_repeatedly(Graph& graph, const RewriteRule& rule);
 
+/// Puts all nodes of a graph in another order, in which each still follows its operands.
+void reorder(Graph& graph, const std::vector<Node*>& order);
+
 /// For a rule on nodes with one output, which returns no value to decline.
 inline RewriteRule value_rule(std::function<Value(Value)> rule) {
   return [rule = std::move(rule)](Node& node) -> std::optional<Values> {

@@ -12,6 +12,7 @@
 #include "ir/primitives/sizes.hpp"
 #include "ir/primitives/source.hpp"
 #include "ir/primitives/view.hpp"
+#include "plan/tight_offsets.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -34,7 +35,7 @@ class Replay {
 public:
   Replay(const Graph& graph, const Plan& plan, double fraction) : graph_(graph), plan_(plan), fraction_(fraction) {
     for (const Buffer& buffer : plan.buffers) {
-      if (buffer.kind == Buffer::Kind::workspace)
+      if (buffer.kind == Buffer::Kind::workspace || buffer.has_room)
         cell_bytes_ = std::gcd(cell_bytes_, std::gcd(buffer.offset, byte_size(buffer.dtype)));
     }
     workspace_.resize(plan.workspace_bytes / cell_bytes_ + 1);
@@ -101,7 +102,7 @@ private:
 
   Memory memory(size_t index) {
     const Buffer& buffer = plan_.buffers.at(index);
-    if (buffer.kind != Buffer::Kind::workspace) {
+    if (buffer.kind != Buffer::Kind::workspace && !buffer.has_room) {
       std::vector<int64_t>& cells = outside_[index];
       if (buffer.kind == Buffer::Kind::output && cells.empty())
         cells.resize(size(element_count(graph_.outputs().at(buffer.port).shape())));
@@ -176,7 +177,7 @@ private:
         std::find_if(graph_.carried.begin(), graph_.carried.end(), [&](Carried pair) { return pair.input == port; });
     const Place place = carried != graph_.carried.end() ? port_place(Buffer::Kind::output, carried->output, value)
                                                         : port_place(Buffer::Kind::input, port, value);
-    if (plan_.buffers[place.buffer].kind != Buffer::Kind::workspace) {
+    if (plan_.buffers[place.buffer].kind != Buffer::Kind::workspace && !plan_.buffers[place.buffer].has_room) {
       outside_[place.buffer].resize(std::max(memory(place.buffer).count, size(element_count(value.shape()))));
     }
     store(place, number(value));
@@ -260,7 +261,7 @@ private:
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const bool in_place =
           !step.outputs.empty() && step.inputs[i] == step.outputs[0] && node.primitive->may_overwrite(node, i);
-      if (!in_place) expect(step.inputs[i], node.inputs[i]);
+      if (!in_place && !may_overlap(plan_, step, i)) expect(step.inputs[i], node.inputs[i]);
     }
   }
 

@@ -15,6 +15,7 @@
 #include "ir/primitives/view.hpp"
 #include "options.hpp"
 #include "plan/offsets.hpp"
+#include "plan/tight_offsets.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -270,6 +271,7 @@ Plan plan(const Graph& graph, const std::vector<SymbolPtr>& sizes, const Options
     }
   }
   Plan result = Planner(graph, sizes, options).run();
+  if (options.goal == Goal::size) tighten_offsets(result, graph, workspace_alignment(options));
   if (result.workspace_bytes > limits::workspace_bytes) {
     fail("the workspace would be {} bytes, and the limit is {}; choose smaller sizes", result.workspace_bytes,
          limits::workspace_bytes);

@@ -15,6 +15,8 @@ struct Buffer {
   DType dtype;
   size_t port = 0; ///< The position of an input or output.
   Tensor constant{};
+  /// For an input or output: whether the workspace has room for it, which the caller may use or not.
+  bool has_room = false;
   // For the workspace.
   int64_t bytes = 0;
   int64_t offset = 0;

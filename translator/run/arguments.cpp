@@ -30,7 +30,9 @@ Tensor tensor_from(std::string_view bytes, DType dtype, const Ints& sizes) {
 Arguments::Arguments(const Unit& unit, const NamedTensors& inputs)
     : unit_(&unit), inputs_(bind_inputs(unit.model, inputs)) {
   if (unit.options.c_executor) items_.push_back({{Role::executor, 0, 1}, {}});
-  for (const CParameter& parameter : unit.generated.parameters) items_.push_back(item_for(parameter));
+  for (const CParameter& parameter : unit.generated.parameters) {
+    items_.emplace_back(item_for(parameter)).layout.workspace_offset = parameter.workspace_offset.value_or(-1);
+  }
 }
 
 Arguments::Item Arguments::item_for(const CParameter& parameter) const {

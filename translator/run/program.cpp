@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emit/ram_limit.hpp"
 #include "ir/evaluator.hpp"
 #include "run/arguments.hpp"
 #include "support/files.hpp"
@@ -64,6 +65,15 @@ NamedTensors take_outputs(Response& response, const Arguments& arguments) {
   return arguments.outputs(written);
 }
 
+void take_costs(Response& response, const Board& board, const Unit& unit, uint64_t layer_count, Execution& execution) {
+  const auto usage = response.take<harness::BoardUsage>();
+  execution.costs = {instructions_in(board, usage.ticks), usage.flash_bytes,
+                     ram_bytes(unit.generated) + usage.static_bytes + usage.stack_bytes, usage.stack_bytes};
+  for (uint64_t i = 0; i < layer_count; ++i) {
+    execution.layer_instructions.push_back(int64_t(double(response.take<uint64_t>()) / board.ticks_per_instruction));
+  }
+}
+
 } // namespace
 
 Unit make_unit(Model model, Options options, const ProgramSettings& settings) {
@@ -89,6 +99,13 @@ Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
     }
   }
   write_files(files);
+  if (settings_.board != nullptr) {
+    if (settings_.threads > 1) fail("a board has one core; leave out --threads");
+    // An image for each, so that its size is the model's.
+    for (const Unit* unit : units_)
+      build_image(*settings_.board, settings_.toolchain, folder_, unit->options.name, unit->generated);
+    return;
+  }
   Toolchain toolchain = settings_.toolchain;
   if (settings_.threads > 1) toolchain.flags.emplace_back("-pthread");
   Command folders{"-I" + folder_.string()};
@@ -103,7 +120,9 @@ Program::~Program() = default;
 
 Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seconds) const {
   const Arguments arguments(unit, inputs);
-  const uint64_t layer_count = unit.options.trace && seconds > 0 ? unit.generated.report.layers.size() : 0;
+  const Board* board = settings_.board;
+  const uint64_t layer_count =
+      unit.options.trace && (seconds > 0 || board != nullptr) ? unit.generated.report.layers.size() : 0;
   std::string request;
   append(request, harness::Request{uint64_t(std::ranges::find(units_, &unit) - units_.begin()),
                                    arguments.items().size(), seconds, layer_count, uint64_t(settings_.time_limit)});
@@ -114,7 +133,9 @@ Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seco
   write_file(folder_ / "request", request);
 
   const Command command = {folder_ / "program", folder_ / "request", folder_ / "response"};
-  const ProcessResult result = run_process(settings_.toolchain.emulator + command);
+  const ProcessResult result = run_process(
+      board != nullptr ? emulator_command(*board, folder_ / (unit.options.name + ".elf"), settings_.time_limit)
+                       : settings_.toolchain.emulator + command);
   if (!result.failure.empty()) {
     throw RunError(
         text("the generated code {}{}{}", result.failure, result.output.empty() ? "" : ":\n", result.output));
@@ -125,6 +146,10 @@ Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seco
   execution.outputs = take_outputs(response, arguments);
   if (take_outputs(response, arguments) != execution.outputs) {
     throw RunError("a second run gave other outputs than the first, so it reads memory that it did not write");
+  }
+  if (board != nullptr) {
+    take_costs(response, *board, unit, layer_count, execution);
+    return execution;
   }
   if (seconds > 0) execution.latency = response.take<harness::Latency>();
   for (uint64_t i = 0; i < layer_count; ++i) execution.layer_seconds.push_back(response.take<double>());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/harness/protocol.hpp"
+#include "run/board.hpp"
 #include "run/data.hpp"
 #include "run/toolchain.hpp"
 #include "translate.hpp"
@@ -17,6 +18,8 @@ struct Unit {
 
 struct ProgramSettings {
   Toolchain toolchain;
+  /// Null for this machine.
+  const Board* board = nullptr;
   int64_t threads = 1;
   /// In seconds for one model; zero for none.
   int64_t time_limit = 0;
@@ -39,6 +42,9 @@ struct Execution {
   harness::Latency latency{};
   /// For a traced model.
   std::vector<double> layer_seconds;
+  /// On a board, in the place of times.
+  std::optional<BoardCosts> costs;
+  Ints layer_instructions;
 };
 
 class TemporaryFolder;

@@ -67,7 +67,10 @@ void build_and_judge(Entries entries, const ProgramSettings& settings) {
   try {
     const Program program(units, settings);
     for (const Entry& entry : entries) {
-      judge(entry, [&](const Unit& unit, const NamedTensors& inputs) { return program.run(unit, inputs).outputs; });
+      Execution last;
+      judge(entry,
+            [&](const Unit& unit, const NamedTensors& inputs) { return (last = program.run(unit, inputs)).outputs; });
+      entry.verdict->costs = last.costs;
     }
   } catch (const BuildError& error) {
     if (entries.size() > 1) return build_apart(entries, error.messages, settings);

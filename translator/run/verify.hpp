@@ -41,6 +41,8 @@ struct Verdict {
   std::vector<std::string> notes;
   double largest_error = 0;
   Status status = Status::ok;
+  /// Of the last run on a board.
+  std::optional<BoardCosts> costs;
 };
 
 /// A case that fails in any way has a verdict that says so, and does not affect the others.

@@ -5,19 +5,28 @@
 
 #include "ingot/core/meta.hpp"
 
+// Define INGOT_WEIGHTS_SECTION as a string, such as ".external_flash", to put all weights in that ELF section.
+#if defined(INGOT_WEIGHTS_SECTION)
+#define INGOT_WEIGHTS __attribute__((section(INGOT_WEIGHTS_SECTION)))
+#define INGOT_SECTION_OF(symbol) INGOT_WEIGHTS_SECTION
+#else
+#define INGOT_WEIGHTS
+#define INGOT_SECTION_OF(symbol) ".rodata." #symbol
+#endif
+
 // INGOT_EMBED defines `symbol` as the first `bytes` bytes of a file. Many source files may do so: the linker keeps one.
 #if defined(__GNUC__) && defined(__ELF__)
 #define INGOT_CAN_EMBED
 #define INGOT_EMBED(symbol, bytes, path)                                                                               \
   __asm__(".ifndef " #symbol "\n"                                                                                      \
-          ".pushsection .rodata." #symbol ",\"aG\",%progbits," #symbol ",comdat\n"                                     \
-          ".weak " #symbol "\n"                                                                                        \
-          ".type " #symbol ",%object\n"                                                                                \
-          ".size " #symbol "," #bytes "\n"                                                                             \
-          ".balign 64\n" #symbol ":\n"                                                                                 \
-          ".incbin \"" path "\",0," #bytes "\n"                                                                        \
-          ".popsection\n"                                                                                              \
-          ".endif\n")
+          ".pushsection " INGOT_SECTION_OF(symbol) ",\"aG\",%progbits," #symbol ",comdat\n"                            \
+                                                   ".weak " #symbol "\n"                                               \
+                                                   ".type " #symbol ",%object\n"                                       \
+                                                   ".size " #symbol "," #bytes "\n"                                    \
+                                                   ".balign 64\n" #symbol ":\n"                                        \
+                                                   ".incbin \"" path "\",0," #bytes "\n"                               \
+                                                   ".popsection\n"                                                     \
+                                                   ".endif\n")
 #elif defined(__GNUC__) && defined(__APPLE__)
 #define INGOT_CAN_EMBED
 #define INGOT_EMBED(symbol, bytes, path)                                                                               \

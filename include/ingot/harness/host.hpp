@@ -44,7 +44,7 @@ struct Buffer {
   static Buffer receive_from(FILE* request) {
     Buffer buffer{};
     receive(request, &buffer.argument, sizeof buffer.argument);
-    const auto [role, bytes, alignment] = buffer.argument;
+    const auto [role, bytes, alignment, offset] = buffer.argument;
     const Index page = sysconf(_SC_PAGESIZE);
     const Index span = detail::round_up(Index(bytes), page) + page;
     void* const pages = mmap(nullptr, span + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

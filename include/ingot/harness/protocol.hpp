@@ -3,6 +3,7 @@
 // The request file holds a Request, and for each parameter of the model's C function an Argument, followed by its
 // bytes if it has initial ones. The response file holds, for each of two runs, the status as an int64_t and the bytes
 // of each argument that is written back. If asked for, a Latency follows, and then each layer's time as a double.
+// A board sends a BoardUsage instead, and each layer's ticks as a uint64_t.
 #pragma once
 
 #include <stdint.h>
@@ -32,6 +33,8 @@ struct Argument {
   Role role;
   uint64_t bytes;
   uint64_t alignment;
+  /// On a board, an input or output with room in the workspace lies there.
+  int64_t workspace_offset = -1;
 };
 
 constexpr int checked_runs = 2;
@@ -41,6 +44,19 @@ struct Latency {
   double best;
   double median;
   uint64_t runs;
+};
+
+/// A board's two counters. The coarse one counts hundredths of a second, or else the overflows of the fine one.
+struct Ticks {
+  uint32_t fine;
+  uint32_t coarse;
+};
+
+struct BoardUsage {
+  Ticks ticks;
+  uint32_t stack_bytes;
+  uint32_t flash_bytes;
+  uint32_t static_bytes;
 };
 
 } // namespace ingot::harness

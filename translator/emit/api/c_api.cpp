@@ -218,6 +218,7 @@ std::string c_header(const Interface& api) {
   write_structs(out, api);
   out.line("\nsize_t {}_workspace_bytes(void);", name);
   if (!api.states.empty()) out.line("void {0}_reset({0}_state* state);", name);
+  declare_c_workspace_tensors(out, api);
   out.line("\n/* The workspace must be aligned to {}_WORKSPACE_ALIGN. It needs no initialisation. */", uppercase(name));
   std::vector<RunFunction> functions{plain_run(api), named_run(api)};
   if (api.options.c_executor) functions.push_back(executor_run(api));
@@ -231,6 +232,7 @@ std::string c_source(const Interface& api) {
   Text out;
   out.line("// {0}.cpp, {1}\n#include \"{0}.hpp\"\n\n#include \"{0}.h\"\n", name, generated_notice());
   out.line("size_t {0}_workspace_bytes() {{ return {0}::workspace_bytes; }}", name);
+  define_c_workspace_tensors(out, api);
   if (!api.states.empty()) {
     out.line("\nstatic_assert(sizeof({0}_state) == sizeof({0}::State));", name);
     out.line("void {0}_reset({0}_state* state) {{ {0}::detail::reset(*state); }}", name);

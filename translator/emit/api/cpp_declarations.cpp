@@ -116,6 +116,7 @@ void write_declarations(Text& out, const Interface& api) {
   out.line("  alignas(workspace_alignment) unsigned char bytes[{}];",
            api.report.workspace_bytes > 0 ? "workspace_bytes" : "1");
   out.line("  INGOT_INLINE operator void*() {{ return bytes; }}\n}};");
+  write_workspace_tensors(out, api);
   write_state(out, api);
   write_sizes_and_shapes(out, api);
   out.line("\n}} // namespace {}", api.options.name);

@@ -283,6 +283,8 @@ private:
       out_.line("  /// Starts the random numbers anew. After a reset the seed is 0.\n  void seed(uint64_t value) {{");
       out_.line("    state_.{0}[0] = value;\n    state_.{0}[1] = 0;\n  }}\n", state.input.name);
     }
+    if (has_workspace_tensors(api_))
+      out_.line("  Tensors tensors() {{ return {}::tensors(workspace_); }}\n", api_.options.name);
     // With every member initialised, or none, a static Model needs no code at start-up.
     out_.line("private:\n  Workspace workspace_{};", has_state() || has_shapes() ? "{}" : "");
     if (has_state()) out_.line("  State state_{{}};");

@@ -164,6 +164,11 @@ std::vector<CParameter> c_parameters(const Interface& api) {
   for (const ApiSize& size : api.chosen_sizes()) all.push_back({Kind::size, size.position, sizeof(int64_t)});
   for (const ApiTensor& input : api.inputs) all.push_back({Kind::input, input.position, max_bytes(input.stored)});
   for (const ApiTensor& output : api.outputs) all.push_back({Kind::output, output.position, max_bytes(output.stored)});
+  for (CParameter& parameter : all) {
+    const auto& offsets = parameter.kind == Kind::input ? api.report.input_offsets : api.report.output_offsets;
+    const bool is_tensor = parameter.kind == Kind::input || parameter.kind == Kind::output;
+    if (is_tensor && offsets.contains(parameter.index)) parameter.workspace_offset = offsets.at(parameter.index);
+  }
   if (!api.varying_outputs().empty()) all.push_back(shapes_parameter(api));
   return all;
 }

@@ -44,6 +44,11 @@ void write_declarations(Text& out, const Interface& api);
 void write_functions(Text& out, const Interface& api, const std::string& scope);
 Words usage_lines(const Interface& api);
 
+bool has_workspace_tensors(const Interface& api);
+void write_workspace_tensors(Text& out, const Interface& api);
+void declare_c_workspace_tensors(Text& out, const Interface& api);
+void define_c_workspace_tensors(Text& out, const Interface& api);
+
 std::string c_header(const Interface& api);
 std::string c_source(const Interface& api);
 

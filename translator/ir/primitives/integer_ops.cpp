@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "ir/primitives/matmul.hpp"
 #include "ir/primitives/view.hpp"
@@ -76,7 +77,13 @@ Value look_up(Value codes, DType to, const std::function<int64_t(int64_t)>& func
 
 Value with_code_type(Value codes, DType to) {
   if (codes.dtype() == to) return codes;
-  return look_up(codes, to, [&](int64_t code) { return code + (to == DType::u8 ? 128 : -128); });
+  // Most of these changes cancel, and the layers after them should not be said to come from their nodes.
+  std::vector<Origin>& origins = codes.graph().current_origins;
+  const Value earlier = lookup_behind(codes);
+  const std::vector<Origin> usual = std::exchange(origins, earlier ? earlier.node->origins : std::vector<Origin>{});
+  const Value result = look_up(codes, to, [&](int64_t code) { return code + (to == DType::u8 ? 128 : -128); });
+  origins = usual;
+  return result;
 }
 
 void IntegerAdd::evaluate(Evaluation& evaluation) const {
