@@ -19,9 +19,6 @@ public:
 
   Flags flags() override {
     Options& options = model_flags_.options;
-    const auto weights = [&options](const std::string& word) {
-      options.weights = WeightStorage(parse_choice(word, {"auto", "header", "source", "file"}));
-    };
     const Flags own = {
         {"MODEL", "", "The .onnx file", stores(model_)},
         {"-o,--output-dir", "DIR", "Where to write; the current folder by default", stores(folder_)},
@@ -30,8 +27,6 @@ public:
         {"--c-api", "", "Also write NAME.h and NAME.cpp, for callers in C", sets(options.c_api)},
         {"--c-executor", "", "Like --c-api, and add NAME_run_on, which runs on the caller's threads",
          sets(options.c_executor)},
-        {"--weights", "header|source|file", "Where the weights go; by default in the header if small, else beside it",
-         weights},
         {"-q,--quiet", "", "Print no summary", sets(quiet_)},
     };
     return own + model_flags_.flags();

@@ -78,6 +78,9 @@ Flags ModelFlags::flags() {
   const auto iterations = [this](const std::string& word) { options.max_iterations = parse_integer(word, 0); };
   const auto goal = [this](const std::string& word) { options.goal = Goal(parse_choice(word, {"speed", "size"})); };
   const auto ram = [this](const std::string& word) { options.max_ram = parse_bytes(word); };
+  const auto weights = [this](const std::string& word) {
+    options.weights = WeightStorage(parse_choice(word, {"auto", "header", "source", "file"}));
+  };
   const auto skip = [this](const std::string& word) {
     std::vector<std::string> choices = pass_names();
     choices.emplace_back("all");
@@ -105,6 +108,8 @@ Flags ModelFlags::flags() {
       {"--optimize", "speed|size", "What to favour; speed by default", goal},
       {"--portable", "", "Build for x86-64, AVX2 and AVX-512 at once, and choose at run time", sets(options.portable)},
       {"--max-ram", "BYTES", "Fail if the workspace, state, inputs and outputs need more: 40000, 48kB, 64KiB", ram},
+      {"--weights", "header|source|file", "Where the weights go; by default in the header if small, else beside it",
+       weights},
       {"--skip-pass", "NAME...", "Leave out one rewrite, or all", skip},
       {"--dump-passes", "", "Print the graph after each rewrite, to standard error", dump},
   };

@@ -42,9 +42,9 @@ Json layer_json(const LayerReport& layer) {
 
 Json parameter_json(const CParameter& parameter) {
   using Kind = CParameter::Kind;
-  const std::map<Kind, const char*> names = {{Kind::workspace, "workspace"}, {Kind::state, "state"},
-                                             {Kind::size, "size"},           {Kind::input, "input"},
-                                             {Kind::output, "output"},       {Kind::shapes, "shapes"}};
+  const std::map<Kind, const char*> names = {
+      {Kind::workspace, "workspace"}, {Kind::weights, "weights"}, {Kind::state, "state"},  {Kind::size, "size"},
+      {Kind::input, "input"},         {Kind::output, "output"},   {Kind::shapes, "shapes"}};
   return {{"kind", names.at(parameter.kind)}, {"index", parameter.index}, {"bytes", parameter.bytes}};
 }
 

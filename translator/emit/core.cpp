@@ -4,6 +4,7 @@
 
 #include "emit/block.hpp"
 #include "emit/literals.hpp"
+#include "emit/weight_file.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -72,6 +73,7 @@ Core emit_core(const Model& model, const Options& options) {
   std::set<DType> types;
   collect_types(steps, types);
   unit.mixes_types = types.size() > 1;
+  unit.weights.note_lineages(*model.graph);
   write_function(unit, model, steps);
 
   // Inside ingot, no name of the user's program can hide one of the library's.
@@ -79,7 +81,13 @@ Core emit_core(const Model& model, const Options& options) {
       std::move(unit.includes), text("ingot::generated::{}_layers", options.name), "", {}, std::move(unit.report)};
   if (options.trace) core.text = "extern \"C\" void ingot_trace(int layer);\n\n";
   core.text += text("namespace {} {{\n\n", core.scope);
-  core.text += unit.weights.define(core.files);
+  const std::string weights = unit.weights.define(core.files);
+  if (options.weights == WeightStorage::file) {
+    core.fingerprint = weight_fingerprint(weights + unit.definition_text + unit.code.text(), model);
+    core.files.push_back({options.name + ".weights", weight_file(unit.weights, *core.fingerprint)});
+    core.includes.insert("ingot/api/weight_file.hpp");
+  }
+  core.text += weights;
   core.text += text("\ninline namespace INGOT_ABI {{\n\n{}{}\n}} // namespace INGOT_ABI\n}} // namespace {}\n",
                     unit.definition_text, unit.code.text(), core.scope);
   core.report.workspace_bytes = steps.workspace_bytes;

@@ -10,7 +10,7 @@ namespace ingot::translator {
 /// `text` stands at global scope and defines, in the namespace `scope`:
 ///
 ///   struct Weights;
-///   const Weights& stored_weights();
+///   const Weights& stored_weights();   // unless they are in a weight file
 ///   template <class Threads>
 ///   Status run_layers(const Threads&, const Weights&, void* workspace, Index sizes..., const T* inputs..., T*
 ///   outputs...,
@@ -26,6 +26,8 @@ struct Core {
   /// Those that hold weights.
   std::vector<GeneratedFile> files;
   Report report;
+  /// If the weights are in a weight file.
+  std::optional<uint64_t> fingerprint{};
 };
 
 Core emit_core(const Model& model, const Options& options);

@@ -35,7 +35,7 @@ std::string cpp_header(const Interface& api, const Core& core) {
 Generated emit(const Model& model, const Options& options) {
   Core core = emit_core(model, options);
   if (options.portable) make_portable(core, options.name);
-  const Interface api(model, options, core.report);
+  const Interface api(model, options, core.report, core.fingerprint);
 
   std::vector<GeneratedFile> files{{options.name + ".hpp", cpp_header(api, core)}};
   if (options.c_api || options.c_executor) {

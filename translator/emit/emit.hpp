@@ -14,8 +14,8 @@ struct GeneratedFile {
 
 /// One parameter of the C function NAME_run.
 struct CParameter {
-  /// A size is an int64_t, and all others are pointers. `state` and `shapes` point to structs.
-  enum class Kind : uint8_t { workspace, state, size, input, output, shapes };
+  /// A size is an int64_t, and all others are pointers. `weights`, `state` and `shapes` point to structs.
+  enum class Kind : uint8_t { workspace, weights, state, size, input, output, shapes };
 
   /// In `state`, the elements of a carried output. In `shapes`, the extents of an output, each an int64_t.
   struct Member {

@@ -5,6 +5,8 @@
 
 #include "emit/code.hpp"
 #include "emit/literals.hpp"
+#include "ingot/api/xxh64.hpp"
+#include "ir/lineage.hpp"
 #include "plan/plan.hpp"
 
 namespace ingot::translator {
@@ -12,6 +14,8 @@ namespace {
 
 /// A compiler reads this many numbers in about a quarter of a second.
 constexpr int64_t most_literals = 300'000;
+/// Code reaches a program's other data across its constants, with 32-bit offsets.
+constexpr int64_t most_linked_bytes = 2'000'000'000;
 
 int64_t round_up(int64_t value, int64_t step) { return (value + step - 1) / step * step; }
 
@@ -24,13 +28,7 @@ uint64_t word_at(std::string_view bytes, size_t offset) {
 /// Part of the weights' symbol, so that a header cannot be linked with another translation's weights. The header then
 /// also changes whenever they do, which is what build systems watch.
 std::string digest(std::string_view bytes) {
-  constexpr uint64_t odd_multiplier = 0x9e3779b97f4a7c15;
-  uint64_t hash = bytes.size();
-  for (size_t offset = 0; offset < bytes.size(); offset += sizeof hash) {
-    hash = (hash ^ word_at(bytes, offset)) * odd_multiplier;
-    hash ^= hash >> 29;
-  }
-  return text("{:016x}", hash);
+  return text("{:016x}", ingot::detail::Xxh64::of(bytes.data(), bytes.size()));
 }
 
 std::string upper_case(std::string name) {
@@ -80,9 +78,24 @@ std::string source_file(std::string_view image, const std::string& symbol, const
 
 } // namespace
 
+void Weights::note_lineages(const Graph& graph) {
+  for (const std::unique_ptr<Node>& node : graph.nodes()) {
+    for (const Graph* body : node->primitive->bodies()) note_lineages(*body);
+    for (const Value input : node->inputs) {
+      if (lineage_of(input) != 0) lineages_.emplace(input.constant()->bytes(), lineage_of(input));
+    }
+  }
+}
+
+size_t Weights::key_of(const Tensor& tensor) const {
+  if (options_.weights != WeightStorage::file) return tensor.hash();
+  const auto known = lineages_.find(tensor.bytes());
+  return known != lineages_.end() ? known->second : std::hash<const std::byte*>()(tensor.bytes());
+}
+
 const std::string& Weights::add(const Tensor& tensor, const std::string& stem) {
   const Tensor flat = tensor.count() > 0 ? tensor.reshaped({tensor.count()}) : Tensor(tensor.dtype(), {1});
-  const size_t hash = flat.hash();
+  const size_t hash = key_of(flat);
   for (auto [known, end] = by_hash_.equal_range(hash); known != end; ++known) {
     if (members_[known->second].tensor == flat) return members_[known->second].name;
   }
@@ -96,10 +109,10 @@ const std::string& Weights::add(const Tensor& tensor, const std::string& stem) {
 
 int64_t Weights::bytes() const { return round_up(end_, alignment_); }
 
-std::string Weights::image() const {
-  std::string result(bytes(), '\0');
+std::string Weights::image(size_t margin) const {
+  std::string result(margin + bytes(), '\0');
   for (const Member& member : members_)
-    std::memcpy(result.data() + member.offset, member.tensor.bytes(), member.tensor.byte_count());
+    std::memcpy(result.data() + margin + member.offset, member.tensor.bytes(), member.tensor.byte_count());
   return result;
 }
 
@@ -130,6 +143,10 @@ std::string Weights::define_as_literals() const {
 }
 
 std::string Weights::define(std::vector<GeneratedFile>& files) const {
+  if (options_.weights == WeightStorage::file) return declare_struct();
+  if (bytes() > most_linked_bytes) {
+    fail("the weights take {} bytes, more than a linker can put in a program; add --weights file", bytes());
+  }
   int64_t count = 0;
   for (const Member& member : members_) count += member.tensor.count();
   const bool is_small = count <= most_literals;

@@ -11,14 +11,16 @@ class Weights {
 public:
   explicit Weights(const Options& options) : options_(options) {}
 
+  /// For a weight file, where tensors that are equal today share a member only if they always will be.
+  void note_lineages(const Graph& graph);
   /// The name of the member that holds the tensor. Equal tensors share one.
   const std::string& add(const Tensor& tensor, const std::string& stem);
 
   int64_t bytes() const;
-  /// The struct as it lies in memory.
-  std::string image() const;
+  /// The struct as it lies in memory, after `margin` zeros.
+  std::string image(size_t margin = 0) const;
 
-  /// Defines `struct Weights` and `stored_weights()`, and adds the files that those need.
+  /// Defines `struct Weights`. Except for a weight file, also `stored_weights()`, and adds the files which that needs.
   std::string define(std::vector<GeneratedFile>& files) const;
 
 private:
@@ -29,12 +31,14 @@ private:
     int64_t alignment;
   };
 
+  size_t key_of(const Tensor& tensor) const;
   std::string declare_struct() const;
   std::string define_as_literals() const;
 
   const Options& options_;
   std::vector<Member> members_;
   std::unordered_multimap<size_t, size_t> by_hash_;
+  std::unordered_map<const std::byte*, size_t> lineages_;
   int64_t end_ = 0;
   int64_t alignment_ = 1;
 };

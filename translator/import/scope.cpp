@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "ir/limits.hpp"
+#include "ir/lineage.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -105,7 +106,8 @@ Datum Scope::lookup(const std::string& name) {
   if (name.empty()) return {};
   if (const auto found = names_.find(name); found != names_.end()) return found->second;
   if (const auto weight = weights_.find(name); weight != weights_.end()) {
-    define(name, graph.add_constant(weight->second()));
+    const bool is_replaceable = importer.options.weights == WeightStorage::file;
+    define(name, add_constant(graph, weight->second(), is_replaceable ? std::hash<std::string>()(name) : 0));
     return names_.at(name);
   }
   if (outer_ == nullptr) fail("{} is not an input, a weight or the output of any node", quoted_name(name));

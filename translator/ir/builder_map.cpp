@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "ir/builder.hpp"
+#include "ir/lineage.hpp"
 #include "ir/primitives/complex.hpp"
 #include "ir/size_folding.hpp"
 
@@ -48,7 +49,10 @@ Value add_map(MapOp op, DType dtype, const Values& operands) {
     result.arguments.push_back(program.size());
     const Value aligned = align(operand, shape);
     if (!all_constant && tensor != nullptr && tensor->count() == 1 && !is_complex(operand.dtype())) {
-      program.push_back({.op = MapOp::literal, .dtype = operand.dtype(), .literal = tensor->reshaped({})});
+      program.push_back({.op = MapOp::literal,
+                         .dtype = operand.dtype(),
+                         .operand = lineage_of(operand),
+                         .literal = tensor->reshaped({})});
       continue;
     }
     const auto position = static_cast<size_t>(std::find(inputs.begin(), inputs.end(), aligned) - inputs.begin());

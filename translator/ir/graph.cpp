@@ -5,6 +5,7 @@
 #include "ir/builder.hpp"
 #include "ir/evaluator.hpp"
 #include "ir/limits.hpp"
+#include "ir/lineage.hpp"
 #include "ir/primitives/sizes.hpp"
 #include "ir/primitives/source.hpp"
 
@@ -91,8 +92,9 @@ Values Graph::add(PrimitivePtr primitive, Values inputs) {
     std::vector<Tensor> operands;
     for (const Value input : inputs) operands.push_back(*input.constant());
     Bindings none;
+    const Lineage lineage = lineage_of(*primitive, inputs);
     for (Tensor& result : evaluate(*primitive, std::move(operands), types, none))
-      results.push_back(add_constant(std::move(result)));
+      results.push_back(translator::add_constant(*this, std::move(result), lineage));
   } else {
     results = append(std::move(primitive), std::move(inputs), std::move(types)).outputs();
   }
@@ -101,7 +103,7 @@ Values Graph::add(PrimitivePtr primitive, Values inputs) {
 
 Value Graph::capture(Value outer) {
   if (&outer.graph() == this) return outer;
-  if (const Tensor* tensor = outer.constant()) return add_constant(*tensor);
+  if (const Tensor* tensor = outer.constant()) return translator::add_constant(*this, *tensor, lineage_of(outer));
   if (outer.from<Sizes>() != nullptr) return add(outer.node->primitive, {})[0];
 
   const Value near = parent_->capture(outer);

@@ -13,7 +13,8 @@ bool can_merge(const Node& node) {
 }
 
 size_t hash_of(const Node& node) {
-  if (const auto* constant = node.as<Constant>()) return constant->tensor.hash() ^ std::hash<Graph*>()(node.graph);
+  if (const auto* constant = node.as<Constant>())
+    return constant->tensor.hash() ^ constant->lineage ^ std::hash<Graph*>()(node.graph);
   size_t hash = std::hash<std::string>()(node.primitive->attributes()) ^ std::hash<Graph*>()(node.graph);
   for (const Value input : node.inputs) hash = hash * 31 + ValueHash()(input);
   return hash;
@@ -22,7 +23,8 @@ size_t hash_of(const Node& node) {
 bool are_equal(const Node& a, const Node& b) {
   if (a.graph != b.graph || a.primitive->name() != b.primitive->name() || a.inputs != b.inputs || a.types != b.types)
     return false;
-  if (const auto* constant = a.as<Constant>()) return constant->tensor == b.as<Constant>()->tensor;
+  if (const auto* constant = a.as<Constant>())
+    return constant->lineage == b.as<Constant>()->lineage && constant->tensor == b.as<Constant>()->tensor;
   return a.primitive->attributes() == b.primitive->attributes();
 }
 

@@ -20,6 +20,7 @@ PassFunction fuse_epilogues;
 PassFunction fuse_integer_layers;
 PassFunction fuse_maps;
 PassFunction integer_layers;
+PassFunction lift_scalars;
 PassFunction lower_dense;
 PassFunction lower_quantization;
 PassFunction merge_duplicates;
@@ -53,6 +54,7 @@ constexpr Pass passes[] = {
     {"fuse_integer_layers", fuse_integer_layers},
     {"fold_linear", fold_linear},
     {"shrink_constants", shrink_constants},
+    {"lift_scalars", lift_scalars, true},
     {"fuse_maps", fuse_maps},
     {"lower_dense", lower_dense, true},
     {"fuse_epilogues", fuse_epilogues},

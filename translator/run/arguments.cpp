@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ingot/api/weight_file.hpp"
 #include "plan/plan.hpp"
 #include "run/tensors.hpp"
 
@@ -39,6 +40,11 @@ Arguments::Item Arguments::item_for(const CParameter& parameter) const {
   const auto bytes = uint64_t(parameter.bytes);
   switch (parameter.kind) {
   case Kind::workspace: return {{Role::scratch, bytes, uint64_t(workspace_alignment(unit_->options))}, {}};
+  case Kind::weights: {
+    const std::string& file =
+        std::ranges::find(unit_->generated.files, unit_->options.name + ".weights", &GeneratedFile::name)->contents;
+    return {{Role::input, file.size(), weight_file_alignment}, file};
+  }
   case Kind::state: return {{Role::state, bytes, sizeof(int64_t)}, state_bytes(parameter)};
   case Kind::shapes: return {{Role::output, bytes, sizeof(int64_t)}, {}};
   case Kind::size: {

@@ -11,6 +11,13 @@ namespace ingot::translator {
 namespace fs = std::filesystem;
 namespace {
 
+std::string entry_of(const Options& options) {
+  const std::string run = options.name + (options.c_executor ? "_run_on" : "_run");
+  if (options.weights != WeightStorage::file) return text("entry<{}>", run);
+  return text("entry_with_weights<{0}, {1}, {2}_weights, {2}_load_weights, {2}::weight_file_bytes>", run,
+              options.c_executor ? 2 : 1, options.name);
+}
+
 std::string main_source(const std::vector<const Unit*>& units, int64_t threads) {
   std::string source = "#include \"ingot/harness/host.hpp\"\n";
   if (threads > 1) source += "#include \"ingot/thread_pool.hpp\"\n";
@@ -19,8 +26,7 @@ std::string main_source(const std::vector<const Unit*>& units, int64_t threads) 
     for (const GeneratedFile& file : unit->generated.files) {
       if (file.name == unit->options.name + ".cpp") source += text("#include \"{}\"\n", file.name);
     }
-    entries +=
-        text("      ingot::harness::entry<{}_run{}>,\n", unit->options.name, unit->options.c_executor ? "_on" : "");
+    entries += text("      ingot::harness::{},\n", entry_of(unit->options));
   }
   source +=
       text("\nint main(int, char** arguments) {{\n  const ingot::harness::Entry models[] = {{\n{}  }};\n", entries);

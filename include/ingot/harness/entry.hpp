@@ -26,4 +26,19 @@ template <class... Parameters> int call(int (*function)(Parameters...), void* co
 
 template <auto Function> int entry(void* const* arguments) { return call(Function, arguments); }
 
+template <class... Parameters> constexpr int count_parameters(int (*)(Parameters...)) { return sizeof...(Parameters); }
+
+/// For a model with a weight file. The argument at `Position` holds the file, which the first call loads.
+template <auto Function, int Position, class Weights, auto Load, size_t FileBytes>
+int entry_with_weights(void* const* arguments) {
+  static Weights weights;
+  if (weights.data == nullptr) {
+    if (const int status = Load(&weights, arguments[Position], FileBytes)) return status;
+  }
+  constexpr int count = count_parameters(Function);
+  void* loaded[count];
+  for (int i = 0; i < count; ++i) loaded[i] = i == Position ? &weights : arguments[i];
+  return call(Function, loaded);
+}
+
 } // namespace ingot::harness

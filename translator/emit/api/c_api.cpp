@@ -121,6 +121,7 @@ struct RunFunction {
 RunFunction run_function(const Interface& api, const std::string& suffix, const Words& first, const Words& tensors) {
   const std::string& name = api.options.name;
   Words parameters = first + Words{"void* " + api.own.workspace};
+  if (api.fingerprint) parameters.push_back(text("const {}_weights* {}", name, api.own.weights));
   if (!api.states.empty()) parameters.push_back(text("{}_state* {}", name, api.own.state));
   parameters = parameters + each_of(api.chosen_sizes(), [](const ApiSize& size) { return "int64_t " + size.name; });
   parameters = parameters + tensors;
@@ -163,6 +164,7 @@ void define_run(Text& out, const Interface& api, const RunFunction& function, co
 
   Words arguments{threads, own.workspace};
   Words checked;
+  if (api.fingerprint) arguments.push_back(own.weights + "->data");
   if (!api.states.empty()) arguments.push_back("*" + own.state);
   if (!api.kept_sizes().empty()) checked.push_back("*" + own.state);
   if (!api.chosen_sizes().empty()) {
@@ -185,6 +187,7 @@ void define_run(Text& out, const Interface& api, const RunFunction& function, co
 void define_named_run(Text& out, const Interface& api) {
   const OwnNames& own = api.own;
   Words arguments{own.workspace};
+  if (api.fingerprint) arguments.push_back(own.weights);
   if (!api.states.empty()) arguments.push_back(own.state);
   arguments = arguments + size_names(api) +
               each_of(api.inputs, [&](const ApiTensor& input) { return own.inputs + "->" + input.name; }) +
@@ -216,6 +219,7 @@ std::string c_header(const Interface& api) {
   out.line("\n#ifdef __cplusplus\nextern \"C\" {{\n#endif");
   write_shared_types(out, api);
   write_structs(out, api);
+  if (api.fingerprint) declare_c_weights(out, api);
   out.line("\nsize_t {}_workspace_bytes(void);", name);
   if (!api.states.empty()) out.line("void {0}_reset({0}_state* state);", name);
   declare_c_workspace_tensors(out, api);
@@ -237,6 +241,7 @@ std::string c_source(const Interface& api) {
     out.line("\nstatic_assert(sizeof({0}_state) == sizeof({0}::State));", name);
     out.line("void {0}_reset({0}_state* state) {{ {0}::detail::reset(*state); }}", name);
   }
+  if (api.fingerprint) define_c_weights(out, api);
   define_run(out, api, plain_run(api), "ingot::Serial{}");
   define_named_run(out, api);
   if (api.options.c_executor) {

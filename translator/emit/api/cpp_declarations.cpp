@@ -117,6 +117,7 @@ void write_declarations(Text& out, const Interface& api) {
            api.report.workspace_bytes > 0 ? "workspace_bytes" : "1");
   out.line("  INGOT_INLINE operator void*() {{ return bytes; }}\n}};");
   write_workspace_tensors(out, api);
+  if (api.fingerprint) write_weight_file_types(out, api);
   write_state(out, api);
   write_sizes_and_shapes(out, api);
   out.line("\n}} // namespace {}", api.options.name);

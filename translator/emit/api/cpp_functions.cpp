@@ -24,6 +24,7 @@ class FunctionWriter {
 public:
   FunctionWriter(Text& out, const Interface& api) : out_(out), api_(api), own_(api.own) {
     memory_.add("void*", own_.workspace);
+    if (api.fingerprint) memory_.add("const Weights&", own_.weights);
     if (has_state()) memory_.add("State&", own_.state);
     if (!api.chosen_sizes().empty()) sizes_.add("const Sizes&", own_.sizes);
     if (has_shapes()) shapes_.add("Shapes&", own_.shapes);
@@ -37,6 +38,7 @@ public:
 
   void write(const std::string& scope) {
     out_.line("namespace {} {{\ninline namespace INGOT_ABI {{", api_.options.name);
+    if (api_.fingerprint) write_weights_class(out_);
     write_struct("Inputs", "Input", api_.inputs);
     write_struct("Outputs", "Output", api_.outputs);
     out_.line("\nnamespace detail {{");
@@ -113,7 +115,9 @@ private:
   }
 
   Words layer_arguments(const std::string& scope) const {
-    Words arguments{own_.threads, scope + "::stored_weights()", own_.workspace};
+    const std::string weights = api_.fingerprint ? text("*static_cast<const {}::Weights*>({})", scope, own_.weights)
+                                                 : scope + "::stored_weights()";
+    Words arguments{own_.threads, weights, own_.workspace};
     for (const ApiSize& size : api_.sizes) {
       arguments.push_back(text("ingot::Index({}.{})", size.kept ? own_.state : own_.sizes, size.name));
     }
@@ -132,6 +136,7 @@ private:
 
   void write_pointer_run(const std::string& scope) {
     Words parameters{"const Threads& " + own_.threads, "void* " + own_.workspace};
+    if (api_.fingerprint) parameters.push_back("const void* " + own_.weights);
     if (has_state()) parameters.push_back("AnyState& " + own_.state);
     parameters = parameters + sizes_.parameters;
     for (const ApiTensor& input : api_.inputs) {
@@ -144,6 +149,7 @@ private:
     out_.line("\ntemplate <class Threads{}{}>", has_state() ? ", class AnyState" : "",
               has_shapes() ? ", class AnyShapes" : "");
     out_.list("ingot::Status run(", parameters, ") {");
+    if (api_.fingerprint) out_.line("  if ({} == nullptr) return ingot::Status::bad_weights;", own_.weights);
 
     const auto [extents, reported] = output_extents();
     Words arguments = layer_arguments(scope);
@@ -213,8 +219,10 @@ private:
     write_container_checks();
     Words pointers;
     for (const std::string& name : tensors_.arguments) pointers.push_back(name + ".data()");
+    Words memory = memory_.arguments;
+    if (api_.fingerprint) memory[1] += ".data";
     out_.list("  return detail::run(",
-              Words{text("ingot::detail::threads_of({})", own_.threads)} + (memory_ + sizes_).arguments + pointers +
+              Words{text("ingot::detail::threads_of({})", own_.threads)} + memory + sizes_.arguments + pointers +
                   shapes_.arguments,
               ");");
     out_.line("}}");
@@ -250,6 +258,7 @@ private:
 
   void write_method(const Signature& own) {
     Words arguments{"workspace_"};
+    if (api_.fingerprint) arguments.emplace_back("weights_");
     if (has_state()) arguments.emplace_back("state_");
     arguments = arguments + own.arguments;
     if (has_shapes()) arguments.emplace_back("shapes_");
@@ -273,6 +282,8 @@ private:
       out_.line("  /// Those of the last run that succeeded.");
       out_.line("  const Shapes& shapes() const {{ return shapes_; }}\n");
     }
+    if (api_.fingerprint)
+      out_.line("  /// Load them before the first run.\n  Weights& weights() {{ return weights_; }}\n");
     if (has_state()) {
       out_.line("  State& state() {{ return state_; }}\n  const State& state() const {{ return state_; }}");
       out_.line("  void reset() {{ detail::reset(state_); }}");
@@ -286,7 +297,8 @@ private:
     if (has_workspace_tensors(api_))
       out_.line("  Tensors tensors() {{ return {}::tensors(workspace_); }}\n", api_.options.name);
     // With every member initialised, or none, a static Model needs no code at start-up.
-    out_.line("private:\n  Workspace workspace_{};", has_state() || has_shapes() ? "{}" : "");
+    out_.line("private:\n  Workspace workspace_{};", has_state() || has_shapes() || api_.fingerprint ? "{}" : "");
+    if (api_.fingerprint) out_.line("  Weights weights_{{}};");
     if (has_state()) out_.line("  State state_{{}};");
     if (has_shapes()) out_.line("  Shapes shapes_{{}};");
     out_.line("}};");
@@ -317,6 +329,10 @@ Words usage_lines(const Interface& api) {
                            std::max<int64_t>(max_count(tensor.stored.shape), 1)));
       arguments.push_back(tensor.name);
     }
+  }
+  if (api.fingerprint) {
+    lines.push_back(text("// With {}.weights mapped or read into memory:", name));
+    lines.emplace_back("ingot::Status loaded = model.weights().load(file, file_bytes);");
   }
   lines.push_back(text("ingot::Status status = model.run({});", join(arguments)));
   return lines;

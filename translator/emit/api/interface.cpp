@@ -77,11 +77,12 @@ CParameter shapes_parameter(const Interface& api) {
 
 } // namespace
 
-Interface::Interface(const Model& of, const Options& chosen, const Report& costs)
-    : model(of), options(chosen), report(costs) {
+Interface::Interface(const Model& of, const Options& chosen, const Report& costs, std::optional<uint64_t> of_weights)
+    : model(of), options(chosen), report(costs), fingerprint(of_weights) {
   const Graph& graph = *model.graph;
   Names names;
-  for (const char* type : {"_state", "_inputs", "_outputs", "_shapes"}) names.add_unique(options.name + type);
+  for (const char* type : {"_weights", "_state", "_inputs", "_outputs", "_shapes"})
+    names.add_unique(options.name + type);
   const auto describe = [&](size_t position, const Port& port, Value value, const std::string& kind) {
     return ApiTensor{position, &port, value.type(), names.add(port.name + suffix_of(port.part), kind)};
   };
@@ -109,8 +110,8 @@ Interface::Interface(const Model& of, const Options& chosen, const Report& costs
     sizes.push_back({sizes.size(), symbol, names.add(symbol->name, "size"), source_of(graph, symbol)});
   }
   const auto ours = [&](const char* name) { return names.add_unique(name); };
-  own = {ours("workspace"), ours("state"),  ours("sizes"),   ours("inputs"),
-         ours("outputs"),   ours("shapes"), ours("threads"), ours("extents")};
+  own = {ours("workspace"), ours("weights"), ours("state"),   ours("sizes"),  ours("inputs"),
+         ours("outputs"),   ours("shapes"),  ours("threads"), ours("extents")};
 }
 
 std::vector<ApiSize> Interface::chosen_sizes() const {
@@ -160,6 +161,7 @@ std::string c_type(DType dtype) {
 std::vector<CParameter> c_parameters(const Interface& api) {
   using Kind = CParameter::Kind;
   std::vector<CParameter> all{{Kind::workspace, 0, api.report.workspace_bytes}};
+  if (api.fingerprint) all.push_back({Kind::weights, 0, 2 * sizeof(void*)});
   if (!api.states.empty()) all.push_back(state_parameter(api));
   for (const ApiSize& size : api.chosen_sizes()) all.push_back({Kind::size, size.position, sizeof(int64_t)});
   for (const ApiTensor& input : api.inputs) all.push_back({Kind::input, input.position, max_bytes(input.stored)});

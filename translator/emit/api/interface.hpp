@@ -32,15 +32,17 @@ struct ApiSize {
 
 /// The identifiers of our own parameters. They give way to the model's names.
 struct OwnNames {
-  std::string workspace, state, sizes, inputs, outputs, shapes, threads, extents;
+  std::string workspace, weights, state, sizes, inputs, outputs, shapes, threads, extents;
 };
 
 struct Interface {
-  Interface(const Model& of, const Options& chosen, const Report& costs);
+  Interface(const Model& of, const Options& chosen, const Report& costs, std::optional<uint64_t> of_weights);
 
   const Model& model;
   const Options& options;
   const Report& report;
+  /// If the caller loads the weights from a file.
+  std::optional<uint64_t> fingerprint;
   std::vector<ApiTensor> inputs;
   std::vector<ApiTensor> outputs;
   std::vector<ApiState> states;

@@ -42,6 +42,11 @@ Words label_literals(const Tensor& labels);
 void write_declarations(Text& out, const Interface& api);
 /// The functions and the Model class. `scope` holds run_layers.
 void write_functions(Text& out, const Interface& api, const std::string& scope);
+/// What a model with a weight file has besides.
+void write_weight_file_types(Text& out, const Interface& api);
+void write_weights_class(Text& out);
+void declare_c_weights(Text& out, const Interface& api);
+void define_c_weights(Text& out, const Interface& api);
 Words usage_lines(const Interface& api);
 
 bool has_workspace_tensors(const Interface& api);

@@ -29,7 +29,7 @@ struct MapStep {
   MapOp op;
   DType dtype;
   std::vector<size_t> arguments{}; ///< Earlier steps.
-  size_t operand = 0;              ///< For MapOp::operand: which one.
+  size_t operand = 0;              ///< For MapOp::operand: which one. For MapOp::literal: its lineage.
   Tensor literal{};                ///< For MapOp::literal: one element.
 };
 

@@ -15,8 +15,9 @@ struct Input final : Primitive {
 
 struct Constant final : Primitive {
   Tensor tensor;
+  size_t lineage; ///< See ir/lineage.hpp.
 
-  explicit Constant(Tensor value) : tensor(std::move(value)) {}
+  explicit Constant(Tensor value, size_t from = 0) : tensor(std::move(value)), lineage(from) {}
   std::string_view name() const override { return "constant"; }
   std::string attributes() const override { return ""; }
   std::vector<Type> infer(const std::vector<Type>& /*inputs*/) const override { return {tensor.type()}; }

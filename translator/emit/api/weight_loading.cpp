@@ -1,0 +1,67 @@
+// The part of the C++ and C interfaces that loads a weight file.
+#include "emit/api/names.hpp"
+#include "emit/api/text.hpp"
+#include "ingot/api/weight_file.hpp"
+
+namespace ingot::translator {
+namespace {
+
+uint64_t file_bytes(const Interface& api) { return sizeof(ingot::detail::WeightFileHeader) + api.report.weight_bytes; }
+
+std::string c_loader(const Interface& api) {
+  return text("int {0}_load_weights({0}_weights* weights, const void* file, size_t bytes)", api.options.name);
+}
+
+} // namespace
+
+void write_weight_file_types(Text& out, const Interface& api) {
+  out.line(R"(
+inline constexpr uint64_t weight_fingerprint = {:#018x};
+inline constexpr size_t weight_file_bytes = {};
+
+/// Room to read {}.weights into, for callers who do not map it.
+struct WeightFile {{
+  alignas(ingot::weight_file_alignment) unsigned char bytes[weight_file_bytes];
+}};)",
+           api.fingerprint.value_or(0), file_bytes(api), api.options.name);
+}
+
+void write_weights_class(Text& out) {
+  out.append(R"(
+/// Refers to a weight file in the caller's memory, which must stay as it is. Copy it to share the file.
+struct Weights {
+  const void* data = nullptr;  ///< Null until a load succeeds.
+  const char* error = nullptr; ///< Why the last load failed.
+
+  /// Checks the whole file. After a failure, the earlier weights are still in use.
+  ingot::Status load(const void* file, size_t bytes) {
+    return ingot::detail::load_weights(*this, file, bytes, weight_fingerprint, weight_bytes);
+  }
+};
+)");
+}
+
+void declare_c_weights(Text& out, const Interface& api) {
+  out.line(R"(
+#define {1}_WEIGHT_FILE_BYTES {2}
+#define {1}_WEIGHT_FILE_ALIGN {3}
+
+/* Refers to a weight file in the caller's memory, which must stay as it is. Start from zeros. */
+typedef struct {0}_weights {{
+  const void* data;  /* Null until a load succeeds. */
+  const char* error; /* Why the last load failed. */
+}} {0}_weights;
+
+/* Checks the whole file. After a failure, the earlier weights are still in use. */
+{4};)",
+           api.options.name, uppercase(api.options.name), file_bytes(api), weight_file_alignment, c_loader(api));
+}
+
+void define_c_weights(Text& out, const Interface& api) {
+  out.line("\n{} {{", c_loader(api));
+  out.line("  return int(ingot::detail::load_weights(*weights, file, bytes, {0}::weight_fingerprint, "
+           "{0}::weight_bytes));\n}}",
+           api.options.name);
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,53 @@
+#include "emit/weight_file.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "ingot/api/weight_file.hpp"
+
+namespace ingot::translator {
+namespace {
+
+using ingot::detail::WeightFileHeader;
+using ingot::detail::Xxh64;
+
+/// Raise it when a kernel comes to read the same weights in another way, although its call is spelled as before.
+constexpr int packing_revision = 1;
+
+/// Comments name ONNX nodes, which exporters number anew each time.
+std::string without_remarks(std::string_view code) {
+  std::string kept;
+  while (!code.empty()) {
+    std::string_view line = code.substr(0, code.find('\n'));
+    code.remove_prefix(std::min(line.size() + 1, code.size()));
+    line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
+    if (!line.starts_with("//") && !line.starts_with("ingot_trace(")) kept += line;
+  }
+  return kept;
+}
+
+std::string facts_of(const Port& port) {
+  std::string facts = text("\n{} {}", port.name, to_string(port.type));
+  if (port.quantization) facts += text(" {} {}", port.quantization->scale, port.quantization->zero_point);
+  if (port.initial) facts.append(reinterpret_cast<const char*>(port.initial->bytes()), port.initial->byte_count());
+  return facts;
+}
+
+} // namespace
+
+uint64_t weight_fingerprint(std::string_view code, const Model& model) {
+  std::string all = text("{}\n{}", packing_revision, without_remarks(code));
+  for (const Port& port : model.inputs) all += facts_of(port);
+  for (const Port& port : model.outputs) all += facts_of(port);
+  return Xxh64::of(all.data(), all.size());
+}
+
+std::string weight_file(const Weights& weights, uint64_t fingerprint) {
+  WeightFileHeader header{.fingerprint = fingerprint, .weight_bytes = uint64_t(weights.bytes())};
+  std::string file = weights.image(sizeof header);
+  header.checksum = Xxh64::of(file.data() + sizeof header, header.weight_bytes);
+  std::memcpy(file.data(), &header, sizeof header);
+  return file;
+}
+
+} // namespace ingot::translator
