@@ -42,7 +42,7 @@ def trained(seed, text=NETWORK):
     weights = {name: random(*shape, seed=100 * seed + i) / 8 for i, (name, shape) in enumerate(SHAPES.items())}
     model = parse(text, **weights | {"variance": weights["variance"] + 1})
     for node in model.graph.node:
-        node.name = f"{node.op_type}_{seed}"
+        node.name = f"{node.output[0]}_{seed}"
     return model
 
 

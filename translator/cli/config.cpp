@@ -22,12 +22,18 @@ public:
 
   Flags flags() override {
     return {{"--cflags", "", "The include flags", sets(cflags_)},
+            {"--cmake-dir", "", "The folder for CMake's ingot_DIR", sets(cmake_dir_)},
             {"--operators", "", "The domain, name and first opset of each operator that has a rule of its own",
              sets(operators_)}};
   }
 
   Exit run() override {
-    if (cflags_ == operators_) fail("say what to print: --cflags or --operators");
+    if (int(cflags_) + int(cmake_dir_) + int(operators_) != 1)
+      fail("say what to print: --cflags, --cmake-dir or --operators");
+    if (cmake_dir_) {
+      fmt::println("{}", (installation().xsimd.parent_path() / "cmake").string());
+      return Exit::success;
+    }
     if (operators_) {
       print_operators();
       return Exit::success;
@@ -40,6 +46,7 @@ public:
 
 private:
   bool cflags_ = false;
+  bool cmake_dir_ = false;
   bool operators_ = false;
 };
 

@@ -22,6 +22,8 @@ Json ports_json(const std::vector<Port>& ports) {
     list.back().update(type_json(port.type));
     if (const auto& codes = port.quantization)
       list.back().update({{"scale", codes->scale}, {"zero_point", codes->zero_point}});
+    constexpr const char* parts[] = {"tensor", "elements", "shapes", "length", "present"};
+    list.back()["part"] = parts[size_t(port.part)];
   }
   return list;
 }
@@ -45,7 +47,11 @@ Json parameter_json(const CParameter& parameter) {
   const std::map<Kind, const char*> names = {
       {Kind::workspace, "workspace"}, {Kind::weights, "weights"}, {Kind::state, "state"},  {Kind::size, "size"},
       {Kind::input, "input"},         {Kind::output, "output"},   {Kind::shapes, "shapes"}};
-  return {{"kind", names.at(parameter.kind)}, {"index", parameter.index}, {"bytes", parameter.bytes}};
+  Json json = {{"kind", names.at(parameter.kind)}, {"index", parameter.index}, {"bytes", parameter.bytes}};
+  for (const auto& [output, offset, bytes] : parameter.members) {
+    json["members"].push_back({{"output", output}, {"offset", offset}, {"bytes", bytes}});
+  }
+  return json;
 }
 
 } // namespace

@@ -6,6 +6,7 @@
 
 #include "ir/primitives/integer_conv.hpp"
 #include "ir/primitives/view.hpp"
+#include "options.hpp"
 #include "passes/rewriter.hpp"
 
 namespace ingot::translator {
@@ -142,7 +143,9 @@ Value without_dead_inputs(Value x) {
 
 } // namespace
 
-bool drop_dead_channels(Graph& graph, const Options& /*options*/) {
+bool drop_dead_channels(Graph& graph, const Options& options) {
+  if (options.weights == WeightStorage::file) return false; // Other channels are dead after retraining.
+
   // The rewriter credits a replacement with the whole chain that it drops, but here each layer stays itself.
   Node* latest = nullptr;
   std::vector<Origin> its_origins;

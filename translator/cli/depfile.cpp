@@ -1,0 +1,37 @@
+#include "cli/depfile.hpp"
+
+#include "import/external_files.hpp"
+
+namespace ingot::cli {
+namespace fs = std::filesystem;
+namespace {
+
+/// A model chooses the names of its data files, and Make must take them for nothing but names.
+std::string make_word(const std::string& path) {
+  const auto is_syntax = [](unsigned char c) { return c < ' ' || c == ';' || c == '|' || c == '\\'; };
+  std::string word;
+  for (const char c : path) {
+    if (is_syntax(c)) fail("--depfile: Make has no way to name {}; rename that file or folder", quoted_name(path));
+    if (c == ' ' || c == '#' || c == ':') word += '\\';
+    if (c == '$') word += '$';
+    word += c;
+  }
+  return word;
+}
+
+} // namespace
+
+std::string depfile(const std::string& target, const Source& source, const ModelFlags& flags) {
+  std::set<fs::path> files = external_files(source);
+  files.insert(source.path);
+  for (const std::string& word : flags.constants) files.insert(split_assignment(word, declared_inputs(source)).second);
+
+  std::string rule = make_word(target) + ":";
+  for (const fs::path& file : files) {
+    std::error_code is_no_path;
+    if (fs::is_regular_file(file, is_no_path)) rule += " \\\n  " + make_word(fs::absolute(file).string());
+  }
+  return rule + "\n";
+}
+
+} // namespace ingot::cli

@@ -1,0 +1,11 @@
+// Tells a build system which files a translation has read.
+#pragma once
+
+#include "cli/model_flags.hpp"
+
+namespace ingot::cli {
+
+/// A rule in Make's syntax: `target` depends on the model, its external data, and the files given to --const.
+std::string depfile(const std::string& target, const Source& source, const ModelFlags& flags);
+
+} // namespace ingot::cli
