@@ -24,6 +24,7 @@ std::string make_word(const std::string& path) {
 std::string depfile(const std::string& target, const Source& source, const ModelFlags& flags) {
   std::set<fs::path> files = external_files(source);
   files.insert(source.path);
+  files.insert(flags.options.custom_operator_files.begin(), flags.options.custom_operator_files.end());
   for (const std::string& word : flags.constants) files.insert(split_assignment(word, declared_inputs(source)).second);
 
   std::string rule = make_word(target) + ":";

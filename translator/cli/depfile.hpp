@@ -5,7 +5,7 @@
 
 namespace ingot::cli {
 
-/// A rule in Make's syntax: `target` depends on the model, its external data, and the files given to --const.
+/// A rule in Make's syntax: `target` depends on the model, its external data, and the files given to flags.
 std::string depfile(const std::string& target, const Source& source, const ModelFlags& flags);
 
 } // namespace ingot::cli

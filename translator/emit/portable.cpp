@@ -30,7 +30,7 @@ GeneratedFile source_file(const std::string& name, int number, const std::string
 constexpr std::string_view dispatcher = R"(
 namespace ingot::generated::{0}_builds {{
 
-using {0}_layers::stored_weights;
+using {0}_layers::{2};
 using Layers = decltype({0}_layers::run_layers<Executor>);
 extern Layers* const baseline;
 extern Layers* const avx2;
@@ -61,7 +61,7 @@ void make_portable(Core& core, const std::string& name) {
   const std::string widest = has_integer_kernels ? "avx512_vnni" : "avx512";
 
   core.includes.insert("ingot/portable/dispatch.hpp");
-  core.text += text(dispatcher, name, widest);
+  core.text += text(dispatcher, name, widest, core.fingerprint ? "Weights" : "stored_weights");
   core.scope = text("ingot::generated::{}_builds", name);
   core.files.push_back(source_file(name, 1, "baseline"));
   core.files.push_back(source_file(name, 2, "avx2"));

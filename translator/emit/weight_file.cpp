@@ -29,7 +29,9 @@ std::string without_remarks(std::string_view code) {
 std::string facts_of(const Port& port) {
   std::string facts = text("\n{} {}", port.name, to_string(port.type));
   if (port.quantization) facts += text(" {} {}", port.quantization->scale, port.quantization->zero_point);
-  if (port.initial) facts.append(reinterpret_cast<const char*>(port.initial->bytes()), port.initial->byte_count());
+  for (const std::optional<Tensor>& values : {port.initial, port.labels}) {
+    if (values) facts.append(reinterpret_cast<const char*>(values->bytes()), values->byte_count());
+  }
   return facts;
 }
 

@@ -1,6 +1,7 @@
 // Folding turns Expand and ConstantOfShape into large constants. Where a broadcast serves as well, this undoes that.
 #include <cstring>
 
+#include "ir/lineage.hpp"
 #include "ir/primitives/concat.hpp"
 #include "ir/primitives/view.hpp"
 #include "passes/rewriter.hpp"
@@ -32,6 +33,7 @@ bool repeats_along(const Tensor& tensor, int64_t axis) {
 Value shrunk(Value x) {
   constexpr int64_t worth_a_look = 1024;
   if (x.constant() == nullptr || x.constant()->byte_count() < worth_a_look) return x;
+  if (lineage_of(x) != 0) return x; // It need not repeat itself after retraining.
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (repeats_along(*x.constant(), axis)) x = slice(x, axis, 0, 1);
   }

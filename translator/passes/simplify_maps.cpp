@@ -1,6 +1,7 @@
 // Keeps maps from working on repetitions, and drops those that change nothing.
 #include <algorithm>
 
+#include "ir/lineage.hpp"
 #include "ir/primitives/view.hpp"
 #include "passes/rewriter.hpp"
 
@@ -9,6 +10,7 @@ namespace {
 
 /// The smallest tensor that broadcasts to `x`.
 Value without_repetitions(Value x) {
+  if (lineage_of(x) != 0) return x;
   if (const Tensor* tensor = x.constant(); tensor != nullptr && tensor->count() > 1 && tensor->is_uniform()) {
     return x.graph().add_constant(tensor->strided_copy({}, {}));
   }
@@ -23,7 +25,7 @@ Value without_repetitions(Value x) {
 
 bool is_number(Value x, double number) {
   const Tensor* tensor = x.constant();
-  return tensor != nullptr && tensor->count() == 1 && tensor->real(0) == number;
+  return tensor != nullptr && lineage_of(x) == 0 && tensor->count() == 1 && tensor->real(0) == number;
 }
 
 /// The argument that an operation merely passes on. The sign of a zero does not count.
@@ -47,7 +49,7 @@ Value simplify(Value result) {
     const MapStep& step = map->program[position];
     if (!step.arguments.empty()) return {};
     if (step.op == MapOp::literal) {
-      arguments.push_back(result.graph().add_constant(step.literal));
+      arguments.push_back(add_constant(result.graph(), step.literal, step.operand));
     } else {
       arguments.push_back(without_repetitions(result.operand(step.operand)));
       shrinks = shrinks || arguments.back() != result.operand(step.operand);

@@ -107,6 +107,7 @@ Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
   write_files(files);
   if (settings_.board != nullptr) {
     if (settings_.threads > 1) fail("a board has one core; leave out --threads");
+    if (units_[0]->options.weights == WeightStorage::file) fail("a board has no files; leave out --weights file");
     // An image for each, so that its size is the model's.
     for (const Unit* unit : units_)
       build_image(*settings_.board, settings_.toolchain, folder_, unit->options.name, unit->generated);
