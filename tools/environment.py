@@ -62,4 +62,6 @@ def install_python_packages(requirements: Path, prefix: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prefix", type=Path, help="the folder to install into")
-    install_libraries(parser.parse_args().prefix)
+    parser.add_argument("--listing", type=Path, default=ROOT / "environment.yml", help="another file of that form")
+    options = parser.parse_args()
+    install_libraries(options.prefix, options.listing.resolve())

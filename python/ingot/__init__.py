@@ -1,0 +1,6 @@
+"""Translates ONNX models into C++, and runs the result on NumPy arrays."""
+
+from ingot._command import Error, Options, translate
+from ingot._compiled import CompiledModel, StatusError, compile
+
+__all__ = ["CompiledModel", "Error", "Options", "StatusError", "compile", "translate"]

@@ -1,0 +1,185 @@
+"""Builds a model's C ABI as a shared library, and calls it."""
+
+import _ctypes
+import ctypes
+import json
+import os
+import shlex
+import tempfile
+import threading
+import uuid
+import weakref
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ingot._command import Error, ModelSource, Options, execute, program, translate
+
+ALIGNMENT = 64
+STATUS_NAMES = (
+    *("ok", "wrong_size", "size_out_of_range", "bound_exceeded", "shape_mismatch"),
+    *("index_out_of_range", "division_by_zero", "invalid_value", "bad_weights"),
+)
+STRING = np.dtype("S128")
+SPECIAL_TYPES = {"string": STRING, "int4": "int8", "uint4": "uint8", "int2": "int8", "uint2": "uint8"}
+
+
+class StatusError(Error):
+    """A run did not succeed. `status` is the name of its ingot::Status."""
+
+    def __init__(self, status: str) -> None:
+        super().__init__(f"the model returned the status {status}")
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    dtype: np.dtype[Any]
+    shape: tuple[int | str, ...]
+    """A text stands for a size that varies."""
+
+    @staticmethod
+    def of(facts: Mapping[str, Any]) -> "Port":
+        name, element = facts["name"], facts["type"]
+        if facts["part"] != "tensor":
+            raise Error(f"{name!r} is a sequence or optional; run this model with ingot.backend")
+        try:
+            return Port(name, np.dtype(SPECIAL_TYPES.get(element, element)), tuple(facts["shape"]))
+        except TypeError:
+            raise Error(f"{name!r} is {element}, which NumPy lacks; run this model with ingot.backend") from None
+
+    def accept(self, value: ArrayLike, sizes: dict[str, int]) -> NDArray[Any]:
+        """The value as the model reads it. Adds the run-time sizes that it shows to `sizes`."""
+        array = np.asarray(value)
+        if self.dtype == STRING:
+            array = array if array.dtype.kind == "S" else np.char.encode(array.astype(str))
+            if np.any(np.char.str_len(array) >= STRING.itemsize):
+                raise ValueError(f"input {self.name!r} has a string of more than {STRING.itemsize - 1} bytes")
+        dense = np.require(array, self.dtype, ["C", "A"])
+        if self.dtype.kind in "biu" and dense.dtype != array.dtype and not np.array_equal(dense, array):
+            raise ValueError(f"input {self.name!r} is {self.dtype}, which cannot hold the values given")
+        if dense.ndim != len(self.shape) or any(
+            given != (sizes.setdefault(extent, given) if isinstance(extent, str) else extent)
+            for given, extent in zip(dense.shape, self.shape, strict=True)
+        ):
+            expected = tuple(sizes.get(str(extent), extent) for extent in self.shape)
+            raise ValueError(f"input {self.name!r} has the shape {dense.shape}, but the model takes {expected}")
+        return dense
+
+
+def aligned_bytes(count: int) -> NDArray[np.uint8]:
+    memory = np.empty(count + ALIGNMENT, np.uint8)
+    return memory[-memory.ctypes.data % ALIGNMENT :][:count]
+
+
+def address(array: NDArray[Any]) -> ctypes.c_void_p:
+    return ctypes.c_void_p(array.ctypes.data)
+
+
+class CompiledModel:
+    """What compile() returns. It owns one workspace and one state, so calls from several threads take turns."""
+
+    def __init__(self, library: Path, report: Mapping[str, Any], weight_file: Path) -> None:
+        self._parameters = report["c_parameters"]
+        self._sizes = [size["name"] for size in report["sizes"]]
+        self.inputs = [Port.of(report["inputs"][each["index"]]) for each in self._of_kind("input")]
+        self.outputs = [Port.of(report["outputs"][each["index"]]) for each in self._of_kind("output")]
+        self._memory = {
+            each["kind"]: aligned_bytes(each["bytes"])
+            for each in self._parameters
+            if each["kind"] in ("workspace", "weights", "state", "shapes")
+        }
+        self._lock = threading.Lock()
+        self._library = ctypes.CDLL(str(library))
+        weakref.finalize(self, _ctypes.dlclose, self._library._handle).atexit = False
+        if "weights" in self._memory:
+            self._weights = np.memmap(weight_file, mode="r")
+            size = ctypes.c_size_t(self._weights.size)
+            self._check(self._library.net_load_weights(address(self._memory["weights"]), address(self._weights), size))
+        self.reset()
+
+    def __call__(self, /, *inputs: ArrayLike, **named: ArrayLike) -> list[NDArray[Any]]:
+        """The outputs, for inputs in the model's order or by name."""
+        names = [port.name for port in self.inputs]
+        if len(inputs) > len(names) or set(named) != set(names[len(inputs) :]):
+            raise TypeError(f"the model takes the inputs {names}")
+        values = dict(zip(names, inputs, strict=False)) | named
+        sizes: dict[str, int] = {}
+        arrays = [port.accept(values[port.name], sizes) for port in self.inputs]
+        outputs = [np.empty(each["bytes"], np.uint8) for each in self._of_kind("output")]
+
+        tensors = iter([*arrays, *outputs])
+        arguments = [
+            ctypes.c_int64(sizes[self._sizes[each["index"]]])
+            if each["kind"] == "size"
+            else address(self._memory[each["kind"]] if each["kind"] in self._memory else next(tensors))
+            for each in self._parameters
+        ]
+        with self._lock:
+            self._check(self._library.net_run(*arguments))
+            shapes = self._reported_shapes()
+        return [
+            self._as_tensor(memory, port, shapes.get(each["index"], port.shape))
+            for memory, port, each in zip(outputs, self.outputs, self._of_kind("output"), strict=True)
+        ]
+
+    def reset(self) -> None:
+        """Returns the state to what it was before the first call."""
+        if "state" in self._memory:
+            with self._lock:
+                self._library.net_reset(address(self._memory["state"]))
+
+    def _of_kind(self, kind: str) -> list[Any]:
+        return [each for each in self._parameters if each["kind"] == kind]
+
+    def _reported_shapes(self) -> dict[int, Any]:
+        return {
+            member["output"]: self._memory["shapes"][member["offset"] :][: member["bytes"]].view(np.int64).tolist()
+            for each in self._of_kind("shapes")
+            for member in each["members"]
+        }
+
+    @staticmethod
+    def _as_tensor(memory: NDArray[np.uint8], port: Port, shape: Any) -> NDArray[Any]:
+        tensor: NDArray[Any] = np.ndarray(shape, port.dtype, memory)
+        if port.dtype != STRING:
+            return tensor
+        # What follows a string's end is not specified.
+        return np.array([text.partition(b"\0")[0].decode() for text in tensor.flat], str).reshape(shape)
+
+    @staticmethod
+    def _check(status: int) -> None:
+        if status != 0:
+            raise StatusError(STATUS_NAMES[status])
+
+
+def compile(
+    model: ModelSource,
+    *,
+    cxx: str | None = None,
+    cxxflags: Sequence[str] = ("-O2", "-march=native"),
+    **options: Unpack[Options],
+) -> CompiledModel:
+    """Translates the model and builds it with `cxx`, which is $CXX or c++ by default."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        options["flags"] = [*options.get("flags", ()), f"--report={folder}/report.json"]
+        translate(model, folder, name="net", c_api=True, **options)
+        # The loader would take a library for an earlier one of the same path.
+        library = folder / f"{uuid.uuid4()}.so"
+        # Each library keeps to its own symbols, since all models here have one name.
+        exports = folder / "exports.map"
+        exports.write_text("{ global: net_*; local: *; };")
+        execute(
+            *shlex.split(cxx or os.environ.get("CXX") or "c++"),
+            *("-std=c++17", "-shared", "-fPIC", "-fno-semantic-interposition", *cxxflags),
+            *shlex.split(execute(program(), "config", "--cflags").stdout),
+            *sorted(folder.glob("*.cpp")),
+            *(f"-Wl,--version-script={exports}", "-o", library),
+        )
+        return CompiledModel(library, json.loads((folder / "report.json").read_bytes()), folder / "net.weights")

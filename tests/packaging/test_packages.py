@@ -1,0 +1,113 @@
+"""The archive and the wheel, made from the build that is there, and then ingot built anew from a git URL."""
+
+import sys
+import tarfile
+
+import pytest
+from manual import blocks_of
+from outside import (
+    BUILD,
+    ONLINE,
+    PLAIN,
+    TOOLS,
+    assert_classifies_digits,
+    assert_self_contained,
+    configure,
+    copy_digits,
+    make,
+    plainly,
+    translate_and_run_digits,
+    write_project,
+)
+from support import DIGITS, ROOT, execute
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("archive")
+    execute(TOOLS / "cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
+    [packed] = folder.glob("ingot-*.tar.gz")
+    with tarfile.open(packed) as contents:
+        contents.extractall(folder / "unpacked", filter="data")
+    [prefix] = (folder / "unpacked").iterdir()
+    return prefix.rename(folder / "moved here é")
+
+
+def test_archive_translates_digits(archive, tmp_path):
+    assert_self_contained(archive)
+    (tmp_path / "ingot").symlink_to(archive / "bin" / "ingot")
+    translate_and_run_digits(tmp_path / "ingot", tmp_path / "digits")
+
+
+def test_archive_has_licences_and_no_path_of_the_checkout(archive):
+    licences = archive / "share" / "ingot" / "licenses"
+    for name in ("ingot.txt", "xsimd.txt", "translator.txt", "libonnx/LICENSE", "libprotobuf/LICENSE"):
+        assert (licences / name).stat().st_size > 100
+    plainly("grep", "--recursive", "--fixed-strings", ROOT, archive / "share", archive / "include", status=1)
+
+
+def test_archive_serves_pkg_config(archive):
+    search = PLAIN | {"PKG_CONFIG_PATH": str(archive / "share" / "pkgconfig")}
+    line = 'eval "c++ -std=c++17 $(pkg-config --cflags ingot) -xc++ -M -" > /dev/null'
+    execute("sh", "-c", line, env=search, input='#include "ingot/kernels/map.hpp"')
+
+
+def test_archive_serves_the_project_of_the_manual(archive, tmp_path):
+    project = copy_digits(tmp_path / "project")
+    (project / "CMakeLists.txt").write_text(blocks_of(ROOT / "docs" / "cmake.md", "cmake")[0].code)
+    configure(project, f"-DCMAKE_PREFIX_PATH={archive}")
+    make(project)
+    assert_classifies_digits(project / "build" / "app")
+
+
+def check_installed_package(requirement, tmp_path):
+    execute(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    python = tmp_path / "venv" / "bin" / "python"
+    execute(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", requirement, env=ONLINE)
+    [prefix] = (tmp_path / "venv" / "lib").glob("python*/site-packages/ingot/prefix")
+    assert_self_contained(prefix)
+    assert (prefix.parent / "py.typed").exists()
+
+    command = tmp_path / "venv" / "bin" / "ingot"
+    translate_and_run_digits(command, tmp_path / "digits")
+    project = write_project(tmp_path / "project", "find_package(ingot 0.1 REQUIRED)", "NONE")
+    configure(project, "-Dingot_DIR=" + plainly(command, "config", "--cmake-dir").stdout.strip())
+    script = """if True:
+        import ingot, numpy
+        label, *pixels = numpy.loadtxt("samples.txt")[3]
+        [scores] = ingot.compile("digits.onnx", cxxflags=["-DINGOT_SCALAR"])(numpy.reshape(pixels, (1, 64)))
+        assert scores.argmax() == label"""
+    plainly(python, "-c", script, cwd=tmp_path / "digits")
+
+
+def test_wheel(tmp_path):
+    settings = ["-Ccmake.source-dir=tests/packaging/prebuilt", f"-Ccmake.define.INGOT_BUILD={BUILD}"]
+    tools = ONLINE | {"PATH": f"{TOOLS}:{PLAIN['PATH']}"}
+    execute(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, *settings, ROOT, env=tools)
+    [wheel] = tmp_path.glob("ingot_onnx-*-py3-none-linux_*.whl")
+    check_installed_package(wheel, tmp_path)
+
+
+# These two install the libraries and build the translator from the last commit.
+
+
+@pytest.mark.full
+def test_pip_install_from_git(tmp_path):
+    check_installed_package(f"git+{ROOT.as_uri()}", tmp_path)
+
+
+@pytest.mark.full
+def test_fetch_content_from_git(tmp_path):
+    commit = execute("git", "rev-parse", "HEAD", cwd=ROOT).stdout.strip()
+    project = write_project(
+        tmp_path / "project",
+        f"""include(FetchContent)
+        FetchContent_Declare(ingot GIT_REPOSITORY {ROOT.as_uri()} GIT_TAG {commit})
+        FetchContent_MakeAvailable(ingot)
+        ingot_add_model(digits MODEL "{DIGITS}/digits.onnx")
+        add_executable(app "{DIGITS}/main.cpp")
+        target_link_libraries(app PRIVATE digits)""",
+    )
+    configure(project, env=ONLINE)
+    make(project, env=ONLINE)
+    assert_classifies_digits(project / "build" / "app")
