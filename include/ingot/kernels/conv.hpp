@@ -83,6 +83,8 @@ INGOT_NOINLINE void convolve_tile(const ConvStrip<LinesAhead>& strip, const Pixe
   tile.spill(sums);
 }
 
+inline constexpr Index most_line_tile_depth = 320;
+
 /// Where sums are short, finding each pixel and moving its sums through memory would take as long as the arithmetic.
 /// Such layers get code of their own for runs of pixels along a line, at offsets that the compiler knows.
 template <int Vectors, class In, class W, class Out> struct LineTiles {
@@ -100,7 +102,14 @@ template <int Vectors, class In, class W, class Out> struct LineTiles {
     const Index across = ceil_div(region.extents[3], rows);
     const Index tiles = region.extents[0] * region.extents[2] * across;
     const Index first = tiles * part / parts;
-    const TapLoop lines = region.taps[1];
+
+    // One flat loop, as GCC moves the sums between registers around each nested one.
+    Index offsets[most_line_tile_depth];
+    Index depth = 0;
+    region.for_each_tap([&](Index input, Index /*tap*/) {
+      for (Index channel = 0; channel < channels; ++channel) offsets[depth++] = input + channel * stride<3>(in);
+    });
+
     Index x = first % across * rows;
     for (Index left = tiles * (part + 1) / parts - first, line = first / across; left > 0; ++line, x = 0) {
       Pixel origin = region.first;
@@ -111,23 +120,13 @@ template <int Vectors, class In, class W, class Out> struct LineTiles {
         const Index corner = smaller(x, end - rows);
         const auto pixel_step = get<1>(window.strides) * stride<2>(in);
         const float* input = in.data + origin.input + corner * pixel_step;
-        const float* filter = weights;
         Tile<rows, Vectors> tile;
         start(tile);
         INGOT_NO_UNROLL
-        for (Index y = 0; y < lines.count; ++y) {
-          const auto step = [&](Index tap, Index channel) INGOT_INLINE_LAMBDA {
-            const float* from = input + (y * lines.input_step + tap * get<1>(window.dilations) * stride<2>(in) +
-                                         channel * stride<3>(in));
-            tile.add_products([&](int row) INGOT_INLINE_LAMBDA { return from[row * pixel_step]; }, filter,
-                              panel_stride);
-            filter += panel_width;
-          };
-          INGOT_NO_UNROLL
-          for (Index tap = 0; tap < taps; ++tap) {
-            INGOT_NO_UNROLL
-            for (Index channel = 0, end_channel = channels; channel < end_channel; ++channel) step(tap, channel);
-          }
+        for (Index k = 0; k < depth; ++k) {
+          const float* from = input + offsets[k];
+          tile.add_products([&](int row) INGOT_INLINE_LAMBDA { return from[row * pixel_step]; },
+                            weights + k * panel_width, panel_stride);
         }
         tile.finish(tail, [&](simd::Vec sum, Index row, Index column, auto count) INGOT_INLINE_LAMBDA {
           const Index at = corner + row;
@@ -139,8 +138,8 @@ template <int Vectors, class In, class W, class Out> struct LineTiles {
 };
 
 template <bool Transposed, class W, class Depth, class Out> constexpr bool has_line_tiles(int vectors) {
-  return !Transposed && simd::lanes > 1 && is_fixed_plane_window<W>() && bound_of<Depth> <= 320 / vectors &&
-         bound_of<ExtentOf<-2, Out>> >= 12;
+  return !Transposed && simd::lanes > 1 && is_fixed_plane_window<W>() &&
+         bound_of<Depth> <= most_line_tile_depth / vectors && bound_of<ExtentOf<-2, Out>> >= 12;
 }
 
 template <bool Transposed, class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue>

@@ -34,10 +34,13 @@ template <Index Block, class In, class E, class Channels> class ExpandedRing {
 
 public:
   /// It starts at line `first_line`, and keeps `reach` lines.
-  INGOT_INLINE ExpandedRing(float* data, Index reach, const In& in, Index image, Index first_line, Index first_channel)
+  INGOT_INLINE ExpandedRing(float* data, Index reach, const In& in, const E& expansion, Index image, Index first_line,
+                            Index first_channel)
       : data_(data), lines_(reach + ceil_div(rows - 1, larger(extent<2>(in), 1))), image_(image),
         first_channel_(first_channel), next_pixel_(first_line * extent<2>(in) / rows * rows),
-        position_(next_pixel_ % larger(lines_ * extent<2>(in), 1)) {}
+        position_(next_pixel_ % larger(lines_ * extent<2>(in), 1)),
+        ahead_(Ahead::past(expansion.weights.data + first_channel * extent<3>(in), extent<3>(in), Block,
+                           extent<1>(in) * extent<2>(in) / rows * (Block / (vectors * simd::lanes)))) {}
 
   Index lines() const { return lines_; }
 
@@ -52,8 +55,8 @@ public:
       for (Index offset = 0; offset < block; offset += width) {
         for_column_block<vectors>(channels, (first_channel_ + offset) / width,
                                   [&](Index column, auto across, auto tail) INGOT_INLINE_LAMBDA {
-                                    Tile<int(decltype(height)::value), int(decltype(across)::value)> tile;
-                                    expand(tile, in, expansion, pixel, column, tail, offset);
+                                    expand<int(decltype(height)::value), int(decltype(across)::value)>(
+                                        in, expansion, pixel, column, tail, offset);
                                   });
       }
       position_ += height;
@@ -69,21 +72,22 @@ public:
   }
 
 private:
-  template <class T, class Tail>
-  INGOT_INLINE void expand(T& tile, const In& in, const E& expansion, Index pixel, Index column, Tail tail,
-                           Index offset) const {
+  template <int Rows, int Vectors, class Tail>
+  INGOT_INLINE void expand(const In& in, const E& expansion, Index pixel, Index column, Tail tail, Index offset) {
     auto right = right_matrix(packed(expansion.weights), 0, in.shape);
     right.data += panel_offset(column, right.panel_stride);
-    Lookahead<0> none{};
-    tile.start(expansion.bias, column, tail);
-    accumulate<1>(tile, in, in.data + image_ * stride<0>(in) + pixel * stride<2>(in), right, tail, none);
-
     float* corner = data_ + position_ * Block + offset;
     const Index first_row = image_ * extent<1>(in) * extent<2>(in) + pixel;
-    tile.finish(tail, [&](simd::Vec sum, Index down, Index across, auto count) INGOT_INLINE_LAMBDA {
+    const auto store = [&](simd::Vec sum, Index down, Index across, auto count) INGOT_INLINE_LAMBDA {
       simd::store(corner + down * Block + across, expansion.epilogue(sum, first_row + down, column + across, count));
-    });
+    };
+    multiply_tile<1, spills_sums<ExtentOf<3, In>, decltype(expansion.epilogue)>(rows), Rows, Vectors>(
+        in, in.data + image_ * stride<0>(in) + pixel * stride<2>(in), right, expansion.bias, column, tail, ahead_,
+        store);
   }
+
+  // In a small image each weight is used so few times that the wait for it shows.
+  using Ahead = Lookahead<(simd::lanes > 1 && bound_of<Pixels> <= 256 ? 1 : 0)>;
 
   float* data_;
   Index lines_;
@@ -91,6 +95,7 @@ private:
   Index first_channel_;
   Index next_pixel_;
   Index position_;
+  Ahead ahead_;
 };
 
 } // namespace detail
@@ -137,7 +142,7 @@ INGOT_NOINLINE void expand_depthwise(const Threads& threads, In in, E expansion,
       };
 
       Index y = line % height;
-      ExpandedRing<Block, In, E, Channels> ring(data, reach, in, image, larger(top_of(y), 0), first_channel);
+      ExpandedRing<Block, In, E, Channels> ring(data, reach, in, expansion, image, larger(top_of(y), 0), first_channel);
       const Index end_y = smaller(y + end - line, height);
       line += end_y - y;
       INGOT_NO_UNROLL

@@ -90,8 +90,48 @@ INGOT_INLINE void accumulate(Tile<Rows, Vectors>& tile, const A& a, const float*
   for (Index k = split_depth; k < depth; ++k) step(tile, k);
 }
 
+/// The same in a function of its own, which all layers of equal depth share.
+template <int Splits, int Rows, int Vectors, class A, class Right, class Tail, class Ahead>
+INGOT_NOINLINE void spill_products(A a, Right right, Tail tail, Ahead& shared_ahead, simd::Vec (*sums)[Vectors]) {
+  Ahead ahead = shared_ahead;
+  Tile<Rows, Vectors> tile;
+  tile.clear();
+  accumulate<Splits>(tile, a, a.data, right, tail, ahead);
+  tile.spill(sums);
+  shared_ahead = ahead;
+}
+
+/// A detour of the sums through memory saves much code, and costs no time under a deep product or before a costly
+/// epilogue.
+template <class Depth, class Epilogue> constexpr bool spills_sums(int tile_rows) {
+  const bool is_deep = bound_of<Depth> > (simd::lanes == 1 ? 64 : 256);
+  return tile_rows > 1 && (is_costly<Epilogue> || (is_deep && !is_same<Epilogue, NoEpilogue>));
+}
+
+/// Calls store(sum, row, column, count) for a tile of the product plus the bias from `column` on.
+template <int Splits, bool Spills, int Rows, int Vectors, class A, class Right, class Bias, class Tail, class Ahead,
+          class Store>
+INGOT_INLINE void multiply_tile(const A& a, const float* left, const Right& right, const Bias& bias, Index column,
+                                Tail tail, Ahead& ahead, Store store) {
+  if constexpr (Spills) {
+    simd::Vec sums[Rows][Vectors];
+    spill_products<Splits, Rows, Vectors>(view(left, dims(1_c, extent<-1>(a)), dims(stride<-2>(a), stride<-1>(a))),
+                                          right, Right::readable(tail), ahead, sums);
+    finish_spilled<Vectors>(sums, Rows, tail,
+                            [&](simd::Vec sum, Index down, Index across, auto count) INGOT_INLINE_LAMBDA {
+                              if constexpr (!is_same<Bias, NoBias>) sum += load_bias(bias, column + across, count);
+                              store(sum, down, across, count);
+                            });
+  } else {
+    Tile<Rows, Vectors> tile;
+    tile.start(bias, column, tail);
+    accumulate<Splits>(tile, a, left, right, tail, ahead);
+    tile.finish(tail, store);
+  }
+}
+
 /// Every choice about one product that its types decide.
-template <class Rows, class Depth, class Columns> struct ProductPlan {
+template <class Rows, class Depth, class Columns, class RightMatrices> struct ProductPlan {
   static constexpr TileShape tile = choose_tile(bound_of<Rows>, bound_of<Columns>);
   static constexpr Index width = tile.vectors * simd::lanes;
   static constexpr Index weight_count = bounded_product<Depth, Columns>();
@@ -100,11 +140,9 @@ template <class Rows, class Depth, class Columns> struct ProductPlan {
   static constexpr int splits =
       simd::lanes == 1 || bound_of<Depth> < 8 ? 1 : int(larger(smaller(8 / (tile.rows * tile.vectors), 4), 1));
 
-  // Under a deep product, a detour of the sums through memory costs no time and saves much code.
-  static constexpr bool spills = bound_of<Depth> > 64 && tile.rows > 1;
-
   // Few weights under many rows stay in cache, while rows and results stream through memory in order.
-  static constexpr bool streams_rows = weight_count <= 8192 || (weight_count <= 65536 && bound_of<Rows> >= 128);
+  static constexpr bool streams_rows =
+      bounded_product<RightMatrices, Depth, Columns>() <= 65536 && (weight_count <= 8192 || bound_of<Rows> >= 128);
 
   static constexpr int lines_ahead =
       simd::lanes == 1 || streams_rows || tile.rows <= 2
@@ -116,18 +154,30 @@ template <class Rows, class Depth, class Columns> struct ProductPlan {
   static constexpr Index block_rows(Index rows, Index depth, Index columns) {
     if (streams_rows) return tile.rows;
     Index blocks = ceil_div(rows, larger(98304 / larger(depth + smaller(columns, 256), 1), 48));
-    if (columns < 4 * width) blocks = larger(blocks, smaller(rows / 24, 8)); // so that threads have something to share
+    if (columns < 4 * width && bound_of<RightMatrices> == 1)
+      blocks = larger(blocks, smaller(rows / 24, 8)); // so that threads have something to share
     return round_up(larger(ceil_div(rows, larger(blocks, 1)), 1), tile.rows);
   }
 };
 
-/// matmul for floats, inlined into its caller.
-template <class Threads, class A, class B, class Bias, class Out, class Epilogue>
-INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out, Epilogue epilogue) {
+/// How many different matrices of weights a product passes through.
+template <class B> struct WeightMatrices { using Count = Fixed<1>; };
+template <class Panels> struct WeightMatrices<Packed<Panels>> {
+  using Count = decltype(batch_count<Panels::rank - 3>(static_cast<const Panels*>(nullptr)->shape));
+};
+
+struct NoErrand {
+  INGOT_INLINE void operator()(Index /*part*/, Index /*parts*/) const {}
+};
+
+/// matmul for floats, inlined into its caller. errand(part, parts) is called at even intervals, to prefetch.
+template <class Threads, class A, class B, class Bias, class Out, class Epilogue, class Errand = NoErrand>
+INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out, Epilogue epilogue,
+                           Errand errand = {}) {
   using Rows = ExtentOf<-2, Out>;
   using Depth = ExtentOf<-1, A>;
   using Columns = ExtentOf<-1, Out>;
-  using Plan = ProductPlan<Rows, Depth, Columns>;
+  using Plan = ProductPlan<Rows, Depth, Columns, typename WeightMatrices<B>::Count>;
   constexpr int batch_axes = Out::rank - 2;
   using Batches = decltype(batch_count<batch_axes>(out.shape));
 
@@ -142,6 +192,7 @@ INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out,
   constexpr Index work = bounded_product<Batches, Fixed<larger(bound_of<Rows>, 4)>, Depth, Columns>();
   const Index blocks = batch_count<batch_axes>(out.shape) * row_blocks() * column_blocks();
   share_out<work>(threads, blocks, [=](Index block) INGOT_INLINE_LAMBDA {
+    errand(block, blocks);
     const Index batch = batch_axes == 0 ? 0 : block / column_blocks() / row_blocks();
     const Index first_row = block / column_blocks() % row_blocks() * block_rows();
     const Index end_row = smaller(first_row + block_rows(), extent<-2>(out));
@@ -156,28 +207,14 @@ INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out,
           right.data, extent<-1>(a), larger(vectors * simd::lanes, panel_width), block_rows() / Plan::tile.rows);
 
       for_row_tiles<Plan::tile.rows, Rows>(first_row, end_row, [&](Index row, auto height) INGOT_INLINE_LAMBDA {
-        constexpr int tile_rows = int(decltype(height)::value);
-        Tile<tile_rows, strip_vectors> tile;
-        tile.start(bias, column, tail);
-        accumulate<Plan::splits>(tile, a, left + row * stride<-2>(a), right, tail, ahead);
-
         float* corner = results + row * stride<-2>(out) + column;
         const Index flat_row = batch * extent<-2>(out) + row;
         const auto store = [=](simd::Vec sum, Index down, Index across, auto count) INGOT_INLINE_LAMBDA {
           simd::store(corner + down * stride<-2>(out) + across, epilogue(sum, flat_row + down, column + across, count),
                       count);
         };
-        if constexpr (is_costly<Epilogue> && Plan::tile.rows > 1) {
-          simd::Vec sums[tile_rows][strip_vectors];
-          tile.spill(sums);
-          finish_apart<strip_vectors>(sums, tile_rows, tail, store);
-        } else if constexpr (Plan::spills && !is_same<Epilogue, NoEpilogue>) {
-          simd::Vec sums[tile_rows][strip_vectors];
-          tile.spill(sums);
-          finish_spilled<strip_vectors>(sums, tile_rows, tail, store);
-        } else {
-          tile.finish(tail, store);
-        }
+        multiply_tile<Plan::splits, spills_sums<Depth, Epilogue>(Plan::tile.rows), int(decltype(height)::value),
+                      strip_vectors>(a, left + row * stride<-2>(a), right, bias, column, tail, ahead, store);
       });
     };
     for_column_block<Plan::tile.vectors>(extent<-1>(out), block % column_blocks(), multiply_strip);

@@ -80,6 +80,8 @@ struct WinogradTile {
 
 /// Tiles of Height x Width outputs under the taps of W, and how they cover Out.
 template <int Height, int Width, class W, class Out> struct WinogradTiling {
+  static constexpr int height = Height;
+  static constexpr int width = Width;
   static constexpr int down = Height + int(get<0>(decltype(W::taps){})) - 1;
   static constexpr int across = Width + int(get<1>(decltype(W::taps){})) - 1;
 
@@ -93,6 +95,17 @@ template <int Height, int Width, class W, class Out> struct WinogradTiling {
     return {number / columns / lines, number / columns % lines * Height, number % columns * Width};
   }
 
+  /// Asks for Width pixels of an image, from (y, x) past the corner of a tile on.
+  template <class Image> INGOT_INLINE static void prefetch(const Image& image, WinogradTile tile, Index y, Index x) {
+    y += tile.top;
+    x += tile.left;
+    if (y < 0 || x < 0 || y >= extent<1>(image)) return;
+    for (const Index end = smaller(x + Width, extent<2>(image)); x < end; ++x) {
+      const float* pixel = image.data + tile.image * stride<0>(image) + y * stride<1>(image) + x * stride<2>(image);
+      for (Index channel = 0; channel < extent<3>(image); channel += panel_width) simd::prefetch_outer(pixel + channel);
+    }
+  }
+
   /// The rows of a block's products. Where they are fixed, those past the last tile are computed and ignored.
   template <Index Block> INGOT_INLINE static auto product_rows([[maybe_unused]] Index tiles) {
     if constexpr (decltype(Out::shape)::all_fixed) {
@@ -104,8 +117,8 @@ template <int Height, int Width, class W, class Out> struct WinogradTiling {
 
   template <Index PositionStride, class Bias, class Epilogue>
   INGOT_INLINE static void finish(const float* products, WinogradTile tile, Bias bias, Out out, Epilogue epilogue) {
-    const Index height = smaller(extent<1>(out) - tile.top, Height);
-    const Index width = smaller(extent<2>(out) - tile.left, Width);
+    const Index lines_inside = smaller(extent<1>(out) - tile.top, Height);
+    const Index pixels_inside = smaller(extent<2>(out) - tile.left, Width);
     float* corner = out.data + tile.image * stride<0>(out) + tile.top * stride<1>(out) + tile.left * stride<2>(out);
     const Index first_row = (tile.image * extent<1>(out) + tile.top) * extent<2>(out) + tile.left;
 
@@ -122,11 +135,11 @@ template <int Height, int Width, class W, class Out> struct WinogradTiling {
       }
       const simd::Vec offset = load_bias(bias, channel, count);
       INGOT_NO_UNROLL
-      for (Index y = 0; y < height; ++y) {
+      for (Index y = 0; y < lines_inside; ++y) {
         const auto results = WinogradAxis<across>::template outputs<Width>(lines[y]);
         INGOT_UNROLL
         for (int x = 0; x < Width; ++x) {
-          if (x >= width) break;
+          if (x >= pixels_inside) break;
           simd::store(corner + y * stride<1>(out) + x * stride<2>(out) + channel,
                       epilogue(results[x] + offset, first_row + y * extent<2>(out) + x, channel, count), count);
         }
@@ -134,6 +147,12 @@ template <int Height, int Width, class W, class Out> struct WinogradTiling {
     });
   }
 };
+
+template <class Threads, class Samples, class Weights, class Products, class Errand>
+INGOT_NOINLINE void multiply_samples(const Threads& threads, Samples samples, Weights weights, Products products,
+                                     Errand errand) {
+  multiply(threads, samples, packed(weights), NoBias{}, products, NoEpilogue{}, errand);
+}
 
 /// Makes the tiles [first, end), a block at a time.
 template <class Tiling, Index Block, class Threads, class In, class Weights, class Bias, class W, class Out,
@@ -160,9 +179,25 @@ INGOT_INLINE void convolve_blocks(const Threads& threads, Index first, Index end
           sample_stride);
     });
     const auto rows = Tiling::template product_rows<Block>(tiles);
-    matmul(threads, view(samples, dims(positions, rows, inputs), dims(sample_stride, padded_inputs, 1_c)),
-           packed(weights), NoBias{},
-           view(products, dims(positions, rows, padded_outputs), dims(product_stride, padded_outputs, 1_c)));
+    // The transforms do too little arithmetic to hide a wait for memory, so the products fetch what those need next.
+    const auto prefetch = [=](Index part, Index parts) INGOT_INLINE_LAMBDA {
+      if constexpr (simd::lanes > 1 &&
+                    bounded_product<ElementCount<In>>() + bounded_product<ElementCount<Out>>() > 200'000) {
+        const Index lines = tiles * Tiling::height;
+        for (Index line = lines * part / parts, last = lines * (part + 1) / parts; line < last; ++line) {
+          const Index tile = first + line / Tiling::height;
+          const Index y = line % Tiling::height;
+          Tiling::prefetch(out, Tiling::tile(out, tile), y, 0);
+          if (tile + Block >= end) continue;
+          Tiling::prefetch(in, Tiling::tile(out, tile + Block),
+                           y + Tiling::down - Tiling::height - get<0>(window.pads_before),
+                           Tiling::across - Tiling::width - get<1>(window.pads_before));
+        }
+      }
+    };
+    multiply_samples(
+        threads, view(samples, dims(positions, rows, inputs), dims(sample_stride, padded_inputs, 1_c)), weights,
+        view(products, dims(positions, rows, padded_outputs), dims(product_stride, padded_outputs, 1_c)), prefetch);
     share_out<transform_work * padded_outputs>(threads, tiles, [&](Index i) INGOT_INLINE_LAMBDA {
       Tiling::template finish<decltype(product_stride)::value>(products + i * padded_outputs,
                                                                Tiling::tile(out, first + i), bias, out, epilogue);

@@ -163,9 +163,20 @@ INGOT_INLINE void store_in_pieces(float* to, __m256 x, Index count) {
 
 INGOT_INLINE __mmask16 first_lanes(Index count) { return __mmask16((1U << count) - 1U); }
 INGOT_INLINE Floats load_first(const float* from, Index count) {
+#if defined(__GNUC__)
+  // A masked access waits for stores to its unused lanes too, and crosses cache lines with them.
+  if (__builtin_constant_p(count) && count == 8) return _mm512_zextps256_ps512(_mm256_loadu_ps(from));
+  if (__builtin_constant_p(count) && count == 4) return _mm512_zextps128_ps512(_mm_loadu_ps(from));
+#endif
   return _mm512_maskz_loadu_ps(first_lanes(count), from);
 }
-INGOT_INLINE void store_first(float* to, Floats x, Index count) { _mm512_mask_storeu_ps(to, first_lanes(count), x); }
+INGOT_INLINE void store_first(float* to, Floats x, Index count) {
+#if defined(__GNUC__)
+  if (__builtin_constant_p(count) && count == 8) return _mm256_storeu_ps(to, _mm512_castps512_ps256(x));
+  if (__builtin_constant_p(count) && count == 4) return _mm_storeu_ps(to, _mm512_castps512_ps128(x));
+#endif
+  _mm512_mask_storeu_ps(to, first_lanes(count), x);
+}
 INGOT_INLINE Floats at_least(Floats x, Floats low) { return _mm512_max_ps(low, x); }
 INGOT_INLINE Floats at_most(Floats x, Floats high) { return _mm512_min_ps(high, x); }
 INGOT_INLINE Floats scale(Floats x, Floats exponent) { return _mm512_scalef_ps(x, exponent); }

@@ -126,12 +126,6 @@ INGOT_INLINE void finish_spilled(const simd::Vec (*sums)[Vectors], Index rows, T
   }
 }
 
-/// The same in a call. Otherwise the compiler loads the constants of `store` early, into registers that the tile needs.
-template <int Vectors, class Tail, class Store>
-INGOT_NOINLINE void finish_apart(const simd::Vec (*sums)[Vectors], Index rows, Tail tail, Store store) {
-  finish_spilled<Vectors>(sums, rows, tail, store);
-}
-
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
