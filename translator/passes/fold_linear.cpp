@@ -84,32 +84,37 @@ Value fold_step(Value result) {
   return folded ? reshape(folded, result.shape()) : Value{};
 }
 
-/// Widens the window's own padding by that of `x`, if `x` is its spatial axes padded with `filler`.
-bool take_padding(Window& window, Value x, double filler) {
-  const auto* pad = x.from<Pad>();
-  if (pad == nullptr || pad->padding != Padding::constant || window.transposed) return false;
-  const Tensor* constant = x.operand(1).constant();
-  if (constant == nullptr || constant->real(0) != filler) return false;
-  if (x.dim(0) != x.operand(0).dim(0) || x.dim(-1) != x.operand(0).dim(-1)) return false;
-  for (int64_t i = 0; i < window.rank(); ++i) window.axes[i].pad = window.axes[i].pad + pad->before[i + 1];
-  return true;
+/// If `x` is a tensor whose spatial axes were padded with `filler`, gives that tensor and adds the padding to the
+/// window.
+Value take_padding(Window& window, Value x, double filler) {
+  const auto* reordering = x.from<Transpose>();
+  const Ints order = reordering != nullptr ? reordering->order : axis_range(0, x.rank());
+  const Value padded = reordering != nullptr ? x.operand(0) : x;
+  const auto* pad = padded.from<Pad>();
+  if (pad == nullptr || pad->padding != Padding::constant || window.transposed) return {};
+  const Tensor* constant = padded.operand(1).constant();
+  const Value inner = transpose(padded.operand(0), order);
+  if (constant == nullptr || constant->real(0) != filler || inner.dim(0) != x.dim(0) || inner.dim(-1) != x.dim(-1))
+    return {};
+  for (int64_t i = 0; i < window.rank(); ++i) window.axes[i].pad = window.axes[i].pad + pad->before[order[i + 1]];
+  return inner;
 }
 
 Value fold_padding(Value result) {
   Values inputs = result.node->inputs;
   if (const auto* layer = result.from<Conv>()) {
     Conv padded = *layer;
-    if (!take_padding(padded.window, inputs[0], 0)) return {};
-    inputs[0] = inputs[0].operand(0);
-    return result.graph().add(padded, inputs)[0];
+    inputs[0] = take_padding(padded.window, inputs[0], 0);
+    return inputs[0] ? result.graph().add(padded, inputs)[0] : Value{};
   }
   const auto* layer = result.from<Pool>();
   if (layer == nullptr || !layer->epilogue.empty() || layer->pooling == Pooling::arg_max) return {};
   Window window = layer->window;
-  if (!take_padding(window, inputs[0], layer->pooling == Pooling::max ? -INFINITY : 0)) return {};
-  if (layer->pooling != Pooling::average) return pool(inputs[0].operand(0), layer->pooling, window);
+  const Value inner = take_padding(window, inputs[0], layer->pooling == Pooling::max ? -INFINITY : 0);
+  if (!inner) return {};
+  if (layer->pooling != Pooling::average) return pool(inner, layer->pooling, window);
   if (!layer->window.stays_inside(inputs[0].shape())) return {};
-  return pool(inputs[0].operand(0), Pooling::sum, window) * (1 / static_cast<double>(window.tap_count()));
+  return pool(inner, Pooling::sum, window) * (1 / static_cast<double>(window.tap_count()));
 }
 
 } // namespace

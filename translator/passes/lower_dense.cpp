@@ -12,6 +12,26 @@
 namespace ingot::translator {
 namespace {
 
+/// Where the left operand is x times one factor for each step along the depth, as after squeeze-and-excite, and the
+/// weights are the smaller, they take the factors.
+void move_factors_to_weights(Values& inputs) {
+  const Value left = inputs[0];
+  const auto* map = left.from<Map>();
+  if (map == nullptr || left.uses() != 1 || map->program.size() != 3 || map->program.back().op != MapOp::mul) return;
+  if (left.node->inputs.size() != 2 || inputs[1].rank() != 3 ||
+      2 * max_bytes(inputs[1].type()) > max_bytes(left.type()))
+    return;
+  for (size_t side = 0; side < 2; ++side) {
+    const Value factors = left.operand(side);
+    const Value x = left.operand(1 - side);
+    if (x.shape() != left.shape() || element_count(factors.shape()) != left.dim(-1) || factors.dim(-1) != left.dim(-1))
+      continue;
+    inputs[0] = x;
+    inputs[1] = inputs[1] * reshape(factors, {left.dim(-1), 1});
+    return;
+  }
+}
+
 Value add_product(MatMul product, Values inputs, Goal goal) {
   const Value right = inputs[1];
   if (right.constant() != nullptr && right.dtype() == DType::f32 && right.dim(-1) != 0) {
@@ -20,6 +40,7 @@ Value add_product(MatMul product, Values inputs, Goal goal) {
     if (goal == Goal::speed || filling * 32 <= columns) {
       product.packed_columns = columns;
       inputs[1] = pack_panels(right);
+      if (goal == Goal::speed) move_factors_to_weights(inputs);
     }
   }
   return right.graph().add(product, inputs)[0];
@@ -54,27 +75,39 @@ int64_t groups_to_merge(const Conv& conv) {
   return factor;
 }
 
-bool has_idle_phases(const Conv& conv) {
-  const auto is_plain = [](const WindowAxis& axis) {
-    return axis.dilation == 1 && axis.pad.lower() >= 0 && axis.stride <= axis.taps;
-  };
-  const auto has_one_phase = [](const WindowAxis& axis) { return axis.stride == 1; };
-  const auto& axes = conv.window.axes;
-  return std::all_of(axes.begin(), axes.end(), is_plain) &&
-         (conv.outputs <= panel_columns / 2 || std::all_of(axes.begin(), axes.end(), has_one_phase));
+/// Whether a transposed convolution is better off as an ordinary one: its stride is 1, or all its phases together fill
+/// their vectors much better than each alone.
+bool gains_from_phases(const Conv& conv) {
+  int64_t phases = 1;
+  int64_t taps = 1;
+  for (const WindowAxis& axis : conv.window.axes) {
+    if (axis.dilation != 1 || axis.pad.lower() < 0 || axis.stride > axis.taps) return false;
+    phases *= axis.stride;
+    taps *= (axis.taps + axis.stride - 1) / axis.stride;
+  }
+  const auto panels = [](int64_t columns) { return (columns + panel_columns - 1) / panel_columns; };
+  return phases == 1 || 4 * taps * panels(phases * conv.outputs) <= 3 * conv.window.tap_count() * panels(conv.outputs);
 }
 
 Value add_cheapest(const Conv& conv, const Values& inputs) {
   const PlaneWindow plane = as_plane(conv.window, inputs[0].shape());
-  const PlaneConv sizes{plane.window, plane.input.front().upper(), plane.input.back().value(), conv.outputs};
-  if (plane.window.rank() != 2 || sizes.batch * sizes.height() * sizes.width() <= 0) return add_direct(conv, inputs);
+  if (plane.window.rank() != 2) return add_direct(conv, inputs);
+  const PlaneConv sizes{plane.window,           plane.input[0].upper(), plane.input[1].upper(),
+                        plane.input[2].upper(), plane.input[3].value(), conv.outputs};
+  if (std::min({sizes.batch, sizes.height(), sizes.width()}) <= 0) return add_direct(conv, inputs);
 
-  const Costed<int64_t> direct = best_widening(sizes);
+  const auto [form, direct_cycles] = best_direct(sizes);
+  const double summing_cycles = conv.outputs == 1 && sizes.channels > 1 ? channel_sum_cycles(sizes) : direct_cycles;
   // Winograd costs memory and a little precision, so it has to win clearly.
-  if (const auto winograd = best_winograd(sizes); winograd && winograd->cycles < 0.9 * direct.cycles) {
+  if (const auto winograd = best_winograd(sizes);
+      winograd && winograd->cycles < 0.9 * std::min(direct_cycles, summing_cycles)) {
     return winograd_conv(conv, inputs, winograd->choice);
   }
-  return direct.choice > 1 ? widen(conv, inputs, direct.choice, add_direct) : add_direct(conv, inputs);
+  if (summing_cycles < direct_cycles) return sum_channels(conv, inputs, add_depthwise);
+  const auto add = [pads = form.pads_lines](const Conv& wide, const Values& operands) {
+    return pads ? pad_lines(wide, operands, add_direct) : add_direct(wide, operands);
+  };
+  return form.widening > 1 ? widen(conv, inputs, form.widening, add) : add(conv, inputs);
 }
 
 Value add_conv(const Conv& conv, Values inputs, Goal goal) {
@@ -98,7 +131,7 @@ Value add_conv(const Conv& conv, Values inputs, Goal goal) {
     return factor > 1 ? merge_groups(conv, inputs, factor, again) : add_direct(conv, inputs);
   }
   if (conv.window.transposed)
-    return has_idle_phases(conv) ? gather_phases(conv, inputs, again) : add_direct(conv, inputs);
+    return gains_from_phases(conv) ? gather_phases(conv, inputs, again) : add_direct(conv, inputs);
   return add_cheapest(conv, inputs);
 }
 

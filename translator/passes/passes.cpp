@@ -21,9 +21,11 @@ PassFunction fuse_integer_layers;
 PassFunction fuse_maps;
 PassFunction integer_layers;
 PassFunction lift_scalars;
+PassFunction look_up_one_hot;
 PassFunction lower_dense;
 PassFunction lower_quantization;
 PassFunction merge_duplicates;
+PassFunction merge_products;
 PassFunction order_for_memory;
 PassFunction rebuild_attention;
 PassFunction rebuild_norms;
@@ -52,13 +54,16 @@ constexpr Pass passes[] = {
     {"merge_duplicates", merge_duplicates},
     {"drop_dead_channels", drop_dead_channels},
     {"fuse_integer_layers", fuse_integer_layers},
+    {"look_up_one_hot", look_up_one_hot},
     {"fold_linear", fold_linear},
     {"shrink_constants", shrink_constants},
     {"lift_scalars", lift_scalars, true},
     {"fuse_maps", fuse_maps},
     {"lower_dense", lower_dense, true},
+    {"fuse_maps", fuse_maps},
     {"fuse_epilogues", fuse_epilogues},
     {"depth_first", depth_first},
+    {"merge_products", merge_products},
     {"order_for_memory", order_for_memory},
 };
 // clang-format on

@@ -59,6 +59,8 @@ Dim Conv::multiply_adds(const Node& node) const {
          (outputs / groups);
 }
 
+bool Conv::takes_epilogue(const Node& node) const { return suits_epilogue(node.types[0]); }
+
 bool Conv::accepts_input(const Node& node, size_t index, const Layout& layout) const {
   if (is_epilogue_operand(node, index)) return accepts_operand(node, layout);
   if (index != 0) return layout.is_dense();

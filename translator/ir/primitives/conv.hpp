@@ -27,6 +27,8 @@ struct Conv final : WithEpilogue {
   Dim multiply_adds(const Node& node) const override;
   bool accepts_input(const Node& node, size_t index, const Layout& layout) const override;
   bool accepts_output(const Node& node, size_t index, const Layout& layout) const override;
+  bool takes_epilogue(const Node& node) const override;
+  bool may_overwrite(const Node& node, size_t index) const override { return is_epilogue_operand(node, index); }
   std::shared_ptr<WithEpilogue> clone() const override { return std::make_shared<Conv>(*this); }
 };
 

@@ -46,6 +46,10 @@ Value with_depth(Value x, int64_t axis, const Dim& depth) {
 
 } // namespace
 
+bool suits_epilogue(const Type& result) {
+  return result.dtype == DType::f32 && (result.shape.back().upper() > 4 || element_count(result.shape).upper() < 1024);
+}
+
 std::string MatMul::attributes() const {
   return text("{}{}{}", packed_columns != 0 ? text("{} packed", packed_columns) : "plain", has_bias ? " with bias" : "",
               epilogue.attributes());

@@ -9,6 +9,9 @@ namespace ingot::translator {
 /// The columns in one panel of packed weights.
 constexpr int64_t panel_columns = 16;
 
+/// An epilogue works on one row at a time, so many rows of very few columns are better left to a map.
+bool suits_epilogue(const Type& result);
+
 /// [..., rows, depth] times [depth, columns], or times matrices with the same leading axes. A [columns] bias may
 /// follow.
 struct MatMul final : WithEpilogue {
@@ -23,6 +26,8 @@ struct MatMul final : WithEpilogue {
   Dim multiply_adds(const Node& node) const override;
   bool accepts_input(const Node& node, size_t index, const Layout& layout) const override;
   bool accepts_output(const Node& node, size_t index, const Layout& layout) const override;
+  bool takes_epilogue(const Node& node) const override { return suits_epilogue(node.types[0]); }
+  bool may_overwrite(const Node& node, size_t index) const override { return is_epilogue_operand(node, index); }
   std::shared_ptr<WithEpilogue> clone() const override { return std::make_shared<MatMul>(*this); }
 
   /// Whether one right matrix serves all leading axes, so that those are merely more rows.

@@ -29,6 +29,7 @@ struct WinogradConv final : WithEpilogue {
   bool accepts_input(const Node& node, size_t index, const Layout& layout) const override;
   bool accepts_output(const Node& node, size_t index, const Layout& layout) const override;
   int64_t scratch_bytes(const Node& node) const override;
+  bool may_overwrite(const Node& node, size_t index) const override { return is_epilogue_operand(node, index); }
   std::shared_ptr<WithEpilogue> clone() const override { return std::make_shared<WinogradConv>(*this); }
 };
 

@@ -16,8 +16,6 @@ constexpr double streamed_floats_per_cycle = 2.2;
 constexpr double store_cycles = 2;
 /// To transform one vector of one sample, in either direction.
 constexpr double transform_cycles = 4;
-/// Larger tiles lose too much precision.
-constexpr int64_t most_samples = 36;
 constexpr int64_t most_widened_weights = 80'000;
 
 double real(int64_t count) { return static_cast<double>(count); }
@@ -39,15 +37,38 @@ int64_t widened_depth(const PlaneConv& conv, int64_t factor) {
   return conv.window.axes[0].taps * (across.taps + (factor - 1) * across.stride) * conv.channels;
 }
 
-double direct_cycles(const PlaneConv& conv, int64_t factor) {
-  const int64_t columns = conv.outputs * factor;
-  const int64_t depth = widened_depth(conv, factor);
-  const double pixels = real(conv.batch) * real(conv.height()) * real(divide_up(conv.width(), factor));
-  // Each strip at an edge ends in a tile that is not full.
-  const double edges = factor > 1 ? 20 : 10;
-  double cycles = (pixels + edges) * (real(depth) * step_cycles(columns) + store_cycles * vectors_for(columns));
+/// The outputs along an axis whose window hangs over an end of the input.
+int64_t clipped_outputs(int64_t outputs, int64_t inputs, int64_t reach, int64_t stride, int64_t pad) {
+  const int64_t overhang = (outputs - 1) * stride + reach - pad - inputs;
+  return std::min(divide_up(std::max<int64_t>(pad, 0), stride) + divide_up(std::max<int64_t>(overhang, 0), stride),
+                  outputs);
+}
+
+double direct_cycles(const PlaneConv& conv, DirectForm form) {
+  const int64_t columns = conv.outputs * form.widening;
+  const int64_t depth = widened_depth(conv, form.widening);
+  const int64_t width = divide_up(conv.width(), form.widening);
+  const double pixels = real(conv.batch) * real(conv.height()) * real(width);
+  double cycles = pixels * (real(depth) * step_cycles(columns) + store_cycles * vectors_for(columns));
   // Pixels to cut off keep the next step from being fused.
-  if (conv.width() % factor != 0) cycles += pixels * 4 * vectors_for(columns);
+  if (conv.width() % form.widening != 0) cycles += pixels * 4 * vectors_for(columns);
+
+  const WindowAxis& down = conv.window.axes[0];
+  const WindowAxis& across = conv.window.axes[1];
+  const int64_t edge_lines =
+      clipped_outputs(conv.height(), conv.input_height, down.reach(), down.stride, down.pad.upper());
+  const int64_t edge_columns =
+      clipped_outputs(width, conv.input_width, across.reach() + (form.widening - 1) * across.stride,
+                      across.stride * form.widening, across.pad.upper());
+  // Each region of equal taps takes time to set up, and ends in a tile that waits for its few sums.
+  const double region_cycles = 150 + 2.5 * real(depth);
+  if (form.pads_lines) {
+    const double copied =
+        real(conv.batch) * real(conv.input_height) * (20 + real(conv.input_width * conv.channels) / 6);
+    cycles += 200 + copied + real(edge_lines + 1) * region_cycles;
+  } else {
+    cycles += real(edge_columns + 1) * real(edge_lines + 1) * region_cycles;
+  }
   return overlapped(cycles, depth * round_up(columns, 16));
 }
 
@@ -78,6 +99,9 @@ double winograd_cycles(const PlaneConv& conv, WinogradTiling& tiling, int64_t po
   return overlapped(products, weights) + transforms + stores + 1000;
 }
 
+/// 8 x 8 samples lose four times the precision of 6 x 6, which is only worth it where they halve the work.
+int64_t most_samples(const Window& window) { return std::min(window.axes[0].taps, window.axes[1].taps) >= 5 ? 64 : 36; }
+
 std::vector<int64_t> tile_sizes(const WindowAxis& axis) {
   if (axis.stride != 1 || axis.dilation != 1) return {};
   if (axis.taps == 1) return {1};
@@ -90,15 +114,25 @@ std::vector<int64_t> tile_sizes(const WindowAxis& axis) {
 
 } // namespace
 
-Costed<int64_t> best_widening(const PlaneConv& conv) {
-  Costed<int64_t> best{1, direct_cycles(conv, 1)};
-  if (conv.window.axes[1].dilation != 1) return best;
-  for (int64_t factor = 2; factor * conv.outputs <= 64 && factor <= conv.width(); ++factor) {
-    const double cycles = 1.05 * direct_cycles(conv, factor);
-    const int64_t weights = widened_depth(conv, factor) * round_up(factor * conv.outputs, 16);
-    if (cycles < best.cycles && weights <= most_widened_weights) best = {factor, cycles};
+Costed<DirectForm> best_direct(const PlaneConv& conv) {
+  Costed<DirectForm> best{{}, direct_cycles(conv, {})};
+  const bool can_widen = conv.window.axes[1].dilation == 1;
+  for (int64_t factor = 1; factor == 1 || (can_widen && factor * conv.outputs <= 64 && factor <= conv.width());
+       ++factor) {
+    if (factor > 1 && widened_depth(conv, factor) * round_up(factor * conv.outputs, 16) > most_widened_weights) break;
+    for (const bool pads_lines : {false, true}) {
+      const DirectForm form{factor, pads_lines};
+      // A plainer form keeps the lead in a close race.
+      const double cycles = direct_cycles(conv, form) * (factor > 1 ? 1.05 : 1) * (pads_lines ? 1.05 : 1);
+      if (cycles < best.cycles) best = {form, cycles};
+    }
   }
   return best;
+}
+
+double channel_sum_cycles(const PlaneConv& conv) {
+  const double pixels = real(conv.batch) * real(conv.height()) * real(conv.width());
+  return pixels * (vectors_for(conv.channels) * (0.8 * real(conv.window.tap_count()) + 4 * store_cycles) + 8);
 }
 
 std::optional<Costed<WinogradTiling>> best_winograd(const PlaneConv& conv) {
@@ -106,7 +140,7 @@ std::optional<Costed<WinogradTiling>> best_winograd(const PlaneConv& conv) {
   for (const int64_t height : tile_sizes(conv.window.axes[0])) {
     for (const int64_t width : tile_sizes(conv.window.axes[1])) {
       const int64_t positions = (height + conv.window.axes[0].taps - 1) * (width + conv.window.axes[1].taps - 1);
-      if (positions == 1 || positions > most_samples) continue;
+      if (positions == 1 || positions > most_samples(conv.window)) continue;
       WinogradTiling tiling{height, width};
       const double cycles = winograd_cycles(conv, tiling, positions);
       if (!best || cycles < best->cycles) best = {tiling, cycles};

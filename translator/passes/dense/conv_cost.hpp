@@ -10,6 +10,8 @@ namespace ingot::translator {
 struct PlaneConv {
   Window window;
   int64_t batch;
+  int64_t input_height;
+  int64_t input_width;
   int64_t channels;
   int64_t outputs;
 
@@ -22,8 +24,15 @@ template <class Choice> struct Costed {
   double cycles;
 };
 
-/// How many neighbouring pixels a direct convolution should compute as the channels of one. 1 leaves it as it is.
-Costed<int64_t> best_widening(const PlaneConv& conv);
+struct DirectForm {
+  int64_t widening = 1;    ///< How many neighbouring pixels are computed as the channels of one.
+  bool pads_lines = false; ///< Whether the input is first copied with zeros at both ends of each line.
+};
+
+Costed<DirectForm> best_direct(const PlaneConv& conv);
+
+/// For one output channel: a depthwise convolution, and then the sum of its channels.
+double channel_sum_cycles(const PlaneConv& conv);
 
 std::optional<Costed<WinogradTiling>> best_winograd(const PlaneConv& conv);
 

@@ -1,6 +1,8 @@
 #include "passes/dense/conv_forms.hpp"
 
 #include "ir/builder.hpp"
+#include "ir/primitives/pad.hpp"
+#include "ir/primitives/reduce.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -42,6 +44,28 @@ Value widen(const Conv& conv, const Values& inputs, int64_t factor, const ConvLo
   const Value sums = add(wide, operands);
   const Value pixels = reshape(sums, {sums.dim(0), sums.dim(1), across.outputs * factor, conv.outputs});
   return reshape(slice(pixels, 2, 0, narrow.outputs), conv.window.output_shape(inputs[0].shape(), conv.outputs));
+}
+
+Value pad_lines(const Conv& conv, const Values& inputs, const ConvLowering& add) {
+  const PlaneWindow plane = as_plane(conv.window, inputs[0].shape());
+  const WindowAxis& across = plane.window.axes[1];
+  const Dim before = max(across.pad, 0);
+  const Dim after = max((across.outputs - 1) * across.stride + across.reach() - across.pad - plane.input[2], 0);
+  Conv inside = conv;
+  inside.window = plane.window;
+  inside.window.axes[1].pad = across.pad - before;
+  Values operands = inputs;
+  operands[0] = pad(reshape(inputs[0], plane.input), {0, 0, before, 0}, {0, 0, after, 0});
+  return reshape(add(inside, operands), conv.window.output_shape(inputs[0].shape(), conv.outputs));
+}
+
+Value sum_channels(const Conv& conv, const Values& inputs, const ConvLowering& add) {
+  Conv apart = conv;
+  apart.groups = apart.outputs = inputs[0].dim(-1).value();
+  apart.has_bias = false;
+  const Value filters = transpose(reshape(inputs[1], {conv.window.tap_count(), apart.groups, 1}), {1, 0, 2});
+  const Value sums = reduce(add(apart, {inputs[0], filters}), Fold::sum, {-1});
+  return conv.has_bias ? sums + inputs[2] : sums;
 }
 
 Value merge_groups(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add) {

@@ -12,6 +12,12 @@ using ConvLowering = std::function<Value(const Conv&, const Values&)>;
 /// Computes `factor` neighbouring pixels of a line as the channels of one. For one group, and no dilation on that axis.
 Value widen(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add);
 
+/// Makes the padding at both ends of a line part of the input.
+Value pad_lines(const Conv& conv, const Values& inputs, const ConvLowering& add);
+
+/// Filters each channel on its own and adds them up. For one group with one output.
+Value sum_channels(const Conv& conv, const Values& inputs, const ConvLowering& add);
+
 /// Joins each `factor` groups into one.
 Value merge_groups(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add);
 

@@ -1,0 +1,52 @@
+// A one-hot row times a matrix is a row of that matrix.
+#include <cmath>
+
+#include "ir/primitives/matmul.hpp"
+#include "passes/patterns.hpp"
+#include "passes/rewriter.hpp"
+
+namespace ingot::translator {
+namespace {
+
+/// The bools that `x` spells as ones and zeros.
+Value condition_of(Value x) {
+  if (const auto converted = match(x, MapOp::cast)) return (*converted)[0].value;
+  const auto choice = match(x, MapOp::select);
+  return choice && uniform_number((*choice)[1]) == 1 && uniform_number((*choice)[2]) == 0 ? (*choice)[0].value
+                                                                                          : Value{};
+}
+
+bool counts_to(Value x, const Dim& depth) {
+  return x && x.constant() != nullptr && is_integer(x.dtype()) && x.dim(-1) == depth &&
+         x.constant()->integers() == axis_range(0, depth.value());
+}
+
+Value look_up(Value result) {
+  const auto* product = result.from<MatMul>();
+  if (product == nullptr || result.dtype() != DType::f32 || result.node->inputs.size() != 2 ||
+      !product->epilogue.empty())
+    return {};
+  const Value table = result.operand(1);
+  const Value condition = condition_of(result.operand(0));
+  if (table.constant() == nullptr || table.rank() != 2 || !condition) return {};
+
+  for (const auto& [index, numbers] : match_either_way(condition, MapOp::equal)) {
+    if (!index.value || index.value.dim(-1) != 1 || !counts_to(numbers.value, table.dim(0))) continue;
+    // Zero times infinity would have reached every row.
+    for (const float weight : table.constant()->elements<float>()) {
+      if (!std::isfinite(weight)) return {};
+    }
+    // An index that equals no column reads a further row of zeros.
+    const Value row = cast(squeeze(index.value, {-1}), DType::i64);
+    const auto depth = static_cast<double>(table.dim(0).value());
+    const Value rows = concat({table, full(result.graph(), {1, table.dim(1)}, 0, DType::f32)}, 0);
+    return reshape(gather(rows, where(logical_and(row >= 0, row < depth), row, depth), 0), result.shape());
+  }
+  return {};
+}
+
+} // namespace
+
+bool look_up_one_hot(Graph& graph, const Options& /*options*/) { return rewrite(graph, value_rule(look_up)); }
+
+} // namespace ingot::translator
