@@ -89,3 +89,5 @@ foreach(source IN LISTS translator_sources)
   add_test_program(test_translator_${name} ${source} quick)
   target_link_libraries(test_translator_${name} PRIVATE test_support)
 endforeach()
+
+add_subdirectory(fuzz)
