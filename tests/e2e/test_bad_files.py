@@ -1,7 +1,9 @@
 """Files that are no usable model get one clear message, and nothing is written."""
 
 import pickle
+import resource
 import zipfile
+from functools import partial
 
 import numpy as np
 import onnx
@@ -108,6 +110,18 @@ def test_faulty_models(tmp_path, name):
     message = refusal_of(saved_in(tmp_path, model))
     assert complaint in message
     assert len(message) < 1000
+
+
+def test_folding_stays_within_two_gigabytes(tmp_path):
+    statements = "  ".join(f"c{i} = ConstantOfShape(w)" for i in range(9))
+    model = graph(
+        f"{statements}  s = Sum(x, {', '.join(f'c{i}' for i in range(9))})  y = ReduceMax(s)",
+        "float[1] x",
+        w=np.int64([2**27]),
+    )
+    limit = partial(resource.setrlimit, resource.RLIMIT_AS, (2**31, 2**31))
+    ingot("compile", saved_in(tmp_path, model), "-o", tmp_path, preexec_fn=limit)
+    assert (tmp_path / "net.hpp").stat().st_size < 10_000
 
 
 def test_all_unsupported_operators_are_listed_at_once(tmp_path):

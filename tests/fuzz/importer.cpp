@@ -24,27 +24,32 @@ public:
     const pb::Reflection& access = *message->GetReflection();
     const int size = field->is_repeated() ? access.FieldSize(*message, field) : 0;
     const int index = field->is_repeated() ? below(size) : -1;
-    if (below(8) == 0) return field->is_repeated() ? access.RemoveLast(message, field) : access.ClearField(message, field);
+    if (below(8) == 0)
+      return field->is_repeated() ? access.RemoveLast(message, field) : access.ClearField(message, field);
     if (size > 1 && below(8) == 0) return access.SwapElements(message, field, index, below(size));
     const bool appends = field->is_repeated() && below(3) == 0;
 
     const auto change = [&](auto set, auto set_repeated, auto add, auto value) {
       if (appends) return (access.*add)(message, field, value);
-      return field->is_repeated() ? (access.*set_repeated)(message, field, index, value) : (access.*set)(message, field, value);
+      return field->is_repeated() ? (access.*set_repeated)(message, field, index, value)
+                                  : (access.*set)(message, field, value);
     };
     using R = pb::Reflection;
     switch (field->cpp_type()) {
     case pb::FieldDescriptor::CPPTYPE_INT64: return change(&R::SetInt64, &R::SetRepeatedInt64, &R::AddInt64, number());
     case pb::FieldDescriptor::CPPTYPE_INT32: return change(&R::SetInt32, &R::SetRepeatedInt32, &R::AddInt32, below(28));
     case pb::FieldDescriptor::CPPTYPE_FLOAT:
-      return change(&R::SetFloat, &R::SetRepeatedFloat, &R::AddFloat, static_cast<float>(number()) / static_cast<float>(below(4)));
+      return change(&R::SetFloat, &R::SetRepeatedFloat, &R::AddFloat,
+                    static_cast<float>(number()) / static_cast<float>(below(4)));
     case pb::FieldDescriptor::CPPTYPE_STRING: {
       const std::string word = field->name() == "op_type" ? operator_name() : pick(words_);
       if (appends) return access.AddString(message, field, word);
-      return field->is_repeated() ? access.SetRepeatedString(message, field, index, word) : access.SetString(message, field, word);
+      return field->is_repeated() ? access.SetRepeatedString(message, field, index, word)
+                                  : access.SetString(message, field, word);
     }
     case pb::FieldDescriptor::CPPTYPE_MESSAGE:
-      if (field->is_repeated()) access.AddMessage(message, field)->CopyFrom(access.GetRepeatedMessage(*message, field, index));
+      if (field->is_repeated())
+        access.AddMessage(message, field)->CopyFrom(access.GetRepeatedMessage(*message, field, index));
       return;
     default: return;
     }
@@ -73,7 +78,8 @@ private:
       const bool repeated = field->is_repeated();
       for (int i = 0; i < (repeated ? access.FieldSize(message, field) : 1); ++i) {
         if (field->cpp_type() == pb::FieldDescriptor::CPPTYPE_MESSAGE) {
-          collect(repeated ? *access.MutableRepeatedMessage(&message, field, i) : *access.MutableMessage(&message, field));
+          collect(repeated ? *access.MutableRepeatedMessage(&message, field, i)
+                           : *access.MutableMessage(&message, field));
         } else if (field->type() == pb::FieldDescriptor::TYPE_STRING) {
           words_.push_back(repeated ? access.GetRepeatedString(message, field, i) : access.GetString(message, field));
         }
@@ -90,7 +96,8 @@ private:
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t capacity, unsigned seed) {
   onnx::ModelProto model;
-  if (seed % 4 == 0 || !model.ParseFromArray(data, static_cast<int>(size))) return LLVMFuzzerMutate(data, size, capacity);
+  if (seed % 4 == 0 || !model.ParseFromArray(data, static_cast<int>(size)))
+    return LLVMFuzzerMutate(data, size, capacity);
   Mutator(model, seed).mutate();
   return model.SerializeToArray(data, static_cast<int>(capacity)) ? model.ByteSizeLong() : size;
 }

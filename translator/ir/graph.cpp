@@ -8,18 +8,10 @@
 #include "ir/lineage.hpp"
 #include "ir/primitives/sizes.hpp"
 #include "ir/primitives/source.hpp"
+#include "ir/primitives/view.hpp"
 
 namespace ingot::translator {
 namespace {
-
-bool is_foldable(const Primitive& primitive, const Values& inputs, const std::vector<Type>& types) {
-  const auto is_small_and_fixed = [](const Type& type) {
-    return is_fixed(type.shape) && max_bytes(type) <= limits::folded_bytes;
-  };
-  return primitive.can_fold() && !primitive.has_effect() &&
-         std::all_of(types.begin(), types.end(), is_small_and_fixed) &&
-         std::all_of(inputs.begin(), inputs.end(), [](Value input) { return input.constant() != nullptr; });
-}
 
 bool are_all_empty(const std::vector<Type>& types) {
   const auto is_empty = [](const Type& type) { return is_fixed(type.shape) && element_count(type.shape) == 0; };
@@ -44,7 +36,7 @@ Values Node::outputs() {
   return values;
 }
 
-Graph::Graph(Graph* parent) : parent_(parent) {
+Graph::Graph(Graph* parent) : folding_allowance(limits::folding_allowance), parent_(parent) {
   if (parent != nullptr) current_origins = parent->current_origins;
 }
 
@@ -65,6 +57,7 @@ Value Graph::add_input(Type type) {
 }
 
 Value Graph::add_constant(Tensor tensor) {
+  root().folding_allowance += limits::folding_per_weight_byte * tensor.byte_count();
   Type type = tensor.type();
   return append(std::make_shared<Constant>(std::move(tensor)), {}, {std::move(type)}).output();
 }
@@ -85,19 +78,43 @@ Values Graph::add(PrimitivePtr primitive, Values inputs) {
     }
   }
 
-  Values results;
   if (!primitive->has_effect() && are_all_empty(types)) {
+    Values results;
     for (const Type& type : types) results.push_back(add_constant(Tensor(type.dtype, fixed_sizes(type.shape))));
-  } else if (is_foldable(*primitive, inputs, types)) {
-    std::vector<Tensor> operands;
-    for (const Value input : inputs) operands.push_back(*input.constant());
-    Bindings none;
-    const Lineage lineage = lineage_of(*primitive, inputs);
-    for (Tensor& result : evaluate(*primitive, std::move(operands), types, none))
-      results.push_back(translator::add_constant(*this, std::move(result), lineage));
-  } else {
-    results = append(std::move(primitive), std::move(inputs), std::move(types)).outputs();
+    return results;
   }
+  if (std::optional<Values> folded = fold(primitive, inputs, types)) return std::move(*folded);
+  return append(std::move(primitive), std::move(inputs), std::move(types)).outputs();
+}
+
+std::optional<Values> Graph::fold(const PrimitivePtr& primitive, const Values& inputs, const std::vector<Type>& types) {
+  if (!primitive->can_fold() || primitive->has_effect()) return std::nullopt;
+  std::vector<Tensor> operands;
+  for (const Value input : inputs) {
+    if (input.constant() == nullptr) return std::nullopt;
+    operands.push_back(*input.constant());
+  }
+  int64_t bytes = 0;
+  for (const Type& type : types) {
+    if (!is_fixed(type.shape) || max_bytes(type) > limits::folded_bytes) return std::nullopt;
+    bytes += dynamic_cast<const Reshape*>(primitive.get()) != nullptr ? 0 : max_bytes(type);
+  }
+  // Shapes are computed with small tensors, and must fold whatever came before.
+  constexpr int64_t always_affordable = 1024;
+  if (bytes > std::max(root().folding_allowance, always_affordable) ||
+      primitive->multiply_adds({this, primitive, inputs, types, {}, {}}).upper() > limits::folded_multiply_adds) {
+    return std::nullopt;
+  }
+  const int64_t left = root().folding_allowance - bytes;
+
+  Bindings none;
+  const Lineage lineage = lineage_of(*primitive, inputs);
+  Values results;
+  for (Tensor& result : evaluate(*primitive, std::move(operands), types, none)) {
+    results.push_back(translator::add_constant(*this, std::move(result), lineage));
+  }
+  // These constants are no weights, and earn no allowance.
+  root().folding_allowance = left;
   return results;
 }
 

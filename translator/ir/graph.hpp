@@ -108,9 +108,13 @@ public:
   std::vector<Origin> current_origins;
   /// Inputs and outputs, by position, that are one piece of memory: state, or what a loop carries.
   std::vector<Carried> carried;
+  /// In the main graph: the bytes that folding may still make. What does not fit is computed at run time.
+  int64_t folding_allowance;
 
 private:
   friend class Rewriter;
+  Graph& root() { return parent_ != nullptr ? parent_->root() : *this; }
+  std::optional<Values> fold(const PrimitivePtr& primitive, const Values& inputs, const std::vector<Type>& types);
   Node& append(PrimitivePtr primitive, Values inputs, std::vector<Type> types);
 
   Graph* parent_;

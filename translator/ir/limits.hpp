@@ -7,11 +7,15 @@ namespace ingot::translator::limits {
 
 constexpr int64_t rank = 16;
 /// Primitives in one graph.
-constexpr int64_t nodes = 2'000'000;
+constexpr int64_t nodes = 500'000;
 /// Bodies and functions inside one another.
 constexpr int64_t nesting = 64;
 /// A larger result is computed at run time even if its operands are constant.
 constexpr int64_t folded_bytes = int64_t{1} << 30;
+constexpr int64_t folded_multiply_adds = int64_t{1} << 31;
+/// All that folding may make while importing: a fixed amount, and more for a file with many weights.
+constexpr int64_t folding_allowance = int64_t{5} << 28;
+constexpr int64_t folding_per_weight_byte = 8;
 constexpr int64_t workspace_bytes = int64_t{1} << 36;
 /// A string element, with its terminating zero.
 constexpr int64_t string_bytes = 128;

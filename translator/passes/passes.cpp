@@ -97,6 +97,8 @@ void optimize(Model& model, const Options& options) {
   drop_unused();
   dump(graph, "import", options);
   describe_quantized_ports(model);
+  // Passes free the constants that they replace, and count on their work being folded.
+  graph.folding_allowance = INT64_MAX / 2;
   for (const Pass& pass : passes) {
     if (!pass.required && (contains(skipped, "all") || contains(skipped, pass.name))) continue;
     if (pass.run(graph, options)) dump(graph, pass.name, options);
