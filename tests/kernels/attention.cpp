@@ -56,6 +56,20 @@ TEST_CASE("causal attention with a mask, at every edge of a block") {
   }
 }
 
+TEST_CASE("attention carries its sums from one chunk of keys to the next") {
+  for (const Index keys : {attention_chunk - 1, attention_chunk, attention_chunk + 1, 2 * attention_chunk + 7}) {
+    CAPTURE(keys);
+    Problem p(19, keys, 5, 3);
+    xt::view(p.mask, 0, xt::range(0, keys - 1)) = -INFINITY;
+    xt::view(p.mask, 1, xt::range(1, keys)) = -INFINITY;
+    xt::view(p.mask, 2) = -INFINITY;
+    p.mask(3, keys - 1) = 9;
+    attention<ZeroFor::fully_masked, 3>(backwards, scale, p.scratch.data(), view_of(p.out), view_of(p.queries),
+                                        view_of(p.keys), view_of(p.values), view_of(p.mask), Causal{keys - 1});
+    CHECK(misses(p.out, p.expected([&](Index query, Index key) { return p.mask(query, key); })) == 0);
+  }
+}
+
 TEST_CASE("attention at fixed sizes, with one mask for all queries, on threads") {
   Problem p(65, 70, 24, 32);
   const auto run = [&] {

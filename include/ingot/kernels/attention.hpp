@@ -1,8 +1,11 @@
 // Scaled dot-product attention, without the full matrix of scores.
 //
 // A block of queries lies across the lanes. Then keys and values are only ever broadcast, so they are read where they
-// are, with any strides, and the softmax never has to combine the lanes of a vector.
+// are, with any strides, and the softmax never has to combine the lanes of a vector. Many keys are taken in chunks, and
+// the sums so far are rescaled whenever a chunk raises the peak.
 #pragma once
+
+#include <float.h>
 
 #include "ingot/kernels/attention_layout.hpp"
 #include "ingot/kernels/copy.hpp"
@@ -65,6 +68,49 @@ template <class C> INGOT_INLINE auto flipped(C at) {
   return Cursor<const float, RemoveConst<decltype(strides)>>{at.data, strides};
 }
 
+/// The softmax of a vector of queries, over the keys so far.
+struct RunningSoftmax {
+  simd::Vec peak = -INFINITY;
+  /// What the weights are relative to: the peak, but finite even while every key has been hidden.
+  simd::Vec base = -FLT_MAX;
+  simd::Vec total = 0.0F;
+  /// What the latest change of base did to the earlier weights.
+  simd::Vec decay = 0.0F;
+
+  INGOT_INLINE void rebase() {
+    const simd::Vec raised = simd::at_least(peak, -FLT_MAX);
+    decay = simd::exp_weight(base - raised);
+    base = raised;
+    total *= decay;
+  }
+
+  INGOT_INLINE simd::Vec weigh(simd::Vec score) {
+    const simd::Vec weight = simd::exp_weight(score - base);
+    total += weight;
+    return weight;
+  }
+};
+
+/// Calls body(start, count) for the chunks of the keys, at least once.
+template <class Keys, class Body> INGOT_INLINE void for_each_chunk(Keys keys, Body body) {
+  if constexpr (bound_of<Keys> <= attention_chunk) {
+    body(Fixed<0>{}, keys);
+  } else {
+    Index start = 0;
+    do {
+      body(start, UpTo<attention_chunk>{smaller(keys - start, attention_chunk)});
+      start += attention_chunk;
+    } while (start < keys);
+  }
+}
+
+/// The rows of a head lie too far apart for the processor to foresee them.
+template <class C, class Columns> INGOT_INLINE void prefetch_row(C matrix, Index row, Columns columns) {
+  if constexpr (is_fixed_at<typename C::ColumnStride, 1>) {
+    for (Index column = 0; column < columns; column += panel_width) simd::prefetch_outer(matrix.element(row, column));
+  }
+}
+
 /// Attends for `count` queries from `first` on, which fit into `Vectors` vectors.
 template <ZeroFor Zeros, int Vectors, class H, class Visibility, class Count>
 INGOT_NOINLINE void attend_block(const H& head, float scale, Visibility visibility, Index first, Count count,
@@ -72,7 +118,7 @@ INGOT_NOINLINE void attend_block(const H& head, float scale, Visibility visibili
   using Width = Fixed<Vectors * simd::lanes>;
   using Block = Cursor<float, Dims<Width, Fixed<1>>>;
   constexpr Width width;
-  const auto keys = visible_keys(visibility, get<0>(head.sizes), first + count);
+  const auto all_keys = visible_keys(visibility, get<0>(head.sizes), first + count);
   const auto depth = get<1>(head.sizes);
   const auto value_depth = get<2>(head.sizes);
   const Block queries{scratch, {}};
@@ -80,44 +126,62 @@ INGOT_NOINLINE void attend_block(const H& head, float scale, Visibility visibili
   const Block scores{results.element(value_depth, 0), {}};
 
   constexpr bool mask_varies = H::masked && !is_fixed_at<typename decltype(head.mask)::RowStride, 0>;
-  if (count < width)
-    memset(scratch, 0, size_t((depth + value_depth + (mask_varies ? keys : 0)) * width) * sizeof(float));
+  if (count < width) {
+    const Index rows = depth + value_depth + (mask_varies ? smaller(all_keys, attention_chunk) : 0);
+    memset(scratch, 0, size_t(rows * width) * sizeof(float));
+  }
   map_vectors<Unchanged<float>>(depth, count, queries, flipped(head.queries.template moved<-2>(first)));
-  if constexpr (mask_varies)
-    map_vectors<Unchanged<float>>(keys, count, scores, flipped(head.mask.template moved<-2>(first)));
 
-  simd::Vec peaks[Vectors];
-  for (simd::Vec& peak : peaks) peak = -INFINITY;
-  const auto to_score = [&](simd::Vec product, Index key, Index query, auto) INGOT_INLINE_LAMBDA {
-    simd::Vec bias = 0.0F;
-    if constexpr (H::masked) bias = mask_varies ? simd::load(scores.element(key, query)) : *head.mask.element(0, key);
-    const simd::Vec score =
-        hide_future(visibility, H::masked ? fma(product, scale, bias) : product * scale, first + query, key);
-    peaks[query / simd::lanes] = Peak::combine(peaks[query / simd::lanes], score);
-    return score;
-  };
-  multiply(Serial{},
-           view(head.keys.data, dims(keys, depth), dims(get<-2>(head.keys.strides), get<-1>(head.keys.strides))),
-           view(queries.data, dims(depth, width)), NoBias{}, view(scores.data, dims(keys, width)), to_score);
+  RunningSoftmax softmax[Vectors];
+  for_each_chunk(all_keys, [&](auto start, auto keys) INGOT_INLINE_LAMBDA {
+    if constexpr (mask_varies) {
+      map_vectors<Unchanged<float>>(keys, count, scores,
+                                    flipped(head.mask.template moved<-2>(first).template moved<-1>(start)));
+    }
+    const auto to_score = [&](simd::Vec product, Index key, Index query, auto) INGOT_INLINE_LAMBDA {
+      simd::Vec bias = 0.0F;
+      if constexpr (H::masked)
+        bias = mask_varies ? simd::load(scores.element(key, query)) : *head.mask.element(0, start + key);
+      const simd::Vec score =
+          hide_future(visibility, H::masked ? fma(product, scale, bias) : product * scale, first + query, start + key);
+      simd::Vec& peak = softmax[query / simd::lanes].peak;
+      peak = Peak::combine(peak, score);
+      return score;
+    };
+    multiply(Serial{},
+             view(head.keys.element(start, 0), dims(keys, depth),
+                  dims(get<-2>(head.keys.strides), get<-1>(head.keys.strides))),
+             view(queries.data, dims(depth, width)), NoBias{}, view(scores.data, dims(keys, width)), to_score);
 
-  simd::Vec shares[Vectors];
-  for (simd::Vec& total : shares) total = 0.0F;
-  for (Index key = 0; key < keys; ++key) {
     INGOT_UNROLL
-    for (int vector = 0; vector < Vectors; ++vector) {
-      float* score = scores.element(key, vector * simd::lanes);
-      const simd::Vec weight = simd::exp_weight(simd::load(score) - peaks[vector]);
-      simd::store(score, weight);
-      shares[vector] += weight;
+    for (int vector = 0; vector < Vectors; ++vector) softmax[vector].rebase();
+    for (Index key = 0; key < keys; ++key) {
+      if (!is_fixed<decltype(start)> && all_keys > 3 * attention_chunk) {
+        prefetch_row(head.values, start + key, value_depth);
+        prefetch_row(head.keys, smaller(start + attention_chunk + key, all_keys - 1), depth);
+      }
+      INGOT_UNROLL
+      for (int vector = 0; vector < Vectors; ++vector) {
+        float* score = scores.element(key, vector * simd::lanes);
+        simd::store(score, softmax[vector].weigh(simd::load(score)));
+      }
+    }
+
+    const auto add_earlier = [&](simd::Vec sum, Index row, Index query, auto) INGOT_INLINE_LAMBDA {
+      return start == 0 ? sum : fma(simd::load(results.element(row, query)), softmax[query / simd::lanes].decay, sum);
+    };
+    multiply(Serial{}, view(head.values.element(start, 0), dims(value_depth, keys), flipped(head.values).strides),
+             view(scores.data, dims(keys, width)), NoBias{}, view(results.data, dims(value_depth, width)), add_earlier);
+  });
+
+  INGOT_UNROLL
+  for (int vector = 0; vector < Vectors; ++vector) {
+    const simd::Vec share = 1.0F / softmax[vector].total;
+    for (Index row = 0; row < value_depth; ++row) {
+      float* sum = results.element(row, vector * simd::lanes);
+      simd::store(sum, weighted_mean<Zeros>(simd::load(sum), share, softmax[vector].peak));
     }
   }
-  for (simd::Vec& share : shares) share = 1.0F / share;
-
-  const auto to_mean = [&](simd::Vec sum, Index, Index query, auto) INGOT_INLINE_LAMBDA {
-    return weighted_mean<Zeros>(sum, shares[query / simd::lanes], peaks[query / simd::lanes]);
-  };
-  multiply(Serial{}, view(head.values.data, dims(value_depth, keys), flipped(head.values).strides),
-           view(scores.data, dims(keys, width)), NoBias{}, view(results.data, dims(value_depth, width)), to_mean);
   map_vectors<Unchanged<float>>(count, value_depth, head.out.template moved<-2>(first), flipped(results));
 }
 

@@ -9,12 +9,16 @@ inline namespace INGOT_ABI {
 /// The most queries that one block holds, on any target.
 inline constexpr Index attention_block = 32;
 
+/// The most keys whose scores exist at one time.
+inline constexpr Index attention_chunk = 160;
+
 /// The multiply-adds that are worth a thread's while.
 inline constexpr Index attention_task_work = 400'000;
 
 /// The floats of scratch memory that one task needs.
 constexpr Index attention_scratch(Index queries, Index keys, Index depth, Index value_depth) {
-  return (keys + depth + value_depth) * detail::smaller(detail::round_up(queries, 16), attention_block);
+  const Index width = detail::smaller(detail::round_up(queries, 16), attention_block);
+  return detail::larger((detail::smaller(keys, attention_chunk) + depth + value_depth) * width, keys);
 }
 
 } // namespace INGOT_ABI
