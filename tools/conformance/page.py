@@ -54,17 +54,16 @@ def operators_in(model: Path) -> set[Operator]:
     return {(node.domain or "ai.onnx", node.op_type) for node in onnx.load(model).graph.node}
 
 
+def is_supported(schema: onnx.defs.OpSchema, first: int | None) -> bool:
+    """`first` is the opset of the operator's first rule, if it has any."""
+    has_function = schema.has_function or schema.has_context_dependent_function  # type: ignore[attr-defined]
+    return bool(has_function) or (first is not None and schema.since_version >= first)
+
+
 def opsets_text(schemas: list[onnx.defs.OpSchema], first: int | None) -> str:
     if not schemas:
         return str(first)
-    versions = [
-        schema.since_version
-        for schema in schemas
-        if (first is not None and schema.since_version >= first)
-        or schema.has_function  # type: ignore[attr-defined]
-        or schema.has_context_dependent_function  # type: ignore[attr-defined]
-    ]
-    return ", ".join(map(str, versions)) or "none"
+    return ", ".join(str(schema.since_version) for schema in schemas if is_supported(schema, first)) or "none"
 
 
 def abbreviated(types: list[str]) -> str:
