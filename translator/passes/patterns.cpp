@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "ir/lineage.hpp"
 #include "ir/primitives/view.hpp"
 
 namespace ingot::translator {
@@ -33,7 +34,8 @@ std::optional<double> uniform_number(const Operand& x) {
   if (!x.value) return x.number;
   if (x.value.from<ViewPrimitive>() != nullptr) return uniform_number(x.value.operand(0));
   const Tensor* tensor = x.value.constant();
-  if (tensor == nullptr || !is_float(tensor->dtype()) || !tensor->is_uniform()) return std::nullopt;
+  if (tensor == nullptr || lineage_of(x.value) != 0 || !is_float(tensor->dtype()) || !tensor->is_uniform())
+    return std::nullopt;
   return tensor->real(0);
 }
 

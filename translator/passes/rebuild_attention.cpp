@@ -1,6 +1,7 @@
 // Turns a product, a softmax and a product into one attention, whose scores never leave the cache.
 #include <algorithm>
 
+#include "ir/lineage.hpp"
 #include "ir/primitives/attention.hpp"
 #include "ir/primitives/matmul.hpp"
 #include "ir/primitives/softmax.hpp"
@@ -130,7 +131,8 @@ Value before_nan_guard(Value x) {
 /// The offset of a constant mask that only hides each query's future.
 std::optional<int64_t> causal_offset(Value mask, const Shape& scores) {
   const Tensor* tensor = mask.constant();
-  if (tensor == nullptr || mask.rank() < 2 || mask.dim(-1) != scores.back() || mask.dim(-2) != scores.end()[-2])
+  if (tensor == nullptr || lineage_of(mask) != 0 || mask.rank() < 2 || mask.dim(-1) != scores.back() ||
+      mask.dim(-2) != scores.end()[-2])
     return std::nullopt;
   const int64_t queries = mask.dim(-2).value();
   const int64_t keys = mask.dim(-1).value();

@@ -95,7 +95,8 @@ template <int Kept, class Shape, class Width> struct Lines {
   /// Combines what term(runs...) gives along the lines. Every lane gets the result of its line.
   template <class Fold, class Term, class... Cursors> INGOT_INLINE simd::Vec fold(Term term, Cursors... starts) const {
     // Partial results take turns, so that no step waits for the one before.
-    constexpr bool is_long = simd::lanes > 1 && bound_of < decltype(length()) >> (one_per_lane ? 4 : 4 * simd::lanes);
+    constexpr Index longest = bound_of<decltype(length())>;
+    constexpr bool is_long = simd::lanes > 1 && longest > (one_per_lane ? 4 : 4 * simd::lanes);
     const simd::Vec identity = Fold::template identity<float>();
     simd::Vec oldest = identity, older = identity, newer = identity, newest = identity;
     const auto step = [&](auto first, auto... others) INGOT_INLINE_LAMBDA {

@@ -36,7 +36,6 @@ INGOT_INLINE Floats sqrt(Floats x) { return ::sqrtf(x); }
 INGOT_INLINE Floats floor(Floats x) { return ::floorf(x); }
 INGOT_INLINE Floats ceil(Floats x) { return ::ceilf(x); }
 INGOT_INLINE Floats trunc(Floats x) { return ::truncf(x); }
-INGOT_INLINE Floats round(Floats x) { return ::nearbyintf(x); }
 INGOT_INLINE bool any(Bools condition) { return condition; }
 
 /// Keeps -ffast-math from simplifying across this value, where a rounding is the point.
@@ -47,6 +46,12 @@ INGOT_INLINE Floats opaque(Floats x) {
 #else
   return x;
 #endif
+}
+
+/// A sum of 2^23 or more has no fractional bits. `nearbyintf` would be a library call on many small processors.
+INGOT_INLINE Floats round(Floats x) {
+  constexpr Floats whole = 8388608.0F;
+  return abs(x) < whole ? ::copysignf(opaque(abs(x) + whole) - whole, x) : x;
 }
 
 INGOT_INLINE Ints to_bits(Floats x) {
@@ -68,7 +73,7 @@ INGOT_INLINE Floats cos(Floats x) { return ::cosf(x); }
 /// Truncates, and saturates; NaN gives 0.
 INGOT_INLINE Ints to_ints(Floats x) { return scalar::to_integer<Ints>(x); }
 INGOT_INLINE Ints to_small_ints(Floats x) { return to_ints(x); }
-/// A nearby integer, for numbers well inside the range of Ints. `round` would be a library call.
+/// A nearby integer, for numbers well inside the range of Ints.
 INGOT_INLINE Floats round_small(Floats x) { return Floats(to_ints(x + (x < 0 ? -0.5F : 0.5F))); }
 
 template <class T> INGOT_INLINE Floats load_converted(const T* from) { return float(*from); }
