@@ -33,7 +33,8 @@ SPELLED_OUT = {
         e = Add(v, eps)  s = Sqrt(e)  r = Reciprocal(s)  f = Mul(r, gamma)  d = Sub(x, m)  y = Mul(d, f)"""
     ),
     "root_mean_square": spelled_out(
-        f"q = Pow(x, two)  v = {MEAN}(q)  e = Add(v, eps)  s = Sqrt(e)  r = Reciprocal(s)  n = Mul(x, r)  y = Mul(gamma, n)"
+        f"""q = Pow(x, two)  v = {MEAN}(q)  e = Add(v, eps)  s = Sqrt(e)  r = Reciprocal(s)
+        n = Mul(x, r)  y = Mul(gamma, n)"""
     ),
 }
 

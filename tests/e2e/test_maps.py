@@ -116,7 +116,9 @@ test_maps = batch(
             ),
             inputs={"x": np.array(['a"\\n*/', "a", ""], object)},
         ),
-        "transposed_operand": "g (float[19, 35] a, float[35, 19] b) => (float[35, 19] y) { t = Transpose(a) y = Sub(t, b) }",
+        "transposed_operand": """g (float[19, 35] a, float[35, 19] b) => (float[35, 19] y) {
+            t = Transpose(a)  y = Sub(t, b)
+        }""",
         "bounded_sizes": case(
             "g (float[n, m] a, float[m] b) => (float[m, n] y) { s = Add(a, b)  y = Transpose(s) }",
             *("--dim", "n=0..40", "--dim", "m=1..20"),

@@ -15,7 +15,7 @@ namespace test {
 template <size_t Rank> using Doubles = xt::xtensor<double, Rank>;
 
 /// Sizes at, below and above every multiple of a vector's width that a kernel treats differently.
-inline const std::vector<Index> edges{1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 81};
+inline constexpr Index edges[]{1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 81};
 
 /// A dense view whose extents are only known at run time.
 template <class Array> auto view_of(Array& array) {

@@ -66,7 +66,10 @@ TEST_CASE("rounding is exact") {
 
 TEST_CASE("saturating functions reach their limits and stay within them") {
   int beyond = 0;
-  for (float x = 0; x < 12; x += 0.001F) beyond += first(simd::tanh(x)) > 1 || first(simd::erf(x)) > 1 ? 1 : 0;
+  for (int step = 0; step < 12'000; ++step) {
+    const float x = float(step) / 1000;
+    beyond += first(simd::tanh(x)) > 1 || first(simd::erf(x)) > 1 ? 1 : 0;
+  }
   CHECK(beyond == 0);
   CHECK(first(simd::tanh(-1e30F)) == -1);
   CHECK(first(simd::erf(infinity)) == 1);

@@ -25,7 +25,7 @@ double product(const Row& state, const Floats<2>& weights, Index column) {
 }
 
 constexpr Index steps = 4;
-const std::vector<Index> hidden_sizes{1, 3, 4, 8, 9, 16, 17, 35};
+constexpr Index hidden_sizes[]{1, 3, 4, 8, 9, 16, 17, 35};
 
 /// Two sequences; the second may end early.
 struct Layer {

@@ -57,7 +57,7 @@ Value local_response_normalization(const Call& c) {
   const int64_t size = c.integer("size");
   if (size < 1) fail("the size must be positive, not {}", size);
   const Value x = channels_last(c[0]);
-  const Dim channels = x.dim(-1);
+  const Dim& channels = x.dim(-1);
   const auto zeros = [&](int64_t count) {
     Shape shape = x.shape();
     shape.back() = std::min(count, channels.upper());
