@@ -1,6 +1,7 @@
 #include "support/files.hpp"
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -49,6 +50,23 @@ void write_to(const fs::path& destination, const FileToWrite& file) {
   }
 }
 
+/// Holds back Ctrl-C and the like for as long as it lives.
+class DeferredInterrupts {
+public:
+  DeferredInterrupts() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int signal : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&signals, signal);
+    pthread_sigmask(SIG_BLOCK, &signals, &before_);
+  }
+  DeferredInterrupts(const DeferredInterrupts&) = delete;
+  DeferredInterrupts& operator=(const DeferredInterrupts&) = delete;
+  ~DeferredInterrupts() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+private:
+  sigset_t before_{};
+};
+
 /// A file's new contents, on the same file system and waiting to take its place.
 class Draft {
 public:
@@ -76,15 +94,19 @@ std::string read_file(const fs::path& path) {
 }
 
 void write_files(const std::vector<FileToWrite>& files) {
-  std::list<Draft> drafts;
+  std::vector<const FileToWrite*> changed;
   for (const FileToWrite& file : files) {
     if (fs::is_directory(file.path)) fail("cannot write {}: it is a folder", file.path.string());
     if (fs::is_other(file.path)) {
       write_to(file.path, file); // A pipe or a device cannot be replaced.
     } else if (!is_unchanged(file)) {
-      drafts.emplace_back(file);
+      changed.push_back(&file);
     }
   }
+  // An interrupt would leave drafts behind, or old and new files mixed.
+  const DeferredInterrupts deferred;
+  std::list<Draft> drafts;
+  for (const FileToWrite* file : changed) drafts.emplace_back(*file);
   for (const Draft& draft : drafts) draft.publish();
 }
 
