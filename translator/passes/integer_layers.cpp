@@ -9,6 +9,7 @@
 
 #include "ir/primitives/concat.hpp"
 #include "ir/primitives/conv.hpp"
+#include "ir/primitives/dynamic_range.hpp"
 #include "ir/primitives/gather.hpp"
 #include "ir/primitives/integer_conv.hpp"
 #include "ir/primitives/matmul.hpp"
@@ -139,14 +140,17 @@ Value signed_codes(Value x, const Quantize& quantize) {
   return with_code_type(codes, quantize.dtype);
 }
 
+/// Whether `x` is a view of codes that a table made uint8.
+bool was_signed(Value x) {
+  while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
+  return x.dtype() == DType::u8 && x.from<Lookup>() != nullptr;
+}
+
 /// Lets the conversions from and to uint8 on both sides of a concatenation cancel.
 Value signed_concat(Value x) {
+  if (!std::ranges::all_of(x.node->inputs, was_signed)) return {};
   Values parts;
-  for (Value part : x.node->inputs) {
-    parts.push_back(with_code_type(part, DType::i8));
-    while (part.from<ViewPrimitive>() != nullptr) part = part.operand(0);
-    if (part.from<Lookup>() == nullptr) return {};
-  }
+  for (const Value part : x.node->inputs) parts.push_back(with_code_type(part, DType::i8));
   return with_code_type(x.graph().add(x.node->primitive, parts)[0], DType::u8);
 }
 
@@ -159,9 +163,10 @@ Value integer_layer(Value x) {
     return with_code_type(integer_max_pool(with_code_type(x.operand(0), DType::i8), pool->window), x.dtype());
   }
   if (x.from<Concat>() != nullptr && x.dtype() == DType::u8) return signed_concat(x);
-  if (x.from<Gather>() != nullptr && x.operand(0).from<QuantizedConstant>() != nullptr) {
-    const std::optional<Coded> rows = codes_behind(x);
-    return rows ? x.graph().add(Dequantize(rows->quantization), {rows->codes})[0] : Value{};
+  const bool is_embedding = x.from<Gather>() != nullptr && x.operand(0).from<QuantizedConstant>() != nullptr;
+  if (is_embedding || (x.from<Dequantize>() != nullptr && was_signed(x.operand(0)))) {
+    const std::optional<Coded> coded = codes_behind(x);
+    return coded ? x.graph().add(Dequantize(coded->quantization), {coded->codes})[0] : Value{};
   }
   if (const auto* map = x.from<Map>()) {
     for (size_t operand = 0; operand < x.node->inputs.size(); ++operand) {
@@ -180,14 +185,15 @@ bool is_quantized(const Graph& graph) {
 }
 
 /// Empty for a node that does no arithmetic in floats. `quantized` has the values that go straight into a Quantize.
-std::string reason_for_floats(Node& node, const std::unordered_set<Value, ValueHash>& quantized) {
+std::string reason_for_floats(Node& node, const std::unordered_set<Value, ValueHash>& quantized, bool only_products) {
   const bool only_converts = node.as<Dequantize>() != nullptr || node.as<ViewPrimitive>() != nullptr ||
                              node.as<Concat>() != nullptr || !node.primitive->bodies().empty();
   if (only_converts || node.inputs.empty() || node.types.empty() || !is_float(node.types[0].dtype)) return "";
   if (element_count(node.types[0].shape) == 1 && node.as<Map>() != nullptr) return "";
-  if (node.as<IntegerConv>() != nullptr) return "";
+  if (node.as<IntegerConv>() != nullptr || node.as<DynamicRange>() != nullptr) return "";
   if (node.as<PackedMatMul>() != nullptr) return "only its weights are quantised, and they stay packed";
   if (node.as<Conv>() != nullptr || node.as<MatMul>() != nullptr) return quantized_product(node.output()).obstacle;
+  if (only_products) return "";
   const auto is_coded = [](Value x) { return !is_float(x.dtype()) || x.constant() != nullptr || codes_behind(x); };
   if (!std::ranges::all_of(node.inputs, is_coded)) return "an input is not quantised to 8 bits with one constant scale";
   return quantized.contains(node.output()) ? "it has no integer kernel" : "its result is not quantised";
@@ -202,7 +208,10 @@ bool integer_layers(Graph& graph, const Options& /*options*/) {
 std::vector<FloatLayer> float_layers(Graph& graph) {
   if (!is_quantized(graph)) return {};
   std::unordered_set<Value, ValueHash> quantized;
+  // As after dynamic quantisation, or that of weights alone.
+  bool only_products = true;
   rewrite(graph, [&](Node& node) {
+    if (node.as<Quantize>() != nullptr || node.as<Dequantize>() != nullptr) only_products = false;
     for (Value x = node.as<Quantize>() != nullptr ? node.inputs[0] : Value{}; x;) {
       quantized.insert(x);
       x = x.from<ViewPrimitive>() != nullptr ? x.operand(0) : Value{};
@@ -211,7 +220,7 @@ std::vector<FloatLayer> float_layers(Graph& graph) {
   });
   std::vector<FloatLayer> layers;
   rewrite(graph, [&](Node& node) {
-    const std::string reason = reason_for_floats(node, quantized);
+    const std::string reason = reason_for_floats(node, quantized, only_products);
     const auto is_listed = [&](const FloatLayer& layer) { return layer.origin == node.origins.back(); };
     if (!reason.empty() && !node.origins.empty() && std::ranges::none_of(layers, is_listed)) {
       layers.push_back({node.origins.back(), reason});

@@ -9,24 +9,13 @@
 namespace ingot::translator {
 namespace {
 
-/// A change between int8 and uint8 next to a Quantize or a Dequantize only moves its zero point.
-bool only_changes_sign(Value x) {
-  return x.from<Lookup>() != nullptr && x.from<Lookup>()->only_changes_sign(x.operand(0).dtype());
-}
-
-int32_t zero_shift(Value to) {
-  return static_cast<int32_t>(lowest_integer(to.dtype()) - lowest_integer(to.operand(0).dtype()));
-}
-
+/// A change between int8 and uint8 after a Quantize only moves its zero point.
 Value absorb_sign_change(Value x) {
-  if (x.from<Dequantize>() != nullptr && only_changes_sign(x.operand(0))) {
-    Quantization quantization = x.from<Dequantize>()->quantization;
-    quantization.zero -= zero_shift(x.operand(0));
-    return x.graph().add(Dequantize(quantization), {x.operand(0).operand(0)})[0];
-  }
-  if (!only_changes_sign(x) || x.operand(0).from<Quantize>() == nullptr || x.operand(0).uses() > 1) return {};
-  Quantization quantization = x.operand(0).from<Quantize>()->quantization;
-  quantization.zero += zero_shift(x);
+  const auto* lookup = x.from<Lookup>();
+  const auto* quantize = lookup != nullptr ? x.operand(0).from<Quantize>() : nullptr;
+  if (quantize == nullptr || x.operand(0).uses() > 1 || !lookup->only_changes_sign(quantize->dtype)) return {};
+  Quantization quantization = quantize->quantization;
+  quantization.zero += static_cast<int32_t>(lowest_integer(x.dtype()) - lowest_integer(quantize->dtype));
   return x.graph().add(Quantize(quantization, x.dtype()), {x.operand(0).operand(0)})[0];
 }
 

@@ -72,14 +72,25 @@ INGOT_NOINLINE inline void read_patch(const Sweep& sweep, const int8_t* image, I
   Index to = rows.first * line_step + columns.first * channels;
   const Index end = rows.end * line_step;
 
-  if (channel_step != 1 && channels > 1) {
+  const auto read_planes = [&](auto planes) INGOT_INLINE_LAMBDA {
     for (; to < end; from += row_step, to += line_step) {
-      int8_t* target = line + to;
-      for (Index tap = 0; tap < width; ++tap) {
-        const int8_t* source = image + from + tap * tap_step;
-        for (Index channel = 0; channel < channels; ++channel) *target++ = source[channel * channel_step];
+      Index source = from;
+      for (int8_t *target = line + to, *stop = target + width * planes; target != stop;
+           target += planes, source += tap_step) {
+        if constexpr (is_fixed<decltype(planes)>) {
+          INGOT_UNROLL
+          for (Index plane = 0; plane < decltype(planes)::value; ++plane)
+            target[plane] = image[source + plane * channel_step];
+        } else {
+          for (Index plane = 0; plane < planes; ++plane) target[plane] = image[source + plane * channel_step];
+        }
       }
     }
+  };
+  if (channel_step != 1 && channels == 3) {
+    read_planes(Fixed<3>{});
+  } else if (channel_step != 1 && channels > 1) {
+    read_planes(channels);
   } else if (tap_step == channels) {
     for (; to < end; from += row_step, to += line_step) simd::copy_codes(line + to, image + from, width * channels);
   } else {
@@ -124,8 +135,7 @@ INGOT_NOINLINE void convolve_compactly(const Sweep& sweep, const int8_t* in, int
   const auto reads_own_pixel = [](const SweepAxis& axis) {
     return axis.taps == 1 && axis.pad == 0 && axis.covered() <= axis.inputs;
   };
-  const bool inputs_are_patches =
-      reads_own_pixel(sweep.y) && reads_own_pixel(sweep.x) && sweep.channel_stride == 1 && depth == padded_depth;
+  const bool inputs_are_patches = reads_own_pixel(sweep.y) && reads_own_pixel(sweep.x) && sweep.channel_stride == 1;
 
   for (Index group = 0; group < filters.groups; ++group) {
     SweepPosition at;
@@ -137,6 +147,10 @@ INGOT_NOINLINE void convolve_compactly(const Sweep& sweep, const int8_t* in, int
           const int8_t* image = in + at.image * sweep.batch_stride + group * channels * sweep.channel_stride;
           if (inputs_are_patches) {
             patch = image + at.y * sweep.y.stride * sweep.y.input_stride + at.x * sweep.x.stride * sweep.x.input_stride;
+            if (depth != padded_depth) {
+              simd::copy_codes(line, patch, depth);
+              patch = line;
+            }
           } else {
             read_patch(sweep, image, channels, at, zero, line);
           }
@@ -241,13 +255,18 @@ INGOT_NOINLINE void compact_depthwise(In in, int32_t zero, const CompactDepthwis
         for (Index row = 0; row < rows; ++row) add_row(row);
       }
     };
-    Index channel = 0;
-    for (; channel + 4 <= channels; channel += 4, source += 4, weights += 4) {
-      simd::ChannelQuad quad(tables.biases + channel);
-      for_each_tap([&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA { quad.add(x, zero, w); });
-      quad.store(to + channel, tables.multipliers + channel, codes.zero);
-    }
-    for (; channel < channels; ++channel, ++source, ++weights) {
+    const auto convolve_groups = [&](auto width, Index first, Index end) INGOT_INLINE_LAMBDA {
+      for (Index channel = first; channel < end; channel += width, source += Index(width), weights += Index(width)) {
+        simd::ChannelSums<decltype(width)::value> sums(tables.biases + channel);
+        for_each_tap([&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA { sums.add(x, zero, w); });
+        sums.store(to + channel, tables.multipliers + channel, codes.zero);
+      }
+    };
+    const Index in_widest = channels - channels % simd::widest_channel_sums;
+    const Index in_quads = channels - channels % 4;
+    convolve_groups(Fixed<simd::widest_channel_sums>{}, 0, in_widest);
+    convolve_groups(Fixed<4>{}, in_widest, in_quads);
+    for (Index channel = in_quads; channel < channels; ++channel, ++source, ++weights) {
       int32_t sum = tables.biases[channel];
       for_each_tap([&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA { sum += (*x - zero) * *w; });
       to[channel] = int8_t(simd::requantize(sum, tables.multipliers[channel], codes.zero));

@@ -58,8 +58,8 @@ template <class T, class Finish> struct IntegerOutput {
   }
 
   /// `sums` is [rows, vectors], for `channels` channels from `first_channel` on. `input_sums` go with weight zeros.
-  INGOT_NOINLINE void store_tile(const simd::Ints* sums, Index vectors, Index first_row, Index rows,
-                                 Index first_channel, Index channels, const int32_t* input_sums) const {
+  INGOT_NOINLINE void store_tile(simd::Ints* sums, Index vectors, Index first_row, Index rows, Index first_channel,
+                                 Index channels, const int32_t* input_sums) const {
     const IntegerOutput self = *this; // Stores of bytes could change *this, for all the compiler knows.
     for (Index offset = 0; offset < channels; offset += simd::lanes, ++sums) {
       const Index channel = first_channel + offset;
@@ -67,10 +67,12 @@ template <class T, class Finish> struct IntegerOutput {
       const simd::Ints zeros = input_sums ? simd::load_ints(self.tables.weight_zeros + channel) : simd::Ints(0);
       const simd::Vec scale = simd::load(self.tables.scales + channel);
       const simd::Vec bias = simd::load(self.tables.biases + channel);
+      for (Index row = 0; input_sums && row < rows; ++row) {
+        sums[row * vectors] = sums[row * vectors] - zeros * simd::Ints(input_sums[row]);
+      }
       with_lanes(channels - offset, [&](auto count) INGOT_INLINE_LAMBDA {
         for (Index row = 0; row < rows; ++row) {
-          simd::Ints sum = sums[row * vectors] - excess;
-          if (input_sums) sum = sum - zeros * simd::Ints(input_sums[row]);
+          const simd::Ints sum = sums[row * vectors] - excess;
           T* to = self.data + (first_row + row) * self.row_stride + channel;
           if constexpr (is_same<T, int32_t>) {
             simd::store_ints(to, sum, count);
@@ -86,10 +88,10 @@ template <class T, class Finish> struct IntegerOutput {
 /// An IntegerOutput of any type, so that all layers share the loops around the tiles.
 struct TileSink {
   const void* output;
-  void (*store)(const void*, const simd::Ints*, Index, Index, Index, Index, Index, const int32_t*);
+  void (*store)(const void*, simd::Ints*, Index, Index, Index, Index, Index, const int32_t*);
 
   template <class Output> INGOT_INLINE static TileSink of(const Output& output) {
-    return {&output, [](const void* self, const simd::Ints* sums, Index vectors, Index first_row, Index rows,
+    return {&output, [](const void* self, simd::Ints* sums, Index vectors, Index first_row, Index rows,
                         Index first_channel, Index channels, const int32_t* input_sums) {
               static_cast<const Output*>(self)->store_tile(sums, vectors, first_row, rows, first_channel, channels,
                                                            input_sums);
@@ -100,6 +102,7 @@ struct TileSink {
 /// Output pixels whose inputs stay in the cache while all filters pass over them.
 struct PixelBlock {
   static constexpr Index most = simd::lanes > 1 ? 72 : 8; ///< A multiple of the rows of each tile.
+  static constexpr Index chunk = smaller(most, 24);       ///< Those whose sums are kept at once, for wide tiles.
   Index first;
   Index count;
   Index offsets[most];
@@ -129,17 +132,17 @@ struct FilterStrip {
 
 template <int Vectors>
 INGOT_INLINE void multiply_strip(const RunLoops& loops, const FilterStrip& strip, const PixelBlock& block,
-                                 int32_t* input_sums, TileSink sink) {
+                                 simd::Ints* sums, int32_t* input_sums, TileSink sink) {
   if constexpr (Vectors > 1) {
     if (strip.channels + (strip.ends_in_ones ? 1 : 0) <= (Vectors - 1) * simd::lanes) {
-      return multiply_strip<Vectors - 1>(loops, strip, block, input_sums, sink);
+      return multiply_strip<Vectors - 1>(loops, strip, block, sums, input_sums, sink);
     }
   }
-  constexpr int rows = integer_tile_rows(Vectors);
-  for (Index row = 0; row < block.count; row += rows) {
-    const Index count = smaller(block.count - row, rows);
-    simd::Ints sums[rows * Vectors];
-    multiply_tile<rows, Vectors>(loops, strip.image, block.offsets + row, count, strip.weights, sums);
+  constexpr Index chunk = Vectors == 1 ? PixelBlock::most : PixelBlock::chunk;
+  for (Index row = 0; row < block.count; row += chunk) {
+    const Index count = smaller(block.count - row, chunk);
+    multiply_pixels<integer_tile_rows(Vectors), Vectors>(loops, strip.image, block.offsets + row, count, strip.weights,
+                                                         sums);
     for (Index i = 0; strip.ends_in_ones && i < count; ++i) {
       memcpy(input_sums + row + i, at<int32_t>(static_cast<void*>(sums + i * Vectors), 0) + strip.channels, 4);
     }
@@ -156,6 +159,7 @@ INGOT_NOINLINE inline void multiply_block(const Sweep& sweep, const PaddedImage&
   const bool has_zeros = filters.tables.weight_zeros != nullptr;
   const Index channels = sweep.outputs / filters.groups;
   const Index columns = channels + (has_zeros ? 1 : 0);
+  simd::Ints sums[larger(PixelBlock::most, PixelBlock::chunk * integer_tile_vectors)];
   int32_t input_sums[PixelBlock::most];
 
   for (Index group = 0; group < filters.groups; ++group) {
@@ -166,7 +170,7 @@ INGOT_NOINLINE inline void multiply_block(const Sweep& sweep, const PaddedImage&
                               filters.weights + panel * loops.panel_bytes() + column % integer_panel * 4,
                               group * channels + column, smaller(channels - column, width),
                               has_zeros && column + width >= columns};
-      multiply_strip<integer_tile_vectors>(loops, strip, block, has_zeros ? input_sums : nullptr, sink);
+      multiply_strip<integer_tile_vectors>(loops, strip, block, sums, has_zeros ? input_sums : nullptr, sink);
     }
   }
 }
@@ -177,21 +181,22 @@ INGOT_NOINLINE inline void multiply_block(const Sweep& sweep, const PaddedImage&
   const PixelBlock block(sweep, image, block_number);
   const RunLoops loops = run_loops(sweep, image, Runs::taps, 1);
   const Index channels = sweep.channels;
-  for (Index row = 0; row < block.count; row += rows) {
-    for (Index channel = 0; channel < channels; channel += simd::lanes) {
-      simd::Ints sums[rows];
-      const Index count = smaller(block.count - row, rows);
-      const Index tap_stride = round_up(channels, integer_panel);
-      if (count == 1) {
-        multiply_channels<1>(loops, image.data + channel, block.offsets + row, filters.weights + channel, tap_stride,
-                             sums);
-      } else {
-        multiply_channels<rows>(loops, image.data + channel, block.offsets + row, filters.weights + channel, tap_stride,
-                                sums);
+  const Index tap_stride = round_up(channels, integer_panel);
+  simd::Ints sums[PixelBlock::most];
+  for (Index channel = 0; channel < channels; channel += simd::lanes) {
+    const simd::InputByte* inputs = image.data + channel;
+    const int16_t* weights = filters.weights + channel;
+    if (loops.outer_count == 3 && loops.inner_count == 3) {
+      multiply_nine_taps(loops, inputs, block.offsets, block.count, weights, tap_stride, sums);
+    } else if (block.count == 1) {
+      multiply_channels<1>(loops, inputs, block.offsets, weights, tap_stride, sums);
+    } else {
+      for (Index row = 0; row < block.count; row += rows) {
+        multiply_channels<rows>(loops, inputs, block.offsets + row, weights, tap_stride, sums + row);
       }
-      sink.store(sink.output, sums, 1, block.first + row, count, channel, smaller(channels - channel, simd::lanes),
-                 nullptr);
     }
+    sink.store(sink.output, sums, 1, block.first, block.count, channel, smaller(channels - channel, simd::lanes),
+               nullptr);
   }
 }
 

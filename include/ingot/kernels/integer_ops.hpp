@@ -3,6 +3,7 @@
 
 #include "ingot/kernels/integer/codes.hpp"
 #include "ingot/kernels/integer/sweep.hpp"
+#include "ingot/simd/math.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
@@ -12,6 +13,20 @@ struct Averaging {
   int32_t zero;
   float scale;
   bool divides = true; ///< If not, the scale has the divisor in it.
+};
+
+/// e^(-n * scale) for n from 0 to 255. Vector units compute them faster than they look them up.
+struct Exponentials {
+  float scale;
+  const float* table;
+
+  INGOT_INLINE simd::Vec operator()(simd::Ints n) const {
+#if INGOT_LANES > 1
+    return simd::exp_weight(simd::to_floats(n) * -scale);
+#else
+    return table[n];
+#endif
+  }
 };
 
 namespace detail {
@@ -94,27 +109,29 @@ template <class In, class T, class Out> INGOT_NOINLINE void look_up(In in, const
   }
 }
 
-/// Softmax along each row, times `scale`. exponentials[n] belongs to an input n codes below the largest.
+/// Softmax along each row, times `scale`.
 template <class In, class Out>
-INGOT_NOINLINE void integer_softmax(In in, const float* exponentials, float scale, Out out, Codes codes) {
-  const Index columns = extent<1>(out);
+INGOT_NOINLINE void integer_softmax(In in, Exponentials exponentials, float scale, Out out, Codes codes) {
   for (Index row = 0; row < extent<0>(out); ++row) {
     const int8_t* from = in.data + row * stride<0>(in);
     int8_t* to = out.data + row * stride<0>(out);
-    int32_t largest = -128;
-    for (Index i = 0; i < columns; ++i) largest = from[i] > largest ? from[i] : largest;
-    float total = 0;
-    for (Index i = 0; i < columns; ++i) total += exponentials[largest - from[i]];
-    const float factor = scale / total;
-    for (Index i = 0; i < columns; i += simd::lanes) {
-      detail::with_lanes(columns - i, [&](auto count) INGOT_INLINE_LAMBDA {
-        float values[simd::lanes] = {};
-        for (Index lane = 0; lane < simd::lanes && lane < count; ++lane) {
-          values[lane] = exponentials[largest - from[i + lane]];
-        }
-        simd::store_codes(to + i, codes.of(simd::load(values) * factor), count);
-      });
-    }
+    simd::Vec highest = -128.0F;
+    simd::for_each_vector(extent<1>(out), [&](Index i, auto count) INGOT_INLINE_LAMBDA {
+      highest =
+          simd::at_least(highest, simd::keep_first(simd::to_floats(simd::load_codes(from + i, count)), count, -128.0F));
+    });
+    const simd::Ints largest(int32_t(simd::max_lanes(highest)));
+    const auto weights = [&](Index i, auto count) INGOT_INLINE_LAMBDA {
+      return exponentials(simd::max_ints(largest - simd::load_codes(from + i, count), simd::Ints(0)));
+    };
+    simd::Vec total = 0.0F;
+    simd::for_each_vector(extent<1>(out), [&](Index i, auto count) INGOT_INLINE_LAMBDA {
+      total += simd::keep_first(weights(i, count), count, 0.0F);
+    });
+    const float factor = scale / simd::sum_lanes(total);
+    simd::for_each_vector(extent<1>(out), [&](Index i, auto count) INGOT_INLINE_LAMBDA {
+      simd::store_codes(to + i, codes.of(weights(i, count) * factor), count);
+    });
   }
 }
 

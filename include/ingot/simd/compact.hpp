@@ -6,7 +6,8 @@
 //   dot_patches(p, n, w, sums)      adds the products of four patches with one filter, which it reads as far as them
 //   dot_filters(x, n, w, sums)      adds the products of one vector with several filters that follow one another
 //   copy_codes, fill_codes          memcpy and memset; those of a small C library move single bytes
-//   ChannelQuad                     the sums of four neighbouring channels of a depthwise convolution
+//   ChannelSums<N>                  the sums of neighbouring channels of a depthwise convolution, for N of 4 and of
+//                                   widest_channel_sums
 #pragma once
 
 #include <string.h>
@@ -25,6 +26,8 @@ inline namespace INGOT_ABI {
 namespace simd {
 
 inline constexpr int patch_count = 4;
+
+template <Index Channels> struct ChannelSums;
 
 /// sum * multiplier / 2^32, rounded with halves up, plus `zero`, and cut to the range of int8_t.
 INGOT_INLINE int32_t requantize(int32_t sum, int32_t multiplier, int32_t zero) {

@@ -136,10 +136,12 @@ INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filter
   }
 }
 
-struct ChannelQuad {
+inline constexpr Index widest_channel_sums = 4;
+
+template <> struct ChannelSums<4> {
   int32_t sums[4];
 
-  INGOT_INLINE explicit ChannelQuad(const int32_t* biases) : sums{biases[0], biases[1], biases[2], biases[3]} {}
+  INGOT_INLINE explicit ChannelSums(const int32_t* biases) : sums{biases[0], biases[1], biases[2], biases[3]} {}
 
   INGOT_INLINE void add(const int8_t* x, int32_t zero, const int8_t* weights) {
     const dsp::Pairs inputs = dsp::widen_and_add(dsp::load(x), int32_t(uint16_t(-zero) * 0x00010001U));

@@ -79,10 +79,12 @@ INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filter
   for (Index k = 0; k < depth % 32; k += 16) add_vector(vldrbq_z_s8(x + k, vctp8q(uint32_t(depth % 32 - k))), k);
 }
 
-struct ChannelQuad {
+inline constexpr Index widest_channel_sums = 8;
+
+template <> struct ChannelSums<4> {
   int32x4_t sums;
 
-  INGOT_INLINE explicit ChannelQuad(const int32_t* biases) : sums(vldrwq_s32(biases)) {}
+  INGOT_INLINE explicit ChannelSums(const int32_t* biases) : sums(vldrwq_s32(biases)) {}
 
   INGOT_INLINE void add(const int8_t* x, int32_t zero, const int8_t* weights) {
     sums = vaddq_s32(sums, vmulq_s32(vsubq_n_s32(vldrbq_s32(x), zero), vldrbq_s32(weights)));
@@ -91,6 +93,33 @@ struct ChannelQuad {
   INGOT_INLINE void store(int8_t* to, const int32_t* multipliers, int32_t zero) const {
     const int32x4_t codes = vaddq_n_s32(vrmulhq_s32(sums, vldrwq_s32(multipliers)), zero);
     vstrbq_s32(to, vminq_s32(vmaxq_s32(codes, vdupq_n_s32(-128)), vdupq_n_s32(127)));
+  }
+};
+
+template <> struct ChannelSums<8> {
+  int32x4_t even, odd;
+
+  INGOT_INLINE explicit ChannelSums(const int32_t* biases) : even(every_other(biases)), odd(every_other(biases + 1)) {}
+
+  INGOT_INLINE void add(const int8_t* x, int32_t zero, const int8_t* weights) {
+    const int16x8_t inputs = vsubq_n_s16(vldrbq_s16(x), int16_t(zero));
+    const int16x8_t factors = vldrbq_s16(weights);
+    even = vaddq_s32(even, vmullbq_int_s16(inputs, factors));
+    odd = vaddq_s32(odd, vmulltq_int_s16(inputs, factors));
+    // Otherwise GCC starts the loads of all taps first, and spills them.
+    __asm__ volatile("" : "+w"(even), "+w"(odd) : : "memory");
+  }
+
+  INGOT_INLINE void store(int8_t* to, const int32_t* multipliers, int32_t zero) const {
+    const int32x4_t low = vaddq_n_s32(vrmulhq_s32(even, every_other(multipliers)), zero);
+    const int32x4_t high = vaddq_n_s32(vrmulhq_s32(odd, every_other(multipliers + 1)), zero);
+    const int16x8_t halves = vqmovntq_s32(vqmovnbq_s32(vreinterpretq_s16_s32(low), low), high);
+    vstrbq_s16(to, vreinterpretq_s16_s8(vqmovnbq_s16(vreinterpretq_s8_s16(halves), halves)));
+  }
+
+private:
+  INGOT_INLINE static int32x4_t every_other(const int32_t* from) {
+    return vldrwq_gather_shifted_offset_s32(from, vidupq_n_u32(0, 2));
   }
 };
 

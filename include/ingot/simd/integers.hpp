@@ -30,7 +30,16 @@ INGOT_INLINE Ints load_ints(const void* from) {
 
 INGOT_INLINE void store_ints(void* to, Ints x, Index count = lanes) { memcpy(to, &x, size_t(count) * sizeof(int32_t)); }
 
-INGOT_INLINE Vec to_floats(Ints x) { return native::to_floats(x); }
+INGOT_INLINE Vec to_floats(Ints x) {
+#if defined(__GNUC__) && defined(__ARM_FEATURE_MVE) && defined(__ARM_FP)
+  // GCC may make the conversion conditional, and with Helium, binutils 2.40 cannot read "vcvtne".
+  float result;
+  __asm__("vcvt.f32.s32 %0, %1" : "=t"(result) : "t"(x));
+  return result;
+#else
+  return native::to_floats(x);
+#endif
+}
 
 /// The nearest integers, ties to even, plus `offset`. Magnitudes must be below 2^22.
 INGOT_INLINE Ints round_to_ints(Vec x, int32_t offset = 0) {

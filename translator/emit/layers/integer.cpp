@@ -5,6 +5,7 @@
 #include "emit/functor.hpp"
 #include "emit/integer_filters.hpp"
 #include "emit/literals.hpp"
+#include "ir/primitives/dynamic_range.hpp"
 #include "ir/primitives/matmul.hpp"
 #include "ir/primitives/packed_matmul.hpp"
 
@@ -164,7 +165,9 @@ void emit_softmax(const IntegerSoftmax& softmax, Layer& layer) {
     exponentials[below] = std::exp(std::max(-below * double{softmax.input_scale}, -60.0));
   }
   layer.call("integer_softmax",
-             {rows_view(layer, layer.input(0)), layer.constant(Tensor::of_reals(exponentials)),
+             {rows_view(layer, layer.input(0)),
+              text("Exponentials{{{}, {}}}", float_literal(softmax.input_scale),
+                   layer.constant(Tensor::of_reals(exponentials))),
               float_literal(softmax.factor), rows_view(layer, layer.output()), to_string(softmax.result)});
 }
 
@@ -178,9 +181,16 @@ void emit_packed_matmul(const PackedMatMul& product, Layer& layer) {
               rows_view(layer, layer.output()), epilogue_text(layer)});
 }
 
+void emit_dynamic_range(const DynamicRange& /*range*/, Layer& layer) {
+  layer.include("ingot/kernels/dynamic_range.hpp");
+  layer.call("dynamic_range", {layer.pointer(layer.input(0)), layer.number(element_count(layer.input(0).layout.shape)),
+                               layer.pointer(layer.output(0)), layer.pointer(layer.output(1))});
+}
+
 } // namespace
 
 void add_integer_layers(Emitters& emitters) {
+  emitters.add<DynamicRange>(emit_dynamic_range);
   emitters.add<IntegerConv>(emit_integer_conv);
   emitters.add<IntegerPool>(emit_pool);
   emitters.add<IntegerAdd>(emit_add);

@@ -2,10 +2,10 @@
 // so that one pass makes integer layers of them and of QDQ graphs alike.
 #include "import/window.hpp"
 #include "ir/primitives/conv.hpp"
+#include "ir/primitives/dynamic_range.hpp"
 #include "ir/primitives/integer_conv.hpp"
 #include "ir/primitives/matmul.hpp"
 #include "ir/primitives/quantize.hpp"
-#include "ir/primitives/reduce.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -29,13 +29,8 @@ Datum dequantize_linear(Call& c) {
 }
 
 Values dynamic_quantize_linear(Call& c) {
-  const Value all = c[0];
-  const Ints axes = axis_range(0, all.rank());
-  const Value lowest = minimum(reduce(all, Fold::min, axes, false), 0);
-  const Value range = maximum(reduce(all, Fold::max, axes, false), 0) - lowest;
-  const Value scale = where(equal(range, 0), 1, range / 255);
-  const Value zero = cast(round(clamp(-lowest / scale, 0, 255)), DType::u8);
-  return {quantize_plainly(c[0], scale, zero, DType::u8), scale, zero};
+  const Values range = c.graph().add(DynamicRange(), {c[0]});
+  return {quantize_plainly(c[0], range[0], range[1], DType::u8), range[0], range[1]};
 }
 
 Value convolve(const Call& c, Value x, Value weights, Value bias) {

@@ -34,14 +34,10 @@ INGOT_INLINE RunLoops run_loops(const Sweep& sweep, const PaddedImage& image, Ru
           ceil_div(sweep.channels / groups, 4)};
 }
 
-/// Sums for `count` pixels, which start at `offsets` in `image`. There are offsets for all Rows.
+/// Sums for the pixels that start at `offsets` in `image`.
 template <int Rows, int Vectors>
-INGOT_NOINLINE void multiply_tile(const RunLoops& loops, const simd::InputByte* image, const Index* offsets,
-                                  Index count, const int8_t* weights, simd::Ints* results) {
-  if constexpr (Rows > 1) {
-    constexpr int fewer = Rows > 4 ? 4 : 1;
-    if (count <= fewer) return multiply_tile<fewer, Vectors>(loops, image, offsets, count, weights, results);
-  }
+INGOT_INLINE void multiply_tile(const RunLoops& loops, Index panel_bytes, const simd::InputByte* image,
+                                const Index* offsets, const int8_t* weights, simd::Ints* results) {
   const simd::InputByte* inputs[Rows];
   simd::Ints sums[Rows][Vectors];
   INGOT_UNROLL
@@ -51,7 +47,6 @@ INGOT_NOINLINE void multiply_tile(const RunLoops& loops, const simd::InputByte* 
     for (int v = 0; v < Vectors; ++v) sums[row][v] = simd::Ints(0);
   }
 
-  const Index panel_bytes = loops.panel_bytes();
   Index at = 0;
   Index run_end = 4 * loops.quads;
   Index inner = 0;
@@ -87,6 +82,21 @@ INGOT_NOINLINE void multiply_tile(const RunLoops& loops, const simd::InputByte* 
   }
 }
 
+/// `results` is [count, Vectors]. It and `offsets` have room for whole tiles.
+template <int Rows, int Vectors>
+INGOT_NOINLINE void multiply_pixels(const RunLoops& run_loops, const simd::InputByte* image, const Index* offsets,
+                                    Index count, const int8_t* weights, simd::Ints* results) {
+  constexpr int fewer = Rows > 4 ? 4 : Rows > 1 ? 1 : 0;
+  const RunLoops loops = run_loops;
+  const Index panel_bytes = loops.panel_bytes();
+  for (; count > fewer; count -= Rows, offsets += Rows, results += Rows * Vectors) {
+    multiply_tile<Rows, Vectors>(loops, panel_bytes, image, offsets, weights, results);
+  }
+  if constexpr (fewer > 0) {
+    if (count > 0) multiply_pixels<fewer, Vectors>(run_loops, image, offsets, count, weights, results);
+  }
+}
+
 /// One vector of channels of a depthwise convolution. The weights of neighbouring taps lie `tap_stride` apart.
 template <int Rows>
 INGOT_INLINE void multiply_channels(const RunLoops& loops, const simd::InputByte* image, const Index* offsets,
@@ -114,6 +124,27 @@ INGOT_INLINE void multiply_channels(const RunLoops& loops, const simd::InputByte
   }
   INGOT_UNROLL
   for (int row = 0; row < Rows; ++row) results[row] = sums[row];
+}
+
+/// The same for `count` pixels and a window of nine taps, whose weights stay in registers.
+INGOT_INLINE void multiply_nine_taps(const RunLoops& loops, const simd::InputByte* image, const Index* offsets,
+                                     Index count, const int16_t* weights, Index tap_stride, simd::Ints* results) {
+  simd::Ints factors[9];
+  INGOT_UNROLL
+  for (int tap = 0; tap < 9; ++tap) factors[tap] = simd::widen(weights + tap * tap_stride);
+  const Index row_step = loops.outer_step;
+  const Index tap_step = loops.inner_step;
+  for (Index pixel = 0; pixel < count; ++pixel) {
+    simd::Ints sum(0);
+    INGOT_UNROLL
+    for (int row = 0; row < 3; ++row) {
+      const simd::InputByte* line = image + offsets[pixel] + row * row_step;
+      INGOT_UNROLL
+      for (int tap = 0; tap < 3; ++tap)
+        sum = simd::add_product(sum, simd::widen(line + tap * tap_step), factors[3 * row + tap]);
+    }
+    results[pixel] = sum;
+  }
 }
 
 } // namespace detail
