@@ -59,6 +59,9 @@ FORMS = {
         ),
         ["conv"],
     ),
+    "weights_on_the_left": (graph([9, 2], "y = MatMul(w, x)", w=weights(20, 9)), ["matmul"]),
+    "one_column": (graph([3, 70], "y = MatMul(x, w)", w=weights(70, 1)), ["map", "reduce"]),
+    "packed_at_run_time": (graph([130, 260], "t = Transpose(x) y = MatMul(t, x)"), ["matmul"]),
     "siblings": (
         graph(
             [9, 20],

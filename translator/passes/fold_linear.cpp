@@ -2,6 +2,7 @@
 // and zero padding into the window of the layer after it.
 #include <cmath>
 
+#include "ir/lineage.hpp"
 #include "ir/primitives/conv.hpp"
 #include "ir/primitives/matmul.hpp"
 #include "ir/primitives/pad.hpp"
@@ -17,6 +18,7 @@ struct ChannelStep {
   MapOp op;
   Value x;
   Tensor constant;
+  Lineage lineage;
 };
 
 bool is_finite(const Tensor& tensor) {
@@ -40,7 +42,8 @@ std::optional<ChannelStep> as_channel_step(Value result) {
                              : other.op == MapOp::operand ? result.operand(other.operand).constant()
                                                           : nullptr;
     if (constant == nullptr || (constant->count() != 1 && constant->count() != constant->sizes().back())) continue;
-    return ChannelStep{last.op, result.operand(mine.operand), constant->reshaped({constant->count()})};
+    const Lineage lineage = other.op == MapOp::literal ? other.operand : lineage_of(result.operand(other.operand));
+    return ChannelStep{last.op, result.operand(mine.operand), constant->reshaped({constant->count()}), lineage};
   }
   return {};
 }
@@ -50,7 +53,7 @@ template <class Layer> Value absorb(Layer layer, Values inputs, int64_t groups, 
   if (!layer.epilogue.empty() || inputs[1].constant() == nullptr) return {};
   Graph& graph = inputs[0].graph();
   const Dim columns = inputs[1].dim(-1);
-  const Value numbers = expand(graph.add_constant(step.constant), {columns * groups});
+  const Value numbers = expand(add_constant(graph, step.constant, step.lineage), {columns * groups});
 
   if (step.op == MapOp::add || step.op == MapOp::sub) {
     if (!layer.has_bias) inputs.push_back(full(graph, numbers.shape(), 0, DType::f32));

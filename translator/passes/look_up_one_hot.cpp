@@ -17,8 +17,9 @@ Value condition_of(Value x) {
 }
 
 bool counts_to(Value x, const Dim& depth) {
-  return x && x.constant() != nullptr && is_integer(x.dtype()) && x.dim(-1) == depth &&
-         x.constant()->integers() == axis_range(0, depth.value());
+  if (!x || x.constant() == nullptr || x.dtype() == DType::string || x.dim(-1) != depth) return false;
+  const Ints counted = axis_range(0, depth.value());
+  return to_reals(*x.constant()) == std::vector<double>(counted.begin(), counted.end());
 }
 
 Value look_up(Value result) {
@@ -37,10 +38,12 @@ Value look_up(Value result) {
       if (!std::isfinite(weight)) return {};
     }
     // An index that equals no column reads a further row of zeros.
-    const Value row = cast(squeeze(index.value, {-1}), DType::i64);
+    const Value row = cast(index.value, DType::i64);
+    const Value is_whole = equal(cast(row, index.value.dtype()), index.value);
     const auto depth = static_cast<double>(table.dim(0).value());
     const Value rows = concat({table, full(result.graph(), {1, table.dim(1)}, 0, DType::f32)}, 0);
-    return reshape(gather(rows, where(logical_and(row >= 0, row < depth), row, depth), 0), result.shape());
+    return reshape(gather(rows, where(logical_and(is_whole, logical_and(row >= 0, row < depth)), row, depth), 0),
+                   result.shape());
   }
   return {};
 }

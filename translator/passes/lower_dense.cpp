@@ -32,17 +32,44 @@ void move_factors_to_weights(Values& inputs) {
   }
 }
 
-Value add_product(MatMul product, Values inputs, Goal goal) {
-  const Value right = inputs[1];
-  if (right.constant() != nullptr && right.dtype() == DType::f32 && right.dim(-1) != 0) {
-    const int64_t columns = right.dim(-1).value();
+bool is_worth_packing(Value left, Value right, Goal goal) {
+  if (right.dtype() != DType::f32 || !right.dim(-1).is_constant() || right.dim(-1) == 0) return false;
+  const int64_t columns = right.dim(-1).value();
+  if (right.constant() != nullptr) {
     const int64_t filling = (panel_columns - columns % panel_columns) % panel_columns;
-    if (goal == Goal::speed || filling * 32 <= columns) {
-      product.packed_columns = columns;
-      inputs[1] = pack_panels(right);
-      if (goal == Goal::speed) move_factors_to_weights(inputs);
-    }
+    return goal == Goal::speed || filling * 32 <= columns;
   }
+  // A copy at run time pays where many rows pass over long lines, each of which would take a page of its own.
+  const Dim rows = right.rank() == 2 ? element_count(left.shape(), 0, left.rank() - 1) : left.dim(-2);
+  return goal == Goal::speed && rows.upper() >= 96 && columns >= 256 && right.dim(-2).upper() >= 128;
+}
+
+/// Where the columns would leave most of each vector empty, the vectors run along another axis.
+Value add_narrow_product(const MatMul& product, const Values& inputs) {
+  const Value left = inputs[0];
+  const Value right = inputs[1];
+  if (left.dtype() != DType::f32 || right.rank() != 2 || !product.epilogue.empty()) return {};
+  Value sums;
+  if (left.constant() != nullptr && left.rank() == 2 &&
+      2 * right.dim(1).upper() <= std::min(panel_columns, left.dim(0).value())) {
+    MatMul swapped;
+    swapped.packed_columns = left.dim(0).value();
+    sums = transpose(left.graph().add(swapped, {transpose(right, {1, 0}), pack_panels(transpose(left, {1, 0}))})[0],
+                     {1, 0});
+  } else if (right.dim(1) == 1 && right.dim(0).upper() >= 3 * panel_columns) {
+    sums = reduce(left * transpose(right, {1, 0}), Fold::sum, {-1});
+  }
+  return sums && product.has_bias ? sums + inputs[2] : sums;
+}
+
+/// Gives no value if the product is best as it is.
+Value improve_product(MatMul product, Values inputs, Goal goal) {
+  if (const Value narrow = goal == Goal::speed ? add_narrow_product(product, inputs) : Value{}) return narrow;
+  const Value right = inputs[1];
+  if (!is_worth_packing(inputs[0], right, goal)) return {};
+  product.packed_columns = right.dim(-1).value();
+  inputs[1] = pack_panels(right);
+  if (goal == Goal::speed) move_factors_to_weights(inputs);
   return right.graph().add(product, inputs)[0];
 }
 
@@ -117,7 +144,8 @@ Value add_conv(const Conv& conv, Values inputs, Goal goal) {
     product.has_bias = conv.has_bias;
     product.epilogue = conv.epilogue;
     inputs[1] = squeeze(inputs[1], {0});
-    return add_product(product, inputs, goal);
+    const Value improved = improve_product(product, inputs, goal);
+    return improved ? improved : inputs[0].graph().add(product, inputs)[0];
   }
   if (!is_float32 || conv.outputs == 0 || inputs[0].dim(-1) == 0) return add_direct(conv, inputs);
   if (conv.groups > 1 && inputs[0].dim(-1) == conv.groups && conv.outputs / conv.groups < panel_columns) {
@@ -146,23 +174,22 @@ Value lower_pool(const Pool& layer, Value x) {
   return reduce(x, fold, axis_range(1, x.rank() - 1));
 }
 
+Value lower(Value result, Goal goal) {
+  const Values& inputs = result.node->inputs;
+  if (const auto* conv = result.from<Conv>()) {
+    return conv->filters == Conv::Filters::matrices ? add_conv(*conv, inputs, goal) : Value{};
+  }
+  if (const auto* product = result.from<MatMul>()) {
+    return product->packed_columns == 0 ? improve_product(*product, inputs, goal) : Value{};
+  }
+  const auto* layer = result.from<Pool>();
+  return layer != nullptr ? lower_pool(*layer, inputs[0]) : Value{};
+}
+
 } // namespace
 
 bool lower_dense(Graph& graph, const Options& options) {
-  return rewrite(graph, value_rule([&](Value result) -> Value {
-                   const Values& inputs = result.node->inputs;
-                   if (const auto* conv = result.from<Conv>();
-                       conv != nullptr && conv->filters == Conv::Filters::matrices) {
-                     return add_conv(*conv, inputs, options.goal);
-                   }
-                   if (const auto* product = result.from<MatMul>();
-                       product != nullptr && product->packed_columns == 0 && inputs[1].constant() != nullptr) {
-                     const Value packed = add_product(*product, inputs, options.goal);
-                     return packed.operand(1) != inputs[1] ? packed : Value{};
-                   }
-                   const auto* layer = result.from<Pool>();
-                   return layer != nullptr ? lower_pool(*layer, inputs[0]) : Value{};
-                 }));
+  return rewrite(graph, value_rule([&](Value result) { return lower(result, options.goal); }));
 }
 
 } // namespace ingot::translator

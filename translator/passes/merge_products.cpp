@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "ir/lineage.hpp"
 #include "ir/primitives/matmul.hpp"
 #include "options.hpp"
 #include "passes/rewriter.hpp"
@@ -16,6 +17,7 @@ struct Part {
   MatMul product;
   Tensor panels;
   Tensor bias;
+  Lineage lineage;
 };
 
 struct Family {
@@ -63,7 +65,8 @@ void find_members(const Graph& graph, std::map<const Node*, Member>& members) {
         const MatMul& product = *node->as<MatMul>();
         const Tensor bias =
             product.has_bias ? *node->inputs[2].constant() : Tensor(DType::f32, {product.packed_columns});
-        family->parts.push_back({product, *node->inputs[1].constant(), bias});
+        family->parts.push_back({product, *node->inputs[1].constant(), bias,
+                                 lineage_of(product, {node->inputs.begin() + 1, node->inputs.end()})});
         members[node] = {family, column};
         column += product.packed_columns;
       }
@@ -77,10 +80,10 @@ Value merge(Value left, const std::vector<Part>& parts) {
   Values matrices;
   Values biases;
   for (const Part& part : parts) {
-    const Value by_depth = transpose(graph.add_constant(part.panels), {1, 0, 2});
+    const Value by_depth = transpose(add_constant(graph, part.panels, part.lineage), {1, 0, 2});
     const Value filled = reshape(by_depth, {by_depth.dim(0), by_depth.dim(1) * panel_columns});
     matrices.push_back(slice(filled, 1, 0, part.product.packed_columns));
-    biases.push_back(graph.add_constant(part.bias));
+    biases.push_back(add_constant(graph, part.bias, part.lineage));
     product.has_bias |= part.product.has_bias;
   }
   const Value right = concat(matrices, 1);

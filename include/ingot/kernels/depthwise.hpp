@@ -10,6 +10,7 @@ inline namespace INGOT_ABI {
 namespace detail {
 
 template <class Weights, class Bias> struct DepthwiseFiltering : Unscaled {
+  static constexpr int pixels_at_once = simd::lanes == 1 ? 4 : 8; // enough to hide the latency of a multiply-add
   Weights weights;
   Bias bias;
 

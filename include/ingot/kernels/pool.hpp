@@ -11,6 +11,7 @@ inline namespace INGOT_ABI {
 namespace detail {
 
 struct MaxPooling : Unscaled {
+  static constexpr int pixels_at_once = 4;
   template <class Count> INGOT_INLINE static simd::Vec start(Index, Count) { return -INFINITY; }
   template <class Count> INGOT_INLINE static auto at_tap(Index, Index, Count) {
     return [](simd::Vec largest, simd::Vec x) INGOT_INLINE_LAMBDA { return simd::max(largest, x); };
@@ -18,6 +19,7 @@ struct MaxPooling : Unscaled {
 };
 
 template <bool Averages> struct SumPooling {
+  static constexpr int pixels_at_once = 4;
   template <class Count> INGOT_INLINE static simd::Vec start(Index, Count) { return simd::zero(); }
   template <class Count> INGOT_INLINE static auto at_tap(Index, Index, Count) {
     return [](simd::Vec sum, simd::Vec x) INGOT_INLINE_LAMBDA { return sum + x; };

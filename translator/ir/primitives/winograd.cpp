@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ingot/kernels/dense/winograd_layout.hpp"
+#include "ir/lineage.hpp"
 #include "ir/primitives/matmul.hpp"
 
 namespace ingot::translator {
@@ -80,7 +81,8 @@ Value winograd_conv(const Conv& direct, Values inputs, const WinogradTiling& til
   primitive.matrices = *inputs[1].constant();
   primitive.tiling = tiling;
   const Window plane = as_plane(direct.window, inputs[0].shape()).window;
-  inputs[1] = pack_panels(graph.add_constant(transform_filters(primitive.matrices, plane, tiling)));
+  inputs[1] = pack_panels(
+      add_constant(graph, transform_filters(primitive.matrices, plane, tiling), lineage_of(primitive, {inputs[1]})));
   return graph.add(primitive, inputs)[0];
 }
 

@@ -1,6 +1,7 @@
 #include "passes/dense/conv_forms.hpp"
 
 #include "ir/builder.hpp"
+#include "ir/lineage.hpp"
 #include "ir/primitives/pad.hpp"
 #include "ir/primitives/reduce.hpp"
 
@@ -8,8 +9,8 @@ namespace ingot::translator {
 namespace {
 
 /// The operands with new filters, and the bias repeated as often as the outputs are.
-Values with_filters(Values inputs, Tensor filters, int64_t repeats) {
-  inputs[1] = inputs[0].graph().add_constant(std::move(filters));
+Values with_filters(const Conv& form, Values inputs, Tensor filters, int64_t repeats) {
+  inputs[1] = add_constant(inputs[0].graph(), std::move(filters), lineage_of(form, {inputs[1]}));
   if (inputs.size() > 2)
     inputs[2] = reshape(expand(inputs[2], {repeats, inputs[2].dim(0)}), {inputs[2].dim(0) * repeats});
   return inputs;
@@ -39,7 +40,7 @@ Value widen(const Conv& conv, const Values& inputs, int64_t factor, const ConvLo
     }
   }
 
-  Values operands = with_filters(inputs, filters, factor);
+  Values operands = with_filters(wide, inputs, filters, factor);
   operands[0] = reshape(inputs[0], plane.input);
   const Value sums = add(wide, operands);
   const Value pixels = reshape(sums, {sums.dim(0), sums.dim(1), across.outputs * factor, conv.outputs});
@@ -83,7 +84,7 @@ Value merge_groups(const Conv& conv, const Values& inputs, int64_t factor, const
         ((group / factor * taps + row / channels % taps) * factor + member) * channels + row % channels;
     filters.copy_elements((merged_row * factor + member) * columns, *inputs[1].constant(), row * columns, columns);
   }
-  return add(merged, with_filters(inputs, filters, 1));
+  return add(merged, with_filters(merged, inputs, filters, 1));
 }
 
 Value gather_phases(const Conv& conv, const Values& inputs, const ConvLowering& add) {
@@ -118,7 +119,7 @@ Value gather_phases(const Conv& conv, const Values& inputs, const ConvLowering& 
     }
   } while (advance(position, all_taps));
 
-  const Value sums = add(ordinary, with_filters(inputs, filters, phases));
+  const Value sums = add(ordinary, with_filters(ordinary, inputs, filters, phases));
   const int64_t rank = conv.window.rank();
   Shape split(sums.shape().begin(), sums.shape().end() - 1);
   Shape joined{sums.dim(0)};

@@ -9,6 +9,7 @@ inline namespace INGOT_ABI {
 namespace detail {
 
 /// Folds each window with an operation that has these members, where `count` lanes from `channel` on are in use:
+///   pixels_at_once               how many results are under way together
 ///   start(channel, count)        the first value of a result
 ///   at_tap(tap, channel, count)  a function from a result and an input to the next result
 ///   scale(taps)                  a function that finishes the result of that many taps
@@ -16,7 +17,7 @@ template <Index Work, class Threads, class In, class Operation, class Out, class
 INGOT_INLINE void fold_windows(const Threads& threads, const Geometry& geometry, In in, Operation operation, Out out,
                                Epilogue epilogue) {
   if (element_count(out) == 0) return;
-  constexpr int rows = 4;
+  constexpr int rows = Operation::pixels_at_once;
   constexpr Index parts = is_same<Threads, Serial> || Work < 400'000 ? 1 : 8;
   share_out<Work>(threads, parts, [&](Index part) INGOT_INLINE_LAMBDA {
     for (Regions regions(geometry); regions.next();) {
