@@ -106,7 +106,8 @@ test_compiled = batch(
         "bounded_overhang": case(
             graph(
                 ["n", 3, "h", "w"],
-                "y = AveragePool<kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1], ceil_mode=1, count_include_pad=1>(x)",
+                """y = AveragePool<kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1],
+                                   ceil_mode=1, count_include_pad=1>(x)""",
             ),
             *RANGES,
             inputs=images(3, *SIZES),

@@ -15,7 +15,7 @@ AutoPad read_auto_pad(const Call& call) {
 }
 
 Ints read_list(const Call& call, const std::string& name, size_t length, int64_t fallback) {
-  const Ints values = call.integers(name, Ints{});
+  Ints values = call.integers(name, Ints{});
   if (values.empty()) return Ints(length, fallback);
   if (values.size() != length) fail("{} has {} entries, and needs {}", name, values.size(), length);
   for (const int64_t value : values) {
@@ -60,8 +60,9 @@ Window read_window(const Call& call, const Shape& input, const Ints& taps, Shape
       axis.outputs = call.flag("ceil_mode", 0)
                          ? min(ceil_div(room, axis.stride) + 1, ceil_div(inputs + axis.pad, axis.stride))
                          : floor_div(room, axis.stride) + 1;
-      require_at_least(call.graph(), axis.outputs, 0,
-                       text("a window that spans {} does not fit axis {} of {}", axis.reach(), i + 2, to_string(input)));
+      require_at_least(
+          call.graph(), axis.outputs, 0,
+          text("a window that spans {} does not fit axis {} of {}", axis.reach(), i + 2, to_string(input)));
     }
     if (pads_after != nullptr) pads_after->push_back(after);
   }

@@ -87,7 +87,8 @@ Term contract(Term a, Term b, const std::string& needed) {
   const Shape summed = broadcast_shapes({a.extents(depth), b.extents(depth)});
   const Value left = expand(a.ordered(batch + rows + depth), joined(a.extents(batch), a.extents(rows), summed));
   const Value right = expand(b.ordered(batch + depth + columns), joined(b.extents(batch), summed, b.extents(columns)));
-  const Value left_matrices = reshape(left, joined(a.extents(batch), {element_count(a.extents(rows))}, {element_count(summed)}));
+  const Value left_matrices =
+      reshape(left, joined(a.extents(batch), {element_count(a.extents(rows))}, {element_count(summed)}));
   const Value right_matrices =
       reshape(right, joined(b.extents(batch), {element_count(summed)}, {element_count(b.extents(columns))}));
   const Value product = depth.empty() ? left_matrices * right_matrices : matmul(left_matrices, right_matrices);
@@ -120,10 +121,14 @@ Value einsum(Call& c) {
     terms.push_back(take_diagonals({c[i], labels}));
   }
 
-  const auto occurrences = [](const std::string& labels, char label) { return std::count(labels.begin(), labels.end(), label); };
-  std::string single = labels_where(all_labels, [&](char label) { return is_letter(label) && occurrences(all_labels, label) == 1; });
+  const auto occurrences = [](const std::string& labels, char label) {
+    return std::count(labels.begin(), labels.end(), label);
+  };
+  std::string single =
+      labels_where(all_labels, [&](char label) { return is_letter(label) && occurrences(all_labels, label) == 1; });
   std::sort(single.begin(), single.end());
-  const std::string output = spell_out(arrow == std::string::npos ? "..." + single : equation.substr(arrow + 2), ellipsis_axes);
+  const std::string output =
+      spell_out(arrow == std::string::npos ? "..." + single : equation.substr(arrow + 2), ellipsis_axes);
   for (const char label : output) {
     if (occurrences(output, label) > 1 || occurrences(all_labels, label) == 0) {
       fail("the result of {} repeats a subscript, or has one that no operand has", quoted_name(equation));
