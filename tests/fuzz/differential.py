@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 from growing_graph import SETS, GrowingGraph, Rejected
-from recipes import RECIPES, SIZES, between, chance, floats, pick
+from recipes import IMAGE_RECIPES, RECIPES, SEQUENCE_RECIPES, SIZES, between, chance, floats, pick
 from support import verify, write_case
 
 BATCH = 48
@@ -39,17 +39,27 @@ COMPILED = [
 ]
 
 
-def add_input(g):
+def choose_kind(g):
+    """The shape of the input, and the recipes to draw from."""
+    if chance(g, 0.3):
+        return [pick(g, [1, 1, 2]), pick(g, SIZES[2:]), between(g, 3, 30), between(g, 3, 30)], IMAGE_RECIPES
+    if chance(g, 0.25):
+        return [pick(g, [1, 1, 2, 3]), pick(g, SIZES), pick(g, [*SIZES, 48, 64, 100])], SEQUENCE_RECIPES
     rank = pick(g, [0, 1, 2, 2, 3, 3, 4, 4, 4, 4, 5])
     shape = [pick(g, SIZES[: len(SIZES) if rank < 4 or axis == 1 else 12]) for axis in range(rank)]
     if rank > 3:
         shape[0] = pick(g, [1, 1, 2])
-    if rank and chance(g, 0.03):
+    if rank and chance(g, 0.05):
         shape[between(g, 0, rank - 1)] = 0
+    return shape, RECIPES
+
+
+def add_input(g, shape):
+    rank = len(shape)
     sizes, names = np.array([shape] * SETS, np.int64), {}
     for axis in range(rank):
         if chance(g, 0.15) and (axis != 1 or rank < 4):
-            lowest, highest = between(g, 1, 4), between(g, 5, 20 if rank < 4 else 9)
+            lowest, highest = between(g, 1, 4), max(shape[axis], between(g, 5, 9))
             sizes[:, axis] = highest, lowest, between(g, lowest, highest)
             names[axis] = g.name("n")
     g.input([floats(g, *each) for each in sizes], names)
@@ -58,7 +68,8 @@ def add_input(g):
 def grow(seed):
     """A graph and its outputs: most of the tensors that nothing reads, and a few that something does."""
     g = GrowingGraph(seed)
-    add_input(g)
+    shape, recipes = choose_kind(g)
+    add_input(g, shape)
     wanted = between(g, 2, 16)
     for _ in range(200):
         if len(g.nodes) >= wanted:
@@ -66,7 +77,7 @@ def grow(seed):
         candidates = [tensor for tensor in g.tensors if tensor.dtype == np.float32]
         before = len(g.nodes), len(g.tensors)
         try:
-            pick(g, RECIPES)(g, candidates[-1] if chance(g, 0.7) else pick(g, candidates))
+            pick(g, recipes)(g, candidates[-1] if chance(g, 0.7) else pick(g, candidates))
         except Rejected:
             del g.nodes[before[0] :], g.tensors[before[1] :]
     read = {tensor for node in g.nodes for tensor in node.reads}

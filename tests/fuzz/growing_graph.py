@@ -19,7 +19,7 @@ SETS = 3
 RTOL, ATOL = 1e-3, 1e-4
 NOISE = 1e-6
 LARGEST_VALUE = 1000
-MOST_ELEMENTS = 20_000
+MOST_ELEMENTS = 100_000
 
 
 class Rejected(Exception):

@@ -462,3 +462,33 @@ def loop(g, x):
     return pick(
         g, g.add("Loop", trips, np.bool_(True), x, x, body=body, captures=captured(nodes, parameters), outputs=3)
     )
+
+
+@recipe(1)
+def inverted_bottleneck(g, x):
+    require(x.rank == 4 and x.shape[1])
+    channels, taps = x.shape[1], pick(g, [3, 3, 5])
+    wide = channels * between(g, 2, 6)
+    y = activation(g, g.add("Conv", x, weights(g, wide, channels, 1, 1, fan_in=channels), floats(g, wide)))
+    settings = {"group": wide, "pads": [taps // 2] * 4, "strides": [pick(g, [1, 1, 2])] * 2}
+    y = activation(g, g.add("Conv", y, weights(g, wide, 1, taps, taps, fan_in=taps * taps), **settings))
+    return g.add("Conv", y, weights(g, pick(g, [channels, *SIZES]), wide, 1, 1, fan_in=wide))
+
+
+@recipe(1)
+def wide_convolution(g, x):
+    """Large enough for Winograd's method."""
+    require(x.rank == 4 and x.shape[1])
+    width = pick(g, [16, 24, 32, 40, 64])
+    return g.add("Conv", x, floats(g, width, x.shape[1], 3, 3) / math.sqrt(9 * x.shape[1]), pads=between(g, 0, 1, 4))
+
+
+# What graphs of one kind are made of, so that the patterns that passes look for come up often.
+IMAGE_RECIPES = [
+    *[convolution, activation, wide_convolution, inverted_bottleneck, image_block, quantized] * 2,
+    *[pooling, arithmetic, concat, split, pad, normalization, activation_with_settings, reduction, slice_],
+]
+SEQUENCE_RECIPES = [
+    *[product, product, attention, recurrent, arithmetic, transpose, reshape] * 2,
+    *[normalization, written_out_norm, activation_with_settings, convolution, split, concat, quantized, loop],
+]

@@ -3,7 +3,7 @@
 import pytest
 from differential import COMPILED, check
 
-PER_BUILD = 12
+PER_BUILD = 8
 
 
 def assert_agree(seeds, compiled):
@@ -11,7 +11,7 @@ def assert_agree(seeds, compiled):
 
 
 def test_evaluator_agrees_with_onnx_runtime():
-    assert_agree(range(150), [])
+    assert_agree(range(100), [])
 
 
 @pytest.mark.parametrize("index", range(len(COMPILED)), ids=[build.name for build in COMPILED])
