@@ -10,3 +10,16 @@ add_executable(example_digits EXCLUDE_FROM_ALL digits/main.cpp)
 add_dependencies(example_digits generated_headers)
 target_include_directories(example_digits SYSTEM PRIVATE ${generated})
 target_link_libraries(example_digits PRIVATE ingot::runtime)
+
+add_custom_command(
+  OUTPUT ${generated}/tones.hpp
+  COMMAND ingot compile ${CMAKE_CURRENT_SOURCE_DIR}/streaming/tones.onnx -o ${generated} --quiet --dim samples=1..256
+          --state next_history=history --state next_power=power
+  DEPENDS ingot streaming/tones.onnx)
+add_custom_target(streaming_header DEPENDS ${generated}/tones.hpp)
+add_dependencies(generated_headers streaming_header)
+
+add_executable(example_streaming EXCLUDE_FROM_ALL streaming/main.cpp)
+add_dependencies(example_streaming generated_headers)
+target_include_directories(example_streaming SYSTEM PRIVATE ${generated})
+target_link_libraries(example_streaming PRIVATE ingot::runtime)

@@ -25,6 +25,15 @@ void print_float_layers(const Model& model) {
   fmt::println("");
 }
 
+void suggest_states(const Model& model) {
+  std::vector<std::string> flags;
+  for (const Carried pair : likely_states(model)) {
+    flags.push_back("--state " + shell_word(model.outputs[pair.output].name + "=" + model.inputs[pair.input].name));
+  }
+  if (!flags.empty())
+    print_note("some outputs look like the next run's inputs; to keep them in the model, add " + join(flags, " "));
+}
+
 class Inspect : public Subcommand {
 public:
   Help help() const override {
@@ -62,6 +71,7 @@ public:
     fmt::println("");
     print_float_layers(translation.model);
     print_summary(translation);
+    suggest_states(translation.model);
     return Exit::success;
   }
 

@@ -34,8 +34,17 @@ int64_t multiply_adds(const Report& report) {
 void print_summary(const Translation& translation) {
   const Model& model = translation.model;
   std::vector<std::vector<std::string>> rows;
-  for (const Port& port : model.inputs) rows.push_back({"input", port_label(port), to_string(port.type)});
-  for (const Port& port : model.outputs) rows.push_back({"output", port_label(port), to_string(port.type)});
+  const auto add_rows = [&](const std::vector<Port>& ports, const char* kind, size_t Carried::*end) {
+    for (size_t i = 0; i < ports.size(); ++i) {
+      if (std::ranges::count(model.graph->carried, i, end) > 0) continue;
+      rows.push_back({kind, port_label(ports[i]), to_string(ports[i].type)});
+    }
+  };
+  add_rows(model.inputs, "input", &Carried::input);
+  add_rows(model.outputs, "output", &Carried::output);
+  for (const Carried pair : model.graph->carried) {
+    rows.push_back({"state", model.inputs[pair.input].name, to_string(model.inputs[pair.input].type)});
+  }
   for (const SymbolPtr& size : model.sizes)
     rows.push_back({"size", size->name, text("{}..{}", size->lower, size->upper)});
   print_table(rows, "<<<");

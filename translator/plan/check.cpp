@@ -44,6 +44,7 @@ public:
   /// Tells whether any size was chosen.
   bool run() {
     try {
+      for (const Value input : graph_.inputs()) visit_input(input);
       for (const auto& node : graph_.nodes()) visit(*node);
       if (next_copies() != nullptr) refuse("has no node");
       for (size_t i = 0; i < graph_.outputs().size(); ++i)
@@ -203,9 +204,8 @@ private:
   }
 
   void visit(Node& node) {
-    if (node.as<Input>() != nullptr) {
-      visit_input(node.output());
-    } else if (const auto* constant = node.as<Constant>()) {
+    if (node.as<Input>() != nullptr) return;
+    if (const auto* constant = node.as<Constant>()) {
       // Constants that share their elements share their numbers.
       numbers_[node.output()].first =
           constants_.emplace(constant->tensor.bytes(), number(node.output()).first).first->second;

@@ -10,6 +10,7 @@
 #include "ir/limits.hpp"
 #include "ir/primitives/concat.hpp"
 #include "ir/primitives/copy.hpp"
+#include "ir/primitives/map.hpp"
 #include "ir/primitives/sizes.hpp"
 #include "ir/primitives/source.hpp"
 #include "ir/primitives/view.hpp"
@@ -82,11 +83,37 @@ private:
 
   // Backwards
 
+  /// Whether the first part is a carried input that is in its place already, so that the others only add to it.
+  bool appends_in_place(const Node& node, int64_t axis, const Place& whole) const {
+    const auto first = places_.find(node.inputs[0]);
+    return first != places_.end() && first->second == part_of(whole, axis, 0, node.inputs[0]);
+  }
+
+  /// Whether a value comes from the input in `buffer` by steps such as scatters, which cost a copy unless in place.
+  bool is_update_of(Value value, size_t buffer) const {
+    for (; !places_.contains(value); value = value.operand(0)) {
+      const Node& node = *value.node;
+      const bool updates = value.index == 0 && !node.inputs.empty() && node.as<Map>() == nullptr &&
+                           node.types[0] == node.inputs[0].type() && node.primitive->may_overwrite(node, 0);
+      if (!updates && node.as<Reshape>() == nullptr) return false;
+    }
+    return places_.at(value).buffer == buffer;
+  }
+
+  void pass_wish_to_earlier_update(Node& node) {
+    const auto wish = node.inputs.empty() ? wishes_.end() : wishes_.find(node.output());
+    if (wish != wishes_.end() && carried_.contains(wish->second.buffer) &&
+        is_update_of(node.output(), wish->second.buffer)) {
+      wishes_.emplace(node.inputs[0], Place(wish->second));
+    }
+  }
+
   void pass_wishes_back(Node& node) {
     if (const auto* concat = node.as<Concat>()) {
       auto wish = wishes_.find(node.output());
       // The parts would overwrite a carried value while it is still being read.
-      if (wish == wishes_.end() || carried_.contains(wish->second.buffer))
+      if (wish == wishes_.end() ||
+          (carried_.contains(wish->second.buffer) && !appends_in_place(node, concat->axis, wish->second)))
         wish = wishes_.insert_or_assign(node.output(), fresh(node.types[0])).first;
       const Place whole = wish->second;
       Dim start;
@@ -96,7 +123,8 @@ private:
       }
       return;
     }
-    const auto wish = node.as<ViewPrimitive>() != nullptr ? wishes_.find(node.output()) : wishes_.end();
+    if (node.as<ViewPrimitive>() == nullptr) return pass_wish_to_earlier_update(node);
+    const auto wish = wishes_.find(node.output());
     if (wish == wishes_.end()) return;
     const auto [buffer, layout] = wish->second;
     const Value operand = node.inputs[0];

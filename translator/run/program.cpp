@@ -166,6 +166,12 @@ Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seco
 NamedTensors evaluate_model(const Model& model, const NamedTensors& inputs) {
   BoundInputs bound = bind_inputs(model, inputs);
   try {
+    for (const SymbolPtr& size : model.sizes) {
+      const int64_t value = bound.sizes.emplace(size->name, size->lower).first->second;
+      if (value < size->lower || value > size->upper) {
+        fail(Status::size_out_of_range, "{} is {}, outside {}..{}", size->name, value, size->lower, size->upper);
+      }
+    }
     const std::vector<Tensor> values = evaluate(*model.graph, bound.tensors, bound.sizes);
     return name_outputs(model, values, bound.sizes);
   } catch (const StatusError& error) {

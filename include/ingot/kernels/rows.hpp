@@ -20,11 +20,6 @@ template <class T> INGOT_INLINE void clear_elements(T* to, Index count) {
 
 } // namespace detail
 
-/// Copies `in` to the start of `out`, and leaves the rest of that as it is.
-template <class In, class Out> INGOT_INLINE void stow(In in, Out out) {
-  detail::move_elements(out.data, in.data, element_count(in));
-}
-
 /// Puts `row`, filled up with zeros, before row `position` of the `length` that are in use. `out` may be `table`.
 template <class Table, class Row, class Out>
 void insert_row(Table table, Row row, Out out, Index position, Index length) {

@@ -38,7 +38,11 @@ std::string generated_notice() {
 std::string summary(const Interface& api, const std::string& prefix) {
   std::vector<std::array<std::string, 3>> rows;
   const auto add = [&](const char* kind, const ApiTensor& tensor) {
-    rows.push_back({kind, tensor.name, comment_text(to_string(tensor.port->type))});
+    const Type& type = tensor.port->type;
+    Ints largest;
+    for (const Dim& dim : type.shape) largest.push_back(dim.upper());
+    rows.push_back({kind, tensor.name,
+                    comment_text(to_string(type)) + (is_fixed(type.shape) ? "" : ", at most " + to_string(largest))});
   };
   for (const ApiSize& size : api.sizes) {
     rows.push_back({size.kept ? "state" : "size", size.name, text("{}..{}", size.symbol->lower, size.symbol->upper)});

@@ -2,6 +2,7 @@
 #include "ir/primitives/control.hpp"
 
 #include "emit/functor.hpp"
+#include "ir/primitives/rows.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -31,17 +32,20 @@ void emit_branch(const Branch& branch, Layer& layer) {
   layer.close();
 }
 
-void set_initial_values(const Loop& loop, Layer& layer) {
-  for (size_t i = 0; i < loop.carried(); ++i) {
-    const std::vector<Place> places{layer.output(i), layer.input(i)};
-    if (places[0] == places[1] || element_count(places[0].layout.shape) == 0) continue;
-    layer.include("ingot/kernels/copy.hpp");
-    layer.call("copy", views(layer, places, arrange_for_map(layouts_of(places))));
-  }
+void copy(Layer& layer, const Place& to, const Place& from) {
+  if (to == from || element_count(to.layout.shape) == 0) return;
+  layer.include("ingot/kernels/copy.hpp");
+  layer.call("copy", views(layer, {to, from}, arrange_for_map({to.layout, from.layout})));
+}
+
+void emit_stow(const Stow& /*stow*/, Layer& layer) {
+  Layout start = Layout::dense(layer.input(0).layout.shape);
+  start.offset = layer.output().layout.offset;
+  copy(layer, {layer.output().buffer, start}, layer.input(0));
 }
 
 void emit_loop(const Loop& loop, Layer& layer) {
-  set_initial_values(loop, layer);
+  for (size_t i = 0; i < loop.carried(); ++i) copy(layer, layer.output(i), layer.input(i));
   const Values& results = loop.body->outputs();
   const Pointers inputs = input_pointers(layer, 0, layer.node().inputs.size());
   Pointers outputs = output_pointers(layer, results.size());
@@ -68,6 +72,7 @@ void emit_loop(const Loop& loop, Layer& layer) {
 void add_control_layers(Emitters& emitters) {
   emitters.add<Branch>(emit_branch);
   emitters.add<Loop>(emit_loop);
+  emitters.add<Stow>(emit_stow);
 }
 
 } // namespace ingot::translator

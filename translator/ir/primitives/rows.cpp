@@ -19,11 +19,12 @@ void choose_rows(Evaluation& evaluation, const std::function<int64_t(int64_t)>& 
 
 } // namespace
 
+void Stow::evaluate(Evaluation& evaluation) const {
+  evaluation.outputs[0].copy_elements(0, evaluation.inputs[0], 0, evaluation.inputs[0].count());
+}
+
 Value stow(Value x, int64_t room) {
-  const auto evaluator = [](Evaluation& e) { e.outputs[0].copy_elements(0, e.inputs[0], 0, e.inputs[0].count()); };
-  if (element_count(x.shape()) == room) return reshape(x, {room});
-  return call_kernel({.name = "stow", .header = header, .results = {{x.dtype(), {room}}}, .evaluator = evaluator},
-                     {x})[0];
+  return element_count(x.shape()) == room ? reshape(x, {room}) : x.graph().add(Stow(room), {x})[0];
 }
 
 Value insert_row(Value table, Value x, const Dim& position, const Dim& length) {

@@ -5,7 +5,20 @@
 
 namespace ingot::translator {
 
-/// A vector of `room` elements that starts with those of `x`. The others must not be read.
+/// A vector of `room` elements that starts with those of its input. The others must not be read.
+struct Stow final : Primitive {
+  int64_t room;
+
+  explicit Stow(int64_t count) : room(count) {}
+  std::string_view name() const override { return "stow"; }
+  std::string attributes() const override { return std::to_string(room); }
+  std::vector<Type> infer(const std::vector<Type>& inputs) const override { return {{inputs[0].dtype, {room}}}; }
+  void evaluate(Evaluation& evaluation) const override;
+  /// The spare room would become weights.
+  bool can_fold() const override { return false; }
+  bool accepts_input(const Node& /*node*/, size_t /*index*/, const Layout& /*layout*/) const override { return true; }
+};
+
 Value stow(Value x, int64_t room);
 
 /// Puts the elements of `x`, and then zeros, before row `position` of the `length` that are in use. There must be room.
