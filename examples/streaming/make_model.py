@@ -14,7 +14,8 @@ GRAPH = f"""<ir_version: 10, opset_import: ["" : 21]>
 tones (float[samples] audio, float[{TAPS - 1}] history, float[3] power)
     => (float[samples, 3] loudness, float[{TAPS - 1}] next_history, float[3] next_power)
     <int64[1] first_kept = {{{1 - TAPS}}}, int64[1] end = {{{np.iinfo(np.int64).max}}},
-     int64[3] as_signal = {{1, 1, -1}}, int64[3] as_pairs = {{3, 2, -1}}, int64[1] pair_axis = {{1}}, float rate = {{0.02}}>
+     int64[3] as_signal = {{1, 1, -1}}, int64[3] as_pairs = {{3, 2, -1}},
+     int64[1] pair_axis = {{1}}, float rate = {{0.02}}>
 {{
     window = Concat<axis = 0>(history, audio)
     next_history = Slice(window, first_kept, end)

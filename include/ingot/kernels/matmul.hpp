@@ -132,7 +132,9 @@ INGOT_INLINE void multiply_tile(const A& a, const float* left, const Right& righ
 
 /// Every choice about one product that its types decide.
 template <class Rows, class Depth, class Columns, class RightMatrices> struct ProductPlan {
-  static constexpr TileShape tile = choose_tile(bound_of<Rows>, bound_of<Columns>);
+  // A number of rows that only the run knows may be small, and many rows lose little with the choices for few.
+  static constexpr Index likely_rows = is_fixed<Rows> ? bound_of<Rows> : smaller(bound_of<Rows>, 16);
+  static constexpr TileShape tile = choose_tile(likely_rows, bound_of<Columns>);
   static constexpr Index width = tile.vectors * simd::lanes;
   static constexpr Index weight_count = bounded_product<Depth, Columns>();
 
@@ -147,7 +149,7 @@ template <class Rows, class Depth, class Columns, class RightMatrices> struct Pr
   static constexpr int lines_ahead =
       simd::lanes == 1 || streams_rows || tile.rows <= 2
           ? 0
-          : int(ceil_div(ceil_div(width, panel_width), ceil_div(smaller(bound_of<Rows>, 64), tile.rows)));
+          : int(ceil_div(ceil_div(width, panel_width), ceil_div(smaller(likely_rows, 64), tile.rows)));
 
   /// The rows that pass under each block of columns in turn. Unless they stream, they are as many as the second cache
   /// holds, so that the weights are fetched seldom.

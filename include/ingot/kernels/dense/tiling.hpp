@@ -123,6 +123,10 @@ template <int Height, class Rows, class Body> INGOT_INLINE void for_row_tiles(In
       if (row < end) body(row, Fixed<Rows::value % Height>{});
     }
   } else {
+    if constexpr (Height > 4) {
+      INGOT_NO_UNROLL
+      for (; row + 4 <= end; row += 4) body(row, Fixed<4>{});
+    }
     if constexpr (Height > 2) {
       INGOT_NO_UNROLL
       for (; row + 2 <= end; row += 2) body(row, Fixed<2>{});
