@@ -48,7 +48,7 @@ INGOT_INLINE Vec scale(Vec x, Vec exponent) {
 #else
   // Two factors, since one could not reach the denormals or overflow.
   const native::Ints whole = native::to_small_ints(exponent.raw);
-  const native::Ints half = whole >> 1;
+  const native::Ints half = native::shift_right(whole, 1);
   const auto power = [](native::Ints of)
                          INGOT_INLINE_LAMBDA { return Vec(native::from_bits(native::shift_left(of + 127, 23))); };
   return x * power(half) * power(whole - half);
@@ -108,7 +108,7 @@ INGOT_ELEMENTARY Vec log(Vec x) {
   const native::Ints bits = native::to_bits(abs(x * select(denormal, 8388608.0F, 1.0F)).raw);
 
   // x = (1 + offset) * 2^exponent, with 1 + offset between the roots of 1/2 and 2.
-  const native::Ints shift = (bits - root_of_half) >> 23;
+  const native::Ints shift = native::shift_right(bits - root_of_half, 23);
   const Vec offset = Vec(native::from_bits(bits - native::shift_left(shift, 23))) - 1.0F;
   const Vec exponent = Vec(native::to_floats(shift)) - select(denormal, 23.0F, 0.0F);
 

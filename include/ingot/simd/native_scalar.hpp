@@ -64,6 +64,7 @@ INGOT_INLINE Floats from_bits(Ints bits) {
   memcpy(&x, &bits, sizeof x);
   return x;
 }
+INGOT_INLINE Ints shift_right(Ints x, int count) { return x >> count; }
 INGOT_INLINE Ints shift_left(Ints x, int count) { return Ints(uint32_t(x) << count); }
 INGOT_INLINE Floats to_floats(Ints x) { return Floats(x); }
 

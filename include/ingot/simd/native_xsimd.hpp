@@ -62,6 +62,7 @@ INGOT_INLINE Floats opaque(Floats x) {
 
 INGOT_INLINE Ints to_bits(Floats x) { return xsimd::bitwise_cast<int32_t>(x); }
 INGOT_INLINE Floats from_bits(Ints bits) { return xsimd::bitwise_cast<float>(bits); }
+INGOT_INLINE Ints shift_right(Ints x, int count) { return x >> count; }
 INGOT_INLINE Ints shift_left(Ints x, int count) { return x << count; }
 /// Converts whole numbers that are in range.
 INGOT_INLINE Ints to_small_ints(Floats x) { return xsimd::to_int(x); }
