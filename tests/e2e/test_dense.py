@@ -32,6 +32,10 @@ def inverted_residual(shape):
 FORMS = {
     "winograd": (convolution([1, 32, 13, 14], [32, 32, 3, 3], "pads=[1, 1, 0, 2]"), ["winograd_conv"]),
     "winograd_line": (convolution([1, 64, 90], [48, 64, 5], "pads=[4, 0]"), ["winograd_conv"]),
+    "winograd_dilated": (
+        convolution([1, 64, 23, 20], [64, 64, 3, 3], "dilations=[2, 3], pads=[2, 4, 2, 1]"),
+        ["pad", "winograd_conv", "map"],
+    ),
     "widened": (convolution([1, 1, 700], [1, 1, 33], "strides=[2]"), ["conv", "map"]),
     "padded_lines": (convolution([1, 1, 20, 24], [16, 1, 8, 8], 'auto_pad="SAME_LOWER"'), ["pad", "conv"]),
     "channel_sum": (

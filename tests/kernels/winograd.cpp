@@ -71,5 +71,6 @@ TEST_CASE("Winograd agrees with the definition at every edge of a tile and of a 
 TEST_CASE("the error of the largest tiles stays below 2e-5 of a typical result") {
   // A product has a variance of 1/9.
   check_winograd<4, 4, 4>(dims(3_c, 3_c), 1, 8, 8, 1, 256_c, 16_c, 2e-5F * std::sqrt(9 * 256 / 9.0F));
+  check_winograd<4, 4, 4>(dims(5_c, 5_c), 1, 10, 10, 1, 64_c, 16_c, 2e-5F * std::sqrt(25 * 64 / 9.0F));
   check_winograd<1, 6, 4>(dims(1_c, 3_c), 1, 1, 48, 1, 256_c, 16_c, 2e-5F * std::sqrt(3 * 256 / 9.0F));
 }

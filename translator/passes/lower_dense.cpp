@@ -130,6 +130,12 @@ Value add_cheapest(const Conv& conv, const Values& inputs) {
       winograd && winograd->cycles < 0.9 * std::min(direct_cycles, summing_cycles)) {
     return winograd_conv(conv, inputs, winograd->choice);
   }
+  if (const auto winograd = best_dilated_winograd(sizes);
+      winograd && is_fixed(plane.input) && winograd->cycles < 0.9 * std::min(direct_cycles, summing_cycles)) {
+    return split_dilation(conv, inputs, [&](const Conv& dense, const Values& operands) {
+      return winograd_conv(dense, operands, winograd->choice);
+    });
+  }
   if (summing_cycles < direct_cycles) return sum_channels(conv, inputs, add_depthwise);
   const auto add = [pads = form.pads_lines](const Conv& wide, const Values& operands) {
     return pads ? pad_lines(wide, operands, add_direct) : add_direct(wide, operands);

@@ -149,4 +149,19 @@ std::optional<Costed<WinogradTiling>> best_winograd(const PlaneConv& conv) {
   return best;
 }
 
+std::optional<Costed<WinogradTiling>> best_dilated_winograd(const PlaneConv& conv) {
+  PlaneConv split = conv;
+  for (WindowAxis& axis : split.window.axes) {
+    // A single line would move to the other axis.
+    if (axis.dilation > 1 && (axis.taps == 1 || axis.outputs.upper() <= axis.dilation)) return std::nullopt;
+    split.batch *= axis.dilation;
+    axis.outputs = ceil_div(axis.outputs, axis.dilation);
+    axis.dilation = 1;
+  }
+  std::optional<Costed<WinogradTiling>> best = split.batch != conv.batch ? best_winograd(split) : std::nullopt;
+  const double pixels = real(conv.batch) * real(conv.height()) * real(conv.width());
+  if (best) best->cycles += pixels * 12 * (vectors_for(conv.channels) + vectors_for(conv.outputs));
+  return best;
+}
+
 } // namespace ingot::translator

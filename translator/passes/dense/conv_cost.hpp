@@ -36,4 +36,7 @@ double channel_sum_cycles(const PlaneConv& conv);
 
 std::optional<Costed<WinogradTiling>> best_winograd(const PlaneConv& conv);
 
+/// For Winograd's method after split_dilation(), with the copies. Nothing where there is no dilation.
+std::optional<Costed<WinogradTiling>> best_dilated_winograd(const PlaneConv& conv);
+
 } // namespace ingot::translator

@@ -69,6 +69,39 @@ Value sum_channels(const Conv& conv, const Values& inputs, const ConvLowering& a
   return conv.has_bias ? sums + inputs[2] : sums;
 }
 
+Value split_dilation(const Conv& conv, const Values& inputs, const ConvLowering& add) {
+  const PlaneWindow plane = as_plane(conv.window, inputs[0].shape());
+  Conv dense = conv;
+  dense.window = plane.window;
+  Shape before(4, 0);
+  Shape after(4, 0);
+  for (size_t i = 0; i < 2; ++i) {
+    WindowAxis& axis = dense.window.axes[i];
+    const Dim whole_steps = floor_div(axis.pad, axis.dilation);
+    before[i + 1] = axis.pad - whole_steps * axis.dilation;
+    const Dim length = before[i + 1] + plane.input[i + 1];
+    after[i + 1] = ceil_div(length, axis.dilation) * axis.dilation - length;
+    axis = {axis.taps, 1, 1, whole_steps, ceil_div(axis.outputs, axis.dilation)};
+  }
+
+  const int64_t down = plane.window.axes[0].dilation;
+  const int64_t across = plane.window.axes[1].dilation;
+  const Value x = pad(reshape(inputs[0], plane.input), before, after);
+  const Dim batch = x.dim(0);
+  const Dim height = floor_div(x.dim(1), down);
+  const Dim width = floor_div(x.dim(2), across);
+  const Value images = transpose(reshape(x, {batch, height, down, width, across, x.dim(3)}), {0, 2, 4, 1, 3, 5});
+  Values operands = inputs;
+  operands[0] = reshape(images, {batch * down * across, height, width, x.dim(3)});
+
+  const Value sums = add(dense, operands);
+  const Value woven =
+      transpose(reshape(sums, {batch, down, across, sums.dim(1), sums.dim(2), conv.outputs}), {0, 3, 1, 4, 2, 5});
+  Value result = reshape(woven, {batch, sums.dim(1) * down, sums.dim(2) * across, conv.outputs});
+  for (int64_t i = 0; i < 2; ++i) result = slice(result, i + 1, 0, plane.window.axes[i].outputs);
+  return reshape(result, conv.window.output_shape(inputs[0].shape(), conv.outputs));
+}
+
 Value merge_groups(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add) {
   Conv merged = conv;
   merged.groups /= factor;

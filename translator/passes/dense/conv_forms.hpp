@@ -18,6 +18,9 @@ Value pad_lines(const Conv& conv, const Values& inputs, const ConvLowering& add)
 /// Filters each channel on its own and adds them up. For one group with one output.
 Value sum_channels(const Conv& conv, const Values& inputs, const ConvLowering& add);
 
+/// Takes the pixels that lie one dilation apart as an image of their own. For unit strides and fixed sizes.
+Value split_dilation(const Conv& conv, const Values& inputs, const ConvLowering& add);
+
 /// Joins each `factor` groups into one.
 Value merge_groups(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add);
 

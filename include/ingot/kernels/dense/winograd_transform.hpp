@@ -34,18 +34,7 @@ template <int Samples> struct WinogradAxis {
     if constexpr (Samples == 1) {
       return products;
     } else {
-      return vectors_of<Outputs>([&](int output) INGOT_INLINE_LAMBDA {
-        simd::Vec sum = products[output == 0 ? 0 : Samples - 1];
-        INGOT_UNROLL
-        for (int pair = 0; pair < pairs; ++pair) {
-          const simd::Vec plus = products[2 * pair + 1];
-          const simd::Vec minus = products[2 * pair + 2];
-          const simd::Vec both = output % 2 == 0 ? plus + minus : plus - minus;
-          const bool starts = pair == 0 && output != 0 && output != Outputs - 1;
-          sum = starts ? both * powers[pair][output] : add_scaled(both, powers[pair][output], sum);
-        }
-        return sum;
-      });
+      return combine(products, IndicesBelow<Outputs>{});
     }
   }
 
@@ -53,7 +42,8 @@ private:
   static constexpr auto powers = [] {
     Array<Array<float, Samples>, pairs> table{};
     for (int pair = 0; pair < pairs; ++pair) {
-      for (int n = 0; n < Samples; ++n) table[pair][n] = n == 0 ? 1 : table[pair][n - 1] * winograd_point(Samples, pair);
+      for (int n = 0; n < Samples; ++n)
+        table[pair][n] = n == 0 ? 1 : table[pair][n - 1] * winograd_point(Samples, pair);
     }
     return table;
   }();
@@ -78,6 +68,25 @@ private:
     simd::Vec sum = x[first + 2 * degree];
     INGOT_UNROLL
     for (int n = 0; n < degree; ++n) sum = add_scaled(x[first + 2 * n], coefficients[n], sum);
+    return sum;
+  }
+
+  template <int... Output>
+  INGOT_INLINE static Array<simd::Vec, sizeof...(Output)> combine(const Vectors& products, Indices<Output...>) {
+    return {{output<Output, sizeof...(Output)>(products)...}};
+  }
+
+  /// Weighs each product by a power of its point. Zero counts only in the first output, and infinity in the last.
+  template <int Output, int Outputs> INGOT_INLINE static simd::Vec output(const Vectors& products) {
+    simd::Vec sum = products[Output == 0 ? 0 : Samples - 1];
+    INGOT_UNROLL
+    for (int pair = 0; pair < pairs; ++pair) {
+      const simd::Vec plus = products[2 * pair + 1];
+      const simd::Vec minus = products[2 * pair + 2];
+      const simd::Vec both = Output % 2 == 0 ? plus + minus : plus - minus;
+      const bool starts = pair == 0 && Output != 0 && Output != Outputs - 1;
+      sum = starts ? both * powers[pair][Output] : add_scaled(both, powers[pair][Output], sum);
+    }
     return sum;
   }
 
