@@ -30,6 +30,7 @@ def chart(results: list[Result]) -> str:
 
     y = TOP + ROW // 2
     for name, rows in groups:
+        shapes.append(f'<rect y="{y - 13}" width="{WIDTH}" height="{ROW - 1}" fill="white"/>')
         shapes.append(label(12, y, name, weight="bold"))
         for model, ratio in sorted(rows, key=lambda row: -row[1]):
             y += ROW
@@ -39,6 +40,6 @@ def chart(results: list[Result]) -> str:
             shapes += [label(LEFT - 12, y, model, "end"), label(end + 5, y, f"{ratio:.2f}")]
         y += 2 * ROW
 
-    style = f'font-family="sans-serif" font-size="12" fill="{INK}"'
+    style = f'height="{height}" font-family="sans-serif" font-size="12" fill="{INK}"'
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" {style}>'
     return "\n".join([opening, '<rect width="100%" height="100%" fill="white"/>', *shapes, "</svg>\n"])

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +23,8 @@ EXAMPLES = """examples:
   ./dev bench resnet18 mobilenet_v2
   ./dev bench large tiny --cxx g++,clang++
   ./dev bench all --publish --build-only; ./dev bench all --publish"""
-# What --publish also times on two threads.
+# The sets that --publish also times with clang++, and on two threads.
+WITH_CLANG = ("large", "tiny", "minilm")
 THREADED = ("large", "minilm")
 FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
 
@@ -37,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "models", nargs="*", default=["large", "tiny"], help=f"sets ({sets}, all), models or case folders"
     )
-    parser.add_argument("--cxx", help="compilers, with commas; ratios are for the first (default: g++)")
+    parser.add_argument("--cxx", default="g++", help="compilers, with commas; ratios are for the first (default: g++)")
     parser.add_argument("--cxxflags", default="-O2 -march=native", help="default: %(default)s")
     parser.add_argument("--options", default="", help="for the translator, as --options='--optimize size'")
     parser.add_argument("--threads", default="1", help="thread counts, with commas")
@@ -48,11 +50,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--publish",
         action="store_true",
-        help="add clang++, and two threads for the large models, and write the figures of docs/performance.md",
+        help="add clang++ and two threads for the networks, and write the figures of docs/performance.md",
     )
     arguments = parser.parse_args()
-    arguments.cxx = (arguments.cxx or ("g++,clang++" if arguments.publish else "g++")).split(",")
+    arguments.cxx = arguments.cxx.split(",")
     arguments.peers = [peer for peer in arguments.peers.split(",") if peer]
+    if missing := [compiler for compiler in arguments.cxx if "/" in compiler or not shutil.which(compiler)]:
+        parser.error(f"--cxx: there is no program {missing[0]} on the PATH")
     if unknown := set(arguments.peers) - {"onnxruntime", "openvino"}:
         parser.error(f"--peers: {unknown.pop()} is neither onnxruntime nor openvino")
     return arguments
@@ -64,21 +68,21 @@ def prepare(case: cases.Case, arguments: argparse.Namespace) -> list[tuple[Resul
     plans: list[tuple[Result, Libraries]] = []
     options, report = shlex.split(arguments.options), None
     for threads in sorted(counts):
-        compilers = arguments.cxx[:1] if arguments.publish and threads > 1 else arguments.cxx
-        result, libraries = Result(case.name, case.group, threads, [Path(each).name for each in compilers]), {}
+        adds_clang = arguments.publish and threads == 1 and case.group in WITH_CLANG
+        compilers = list(dict.fromkeys(arguments.cxx + ["clang++"] * adds_clang))
+        result, libraries = Result(case.name, case.group, threads, compilers), {}
         for engine in compilers + ["emx"] * (arguments.emx and threads == 1):
-            name = Path(engine).name
             try:
                 report = report or builds.inspect(case, options)
                 result.multiply_adds = report["multiply_adds"]
                 if engine == "emx":
-                    libraries[name] = builds.build_emx(case, report)
+                    libraries[engine] = builds.build_emx(case, report)
                 else:
                     compiler = [engine, *shlex.split(arguments.cxxflags)]
-                    libraries[name] = builds.build_ingot(case, report, options, compiler, threads > 1)
-                result.costs[name] = libraries[name].cost
+                    libraries[engine] = builds.build_ingot(case, report, options, compiler, threads > 1)
+                result.costs[engine] = libraries[engine].cost
             except builds.BuildError as error:
-                result.timing.errors[name] = str(error)
+                result.timing.errors[engine] = str(error)
         plans.append((result, libraries))
     print(f"built {case.name}", file=sys.stderr, flush=True)
     return plans
@@ -92,9 +96,9 @@ def setting(results: list[Result], arguments: argparse.Namespace) -> str:
         machine += f" (family {processor['cpu family']}, model {processor['model']})"
     peak = max(result.timing.peak_flops for result in results) / 1e9
     versions = {PEERS[name]: number for each in results for name, number in each.timing.versions.items() if number}
-    for compiler in arguments.cxx:
+    for compiler in dict.fromkeys(name for result in results for name in result.compilers):
         banner = subprocess.check_output([compiler, "--version"], text=True)
-        versions[Path(compiler).name] = re.findall(r"\d+\.\d+\.\d+", banner)[0]
+        versions[compiler] = re.findall(r"\d+\.\d+\.\d+", banner)[0]
     tools = ", ".join(f"{name} {number}" for name, number in versions.items())
     return (
         f"{machine}, {os.cpu_count()} cores, each with a measured float32 peak of {peak:.0f} GFLOP/s.\n"

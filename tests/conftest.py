@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("support")
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked `full`")
+    parser.addoption("--all-builds", action="store_true", help="build the public models in three more ways")
     parser.addoption("--evaluate", action="store_true", help="check models in the evaluator only, with no compiler")
 
 

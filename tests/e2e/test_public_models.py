@@ -20,6 +20,11 @@ BUILDS = {
 }
 
 
+def pytest_generate_tests(metafunc):
+    if "build" in metafunc.fixturenames:
+        metafunc.parametrize("build", BUILDS if metafunc.config.getoption("--all-builds") else ["native"])
+
+
 @cache
 def verdicts(session, build):
     """Those of the selected tests, from one command so that it can use all cores."""
@@ -30,9 +35,6 @@ def verdicts(session, build):
 
 @pytest.mark.skipif(MODELS is None, reason="INGOT_MODELS is not set")
 @pytest.mark.parametrize("name", NAMES or ["all"])
-@pytest.mark.parametrize(
-    "build", [pytest.param(build, marks=[pytest.mark.full] * (build != "native")) for build in BUILDS]
-)
 def test_model(build, name, request):
     verdict = verdicts(request.session, build)[name]
     assert verdict["outcome"] == "pass", verdict["message"]
