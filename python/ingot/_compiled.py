@@ -25,7 +25,7 @@ STATUS_NAMES = (
     *("index_out_of_range", "division_by_zero", "invalid_value", "bad_weights"),
 )
 STRING = np.dtype("S128")
-SPECIAL_TYPES = {"string": STRING, "int4": "int8", "uint4": "uint8", "int2": "int8", "uint2": "uint8"}
+SPECIAL_TYPES = {"string": STRING.str, "int4": "int8", "uint4": "uint8", "int2": "int8", "uint2": "uint8"}
 
 
 class StatusError(Error):

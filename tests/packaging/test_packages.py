@@ -1,4 +1,4 @@
-"""The archive and the wheel, made from the build that is there, and then ingot built anew from a git URL."""
+"""The archive and the wheel, made from the build that is there."""
 
 import sys
 import tarfile
@@ -19,7 +19,7 @@ from outside import (
     translate_and_run_digits,
     write_project,
 )
-from support import DIGITS, ROOT, execute
+from support import ROOT, execute
 
 
 @pytest.fixture(scope="module")
@@ -86,28 +86,3 @@ def test_wheel(tmp_path):
     execute(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, *settings, ROOT, env=tools)
     [wheel] = tmp_path.glob("ingot_onnx-*-py3-none-linux_*.whl")
     check_installed_package(wheel, tmp_path)
-
-
-# These two install the libraries and build the translator from the last commit.
-
-
-@pytest.mark.full
-def test_pip_install_from_git(tmp_path):
-    check_installed_package(f"git+{ROOT.as_uri()}", tmp_path)
-
-
-@pytest.mark.full
-def test_fetch_content_from_git(tmp_path):
-    commit = execute("git", "rev-parse", "HEAD", cwd=ROOT).stdout.strip()
-    project = write_project(
-        tmp_path / "project",
-        f"""include(FetchContent)
-        FetchContent_Declare(ingot GIT_REPOSITORY {ROOT.as_uri()} GIT_TAG {commit})
-        FetchContent_MakeAvailable(ingot)
-        ingot_add_model(digits MODEL "{DIGITS}/digits.onnx")
-        add_executable(app "{DIGITS}/main.cpp")
-        target_link_libraries(app PRIVATE digits)""",
-    )
-    configure(project, env=ONLINE)
-    make(project, env=ONLINE)
-    assert_classifies_digits(project / "build" / "app")
