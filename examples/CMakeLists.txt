@@ -4,7 +4,11 @@ add_custom_command(
   OUTPUT ${generated}/digits.hpp ${generated}/digits.h ${generated}/digits.cpp
   COMMAND ingot compile ${CMAKE_CURRENT_SOURCE_DIR}/digits/digits.onnx -o ${generated} --c-api --quiet
   DEPENDS ingot digits/digits.onnx)
-add_custom_target(generated_headers DEPENDS ${generated}/digits.hpp)
+add_custom_command(
+  OUTPUT ${generated}/whistles.hpp ${generated}/whistles.h ${generated}/whistles.cpp
+  COMMAND ingot compile ${CMAKE_CURRENT_SOURCE_DIR}/firmware/whistles.onnx -o ${generated} --c-api --optimize size --quiet
+  DEPENDS ingot firmware/whistles.onnx)
+add_custom_target(generated_headers DEPENDS ${generated}/digits.hpp ${generated}/whistles.hpp)
 
 add_executable(example_digits EXCLUDE_FROM_ALL digits/main.cpp)
 add_dependencies(example_digits generated_headers)

@@ -153,3 +153,25 @@ def network(dtype=np.int8, batch=1):
     x = g.apply("Concat", g.conv(x, (5, 16, 1, 1)), x, axis=1, scale=x.scale, zero=x.zero)
     x = g.apply("MaxPool", x, kernel_shape=[2, 2], strides=[2, 2], scale=x.scale, zero=x.zero)
     return g.output(g.gemm(g.apply("Flatten", x, scale=x.scale, zero=x.zero), (10, 21 * 9))).model()
+
+
+def random_chain(seed):
+    """Layers of any geometry in a row, so that the planner has each write over its input."""
+    g = Qdq()
+    g.random = np.random.default_rng(seed)
+
+    def pick(*choices):
+        return int(g.random.choice(choices))
+
+    channels = pick(1, 3, 5)
+    x = g.input(pick(1, 1, 2), channels, pick(9, 14), pick(1, 8, 13))
+    for _ in range(5):
+        taps, stride, dilation = pick(1, 2, 3, 3), pick(1, 1, 2), pick(1, 1, 2)
+        reach = (taps - 1) * dilation
+        before = pick(*range(reach + 1))
+        window = {"strides": [stride] * 2, "dilations": [dilation] * 2, "pads": [before] * 2 + [reach - before] * 2}
+        groups, outputs = (channels, channels) if pick(0, 1) else (1, pick(channels, 4, 9, 20))
+        y = g.conv(x, (outputs, channels // groups, taps, taps), relu=pick(0, 1), group=groups, **window)
+        x = g.apply("Add", x, y, scale=0.05) if stride == 1 and outputs == channels and pick(0, 1) else y
+        channels = outputs
+    return g.output(x).model()

@@ -2,10 +2,11 @@
 
 import json
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
-from quantized_models import Qdq, network
+from quantized_models import Qdq, network, random_chain
 from support import (
     batch,
     build,
@@ -167,6 +168,13 @@ def test_inputs_and_outputs_can_live_in_the_workspace(tmp_path):
     program = build(tmp_path, tmp_path / "main.cc", flags=("-O1", "-DINGOT_SCALAR", "-Wall", "-Werror"))
     actual = np.int64(execute(program).stdout.split()).reshape(10, 2)
     assert np.abs(actual - reference(network(), {"x0": x})[0].T).max() <= 1
+
+
+test_random_chains = batch(
+    {f"seed_{seed}": case(partial(random_chain, seed), *SIZE, atol=1) for seed in range(16)},
+    "--cxxflags",
+    "-O0 -DINGOT_SCALAR",
+)
 
 
 def widening_chain():

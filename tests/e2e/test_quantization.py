@@ -37,9 +37,10 @@ def n_bits(rows, depth, columns, bits, block, zeros=False):
     constants = {"w": random(columns, blocks, block * bits // 8, dtype=np.uint8), "s": random(columns * blocks) / 64}
     if zeros:
         constants["z"] = random(columns * -(-blocks * bits // 8), dtype=np.uint8)
+    attributes = f"K = {depth}, N = {columns}, bits = {bits}, block_size = {block}"
     return parse(
         f"""g (float[{rows}, {depth}] x) => (float[{rows}, {columns}] y) {{
-            p = com.microsoft.MatMulNBits<K={depth}, N={columns}, bits={bits}, block_size={block}>(x, {", ".join(constants)})
+            p = com.microsoft.MatMulNBits<{attributes}>(x, {", ".join(constants)})
             y = Relu(p)
         }}""",
         **constants,
@@ -181,7 +182,10 @@ def test_ports_have_their_scales():
 
 def test_four_bit_ports_are_packed():
     report = inspect(
-        "g (int4[5] x, float s) => (uint4[5] y) { r = DequantizeLinear(x, s)\n y = QuantizeLinear<output_dtype = 21>(r, s) }"
+        """g (int4[5] x, float s) => (uint4[5] y) {
+            r = DequantizeLinear(x, s)
+            y = QuantizeLinear<output_dtype = 21>(r, s)
+        }"""
     )
     assert [parameter["bytes"] for parameter in report["c_parameters"][1:]] == [3, 4, 3]
 

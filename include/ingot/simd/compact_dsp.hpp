@@ -79,18 +79,25 @@ INGOT_INLINE void fill_codes(int8_t* to, int32_t code, Index count) {
 INGOT_INLINE void spread_patch(const int8_t* line, Index depth, int8_t* patches, Index which) {
   patches += 8 * which;
   for (const int8_t* end = line + depth; line != end; line += 8, patches += 64) {
-    INGOT_UNROLL
-    for (int i = 0; i < 2; ++i) {
-      const dsp::Pairs pairs = dsp::widen(dsp::load(line + 4 * i));
-      __asm__ volatile("strd %0, %1, [%2, %3]"
-                       :
-                       : "r"(pairs.even), "r"(pairs.odd), "r"(patches), "i"(32 * i)
-                       : "memory");
-    }
+    const dsp::Pairs first = dsp::widen(dsp::load(line));
+    const dsp::Pairs second = dsp::widen(dsp::load(line + 4));
+    __asm__ volatile("strd %0, %1, [%4]\n\tstrd %2, %3, [%4, #32]"
+                     :
+                     : "r"(first.even), "r"(first.odd), "r"(second.even), "r"(second.odd), "r"(patches)
+                     : "memory");
   }
 }
 
 INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* filter, int32_t (&sums)[patch_count]) {
+#if !defined(__OPTIMIZE__)
+  // The loop below takes 13 registers, which a debugging build does not have.
+  for (Index k = 0; k < depth; k += 4) {
+    for (int32_t& sum : sums) {
+      dsp::add_dot(sum, {dsp::load(patches), dsp::load(patches + 4)}, dsp::widen(dsp::load(filter + k)));
+      patches += 8;
+    }
+  }
+#else
   int32_t even, odd;
   __asm__ volatile("1:\n\t"
                    ".rept 2\n\t"
@@ -114,6 +121,7 @@ INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* 
                      [odd] "=&r"(odd), [patches] "+r"(patches), [filter] "+r"(filter), [depth] "+r"(depth)
                    :
                    : "r0", "r1", "r2", "r3", "cc", "memory");
+#endif
 }
 
 template <int Count, class Depth>

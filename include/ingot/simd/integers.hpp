@@ -287,6 +287,41 @@ INGOT_INLINE Ints add_dot(Ints sums, InputQuad x, WeightQuads w) {
 
 #endif
 
+/// Multiplies each lane's input by a weight of 16 bits.
+struct WideProducts {
+  INGOT_INLINE static Ints prepare(Ints weights) { return weights; }
+  INGOT_INLINE static Ints add(Ints sums, const InputByte* x, Ints prepared) {
+    return add_product(sums, widen(x), prepared);
+  }
+  INGOT_INLINE static Ints finish(Ints sums) { return sums; }
+};
+
+#if INGOT_LANES == 16 && INGOT_DETAIL_VNNI
+
+/// The same for weights of 8 bits, with no widening: each quarter of the vector gets all inputs, and picks one byte of
+/// each lane. That transposes the lanes as a 4 x 4 matrix.
+struct NarrowProducts {
+  INGOT_INLINE static bool takes(Ints weights) { return xsimd::all(weights >= Ints(-128) && weights <= Ints(127)); }
+  INGOT_INLINE static Ints prepare(Ints weights) {
+    const __m512i shifts = _mm512_setr_epi32(0, 0, 0, 0, 8, 8, 8, 8, 16, 16, 16, 16, 24, 24, 24, 24);
+    return _mm512_sllv_epi32(finish(weights) & Ints(0xFF), shifts);
+  }
+  INGOT_INLINE static Ints add(Ints sums, const InputByte* x, Ints prepared) {
+    return _mm512_dpbusd_epi32(sums, _mm512_broadcast_i32x4(_mm_loadu_epi8(x)), prepared);
+  }
+  INGOT_INLINE static Ints finish(Ints sums) {
+    return _mm512_permutexvar_epi32(_mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), sums);
+  }
+};
+
+#else
+
+struct NarrowProducts : WideProducts {
+  static constexpr bool takes(const Ints& /*weights*/) { return false; }
+};
+
+#endif
+
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot

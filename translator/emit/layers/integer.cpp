@@ -13,7 +13,9 @@ namespace ingot::translator {
 namespace {
 
 Layout rows_of(const Place& place) {
-  return place.layout.shape.empty() ? place.layout.reshaped({1, 1}).value() : as_rows(place.layout).value();
+  const auto rows = place.layout.shape.empty() ? place.layout.reshaped({1, 1}) : as_rows(place.layout);
+  if (!rows) throw std::logic_error("an integer layer was given a layout that it does not accept");
+  return *rows;
 }
 
 std::string rows_view(Layer& layer, const Place& place) { return layer.view({place.buffer, rows_of(place)}); }

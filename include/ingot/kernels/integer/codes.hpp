@@ -56,8 +56,8 @@ public:
 private:
   constexpr int32_t fixed(float factor) const { return int32_t(factor * float(int32_t(1) << shift_) + 0.5F); }
 
-  Summand left_;
-  Summand right_;
+  [[maybe_unused]] Summand left_;
+  [[maybe_unused]] Summand right_;
   Codes result_;
   int shift_ = 22;
   int32_t left_fixed_ = 0;

@@ -126,25 +126,48 @@ INGOT_INLINE void multiply_channels(const RunLoops& loops, const simd::InputByte
   for (int row = 0; row < Rows; ++row) results[row] = sums[row];
 }
 
-/// The same for `count` pixels and a window of nine taps, whose weights stay in registers.
+template <class Products>
 INGOT_INLINE void multiply_nine_taps(const RunLoops& loops, const simd::InputByte* image, const Index* offsets,
-                                     Index count, const int16_t* weights, Index tap_stride, simd::Ints* results) {
+                                     Index count, const simd::Ints (&weights)[9], simd::Ints* results) {
+  constexpr int together = simd::lanes > 1 ? 4 : 1;
   simd::Ints factors[9];
   INGOT_UNROLL
-  for (int tap = 0; tap < 9; ++tap) factors[tap] = simd::widen(weights + tap * tap_stride);
+  for (int tap = 0; tap < 9; ++tap) factors[tap] = Products::prepare(weights[tap]);
   const Index row_step = loops.outer_step;
   const Index tap_step = loops.inner_step;
-  for (Index pixel = 0; pixel < count; ++pixel) {
-    simd::Ints sum(0);
+  for (Index first = 0; first < count; first += together) {
+    const simd::InputByte* lines[together];
+    simd::Ints sums[together];
     INGOT_UNROLL
-    for (int row = 0; row < 3; ++row) {
-      const simd::InputByte* line = image + offsets[pixel] + row * row_step;
-      INGOT_UNROLL
-      for (int tap = 0; tap < 3; ++tap)
-        sum = simd::add_product(sum, simd::widen(line + tap * tap_step), factors[3 * row + tap]);
+    for (int i = 0; i < together; ++i) {
+      lines[i] = image + offsets[first + i];
+      sums[i] = simd::Ints(0);
     }
-    results[pixel] = sum;
+    INGOT_UNROLL
+    for (int tap = 0; tap < 9; ++tap) {
+      INGOT_UNROLL
+      for (int i = 0; i < together; ++i) {
+        sums[i] = Products::add(sums[i], lines[i] + (tap / 3 * row_step + tap % 3 * tap_step), factors[tap]);
+      }
+    }
+    INGOT_UNROLL
+    for (int i = 0; i < together; ++i) results[first + i] = Products::finish(sums[i]);
   }
+}
+
+/// As multiply_channels, for `count` pixels and 3 x 3 taps, whose weights stay in registers.
+INGOT_NOINLINE inline void multiply_nine_taps(const RunLoops& loops, const simd::InputByte* image, const Index* offsets,
+                                              Index count, const int16_t* weights, Index tap_stride,
+                                              simd::Ints* results) {
+  simd::Ints factors[9];
+  bool are_narrow = true;
+  INGOT_UNROLL
+  for (int tap = 0; tap < 9; ++tap) {
+    factors[tap] = simd::widen(weights + tap * tap_stride);
+    are_narrow = are_narrow && simd::NarrowProducts::takes(factors[tap]);
+  }
+  if (are_narrow) return multiply_nine_taps<simd::NarrowProducts>(loops, image, offsets, count, factors, results);
+  multiply_nine_taps<simd::WideProducts>(loops, image, offsets, count, factors, results);
 }
 
 } // namespace detail
