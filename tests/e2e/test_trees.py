@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from nodes import ML, node_case, node_model
-from support import batch, refusal
+from onnx.reference import ReferenceEvaluator
+from support import batch, random, refusal
 
 MODES = ["BRANCH_LEQ", "BRANCH_LT", "BRANCH_GTE", "BRANCH_GT", "BRANCH_EQ", "BRANCH_NEQ"]
 FEATURES = 5
@@ -55,7 +56,8 @@ def in_doubles(attributes):
 
 
 def membership(dtype):
-    return node_case(
+    """ONNX Runtime takes only integers for members, and truncates the features."""
+    subject = node_case(
         "TreeEnsemble",
         [rows(65, dtype)],
         domain=ML,
@@ -70,10 +72,30 @@ def membership(dtype):
         nodes_trueleafs=[0, 1, 1],
         nodes_falsenodeids=[2, 1, 4],
         nodes_falseleafs=[1, 1, 1],
-        membership_values=np.array([3, -1, 0, np.nan, 1, 7, np.nan], dtype),
+        membership_values=np.array([3, -1, 0.5, np.nan, 1, -2.5, np.nan], dtype),
         leaf_targetids=[0, 1, 0, 1, 1],
         leaf_weights=np.array([1, 2, 4, 8, 16], dtype),
     )
+    subject.expected = ReferenceEvaluator(subject.model).run(None, subject.inputs[0])
+    return subject
+
+
+def categories():
+    """Feature 0 is one of 1, 3 and -1, or else 0.5: a chain whose first three leaves agree."""
+    leaves = [1, 3, 5, 7, 8]
+    return {
+        "nodes_treeids": [0] * 9,
+        "nodes_nodeids": list(range(9)),
+        "nodes_modes": ["BRANCH_EQ", "LEAF"] * 4 + ["LEAF"],
+        "nodes_featureids": [0] * 9,
+        "nodes_values": [1.0, 0, 3, 0, -1, 0, 0.5, 0, 0],
+        "nodes_truenodeids": [1, 0, 3, 0, 5, 0, 7, 0, 0],
+        "nodes_falsenodeids": [2, 0, 4, 0, 6, 0, 8, 0, 0],
+        "target_treeids": [0] * 5,
+        "target_nodeids": leaves,
+        "target_ids": [0] * 5,
+        "target_weights": [2.0, 2, 2, 3, 4],
+    }
 
 
 def first(tree):
@@ -97,6 +119,7 @@ test_ensembles = batch(
     }
     | {
         "one tree": regressor(rows(50), lists(1, 8, first), base_values=[3.0]),
+        "a chain of categories": regressor(rows(70), categories()),
         "only leaves": regressor(rows(3), lists(3, 0, first)),
         "very deep": regressor(rows(50), lists(10, 60, first, modes=["BRANCH_LEQ"], chain=True)),
         "doubles": regressor(rows(50, np.float64), in_doubles(lists(5, 5, first))),
@@ -140,3 +163,35 @@ STUMP = {
 )
 def test_broken_lists_are_refused(change, message):
     assert message in refusal(node_model("TreeEnsembleRegressor", [rows(1)], domain=ML, opset=3, **STUMP | change))
+
+
+def full_forest(trees, depth, features):
+    """Every tree has all of its 2 ** depth leaves."""
+    generator = np.random.default_rng(0)
+    numbers = np.tile(np.arange(2 ** (depth + 1) - 1), trees)
+    tree_numbers = np.repeat(np.arange(trees), 2 ** (depth + 1) - 1)
+    is_leaf = numbers >= 2**depth - 1
+    columns = {
+        "nodes_treeids": tree_numbers,
+        "nodes_nodeids": numbers,
+        "nodes_modes": np.where(is_leaf, "LEAF", "BRANCH_LEQ"),
+        "nodes_featureids": generator.integers(features, size=len(numbers)),
+        "nodes_values": generator.uniform(-1, 1, len(numbers)),
+        "nodes_truenodeids": np.where(is_leaf, 0, 2 * numbers + 1),
+        "nodes_falsenodeids": np.where(is_leaf, 0, 2 * numbers + 2),
+        "target_treeids": tree_numbers[is_leaf],
+        "target_nodeids": numbers[is_leaf],
+        "target_ids": 0 * numbers[is_leaf],
+        "target_weights": generator.uniform(-1, 1, is_leaf.sum()),
+    }
+    return regressor(random(32, features), {name: column.tolist() for name, column in columns.items()})
+
+
+test_large_forests = pytest.mark.full(
+    batch(
+        {
+            "500 trees of depth 12": lambda: full_forest(500, 12, 50),
+            "too many links for 32 bits": lambda: full_forest(20, 12, 20_000),
+        }
+    )
+)

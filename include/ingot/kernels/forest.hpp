@@ -13,6 +13,9 @@
 namespace ingot {
 inline namespace INGOT_ABI {
 
+/// The most levels that swept_forest takes.
+inline constexpr int deepest_sweep = 24;
+
 enum class Aggregate : uint8_t { sum, min, max };
 
 /// The constants of an ensemble whose features and scores are T.
@@ -37,14 +40,15 @@ template <class Key, class T> INGOT_INLINE Key ordered_key(T x) {
   return (((bits & ~sign) ^ negative) - negative) ^ sign;
 }
 
+template <class Key, class T> INGOT_INLINE Key key_of(const T* row, uint32_t source) {
+  const T x = row[source >> 1];
+  const Key missing = Key(0) - Key(scalar::is_nan(x));
+  return (ordered_key<Key>(x) & ~missing) | (missing & (Key(0) - (source & 1)));
+}
+
 template <class Key, class T, class Columns> INGOT_INLINE void make_keys(Key* keys, const T* row, Columns columns) {
   const auto count = extent<0>(columns);
-  for (Index column = 0; column < count; ++column) {
-    const uint32_t source = columns.data[column];
-    const T x = row[source >> 1];
-    const Key missing = Key(0) - Key(scalar::is_nan(x));
-    keys[column] = (ordered_key<Key>(x) & ~missing) | (missing & (Key(0) - (source & 1)));
-  }
+  for (Index column = 0; column < count; ++column) keys[column] = key_of<Key>(row, columns.data[column]);
   keys[count] = 0;
 }
 

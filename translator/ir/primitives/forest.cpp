@@ -13,6 +13,11 @@ namespace {
 
 using Combine = Ensemble::Combine;
 
+/// The most rows that swept_forest takes at once.
+constexpr int64_t swept_block = 64;
+/// Beyond this, the scores of a block are far too many for the registers.
+constexpr int64_t widest_swept_leaf = 10;
+
 double identity_of(Combine combine) {
   return combine == Combine::sum ? 0 : combine == Combine::min ? HUGE_VAL : -HUGE_VAL;
 }
@@ -64,17 +69,21 @@ Value forest(Value x, const Ensemble& ensemble) {
   const Combine combine = ensemble.combine;
   const auto walk = x.dtype() == DType::f32 ? walk_rows<float, uint32_t> : walk_rows<double, uint64_t>;
   Graph& graph = x.graph();
+  const bool sweeps = x.dtype() == DType::f32 && combine == Combine::sum && tables->leaf_width <= widest_swept_leaf &&
+                      tables->rows_to_sweep && *tables->rows_to_sweep <= std::min(x.dim(0).upper(), swept_block);
+  const int64_t rows = detail::round_up(x.dim(0).upper(), sweeps ? swept_block : 1);
+  Kernel kernel{.name = text("{}<ForestFormat<{}, Aggregate::{}, {}, {}, {}>>", sweeps ? "swept_forest" : "forest",
+                             cpp_name(x.dtype()), aggregates.at(static_cast<size_t>(combine)), tables->abreast,
+                             tables->leaf_width, tables->column_bits),
+                .header = sweeps ? "ingot/kernels/forest_sweep.hpp" : "ingot/kernels/forest.hpp",
+                .results = {{x.dtype(), {x.dim(0), ensemble.targets}}},
+                .evaluator = [walk, tables, combine](Evaluation& evaluation) { walk(*tables, combine, evaluation); },
+                .scratch = max_bytes({x.dtype(), {rows, tables->columns.count() + 1}}),
+                .takes_threads = true};
+  if (sweeps) kernel.settings = {*tables->rows_to_sweep};
   const Value scores =
-      call_kernel({.name = text("forest<ForestFormat<{}, Aggregate::{}, {}, {}, {}>>", cpp_name(x.dtype()),
-                                aggregates.at(static_cast<size_t>(combine)), tables->abreast, tables->leaf_width,
-                                tables->column_bits),
-                   .header = "ingot/kernels/forest.hpp",
-                   .results = {{x.dtype(), {x.dim(0), ensemble.targets}}},
-                   .evaluator = [walk, tables, combine](Evaluation& evaluation) { walk(*tables, combine, evaluation); },
-                   .scratch = max_bytes({x.dtype(), {x.dim(0), tables->columns.count() + 1}}),
-                   .takes_threads = true},
-                  {x, graph.add_constant(tables->columns), graph.add_constant(tables->teams),
-                   graph.add_constant(tables->nodes), graph.add_constant(tables->leaves)})[0];
+      call_kernel(std::move(kernel), {x, graph.add_constant(tables->columns), graph.add_constant(tables->teams),
+                                      graph.add_constant(tables->nodes), graph.add_constant(tables->leaves)})[0];
   return combine == Combine::sum ? scores : where(equal(scores, identity_of(combine)), 0, scores);
 }
 

@@ -42,6 +42,8 @@ struct ForestTables {
   int64_t abreast = 1;
   int64_t leaf_width = 1;
   int64_t column_bits = 0;
+  /// From how many rows on it is quicker to visit every node for all of them together, if the kernel can.
+  std::optional<int64_t> rows_to_sweep;
 };
 
 /// For features and scores of `dtype`, float32 or float64. There are no tables if its keys have too few bits to link

@@ -1,4 +1,4 @@
-// Reduces every kind of test to `key > threshold`, and lays the trees out for the kernel.
+// Lays the trees out for the kernel.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "ingot/kernels/forest.hpp"
-#include "ir/primitives/forest.hpp"
+#include "ir/primitives/forest_forks.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -18,94 +18,11 @@ constexpr int64_t several = -2;
 /// As many places as a 64-bit processor can keep in registers.
 constexpr int64_t most_abreast = 8;
 
-struct Fork {
-  uint64_t threshold = 0;
-  int64_t source = none; ///< As in the kernel's `columns`; none for a leaf.
-  int64_t low = none;
-  int64_t high = none;
-
-  bool is_leaf() const { return source == none; }
-};
-
-/// Makes a fork for each node, at the node's position, and more after those for the tests of membership.
-class ForkMaker {
-public:
-  ForkMaker(const Ensemble& ensemble, int64_t features, DType dtype) : wide_(dtype == DType::f64) {
-    const int64_t count = std::ssize(ensemble.nodes);
-    forks.resize(count);
-    for (int64_t i = 0; i < count; ++i) {
-      const Ensemble::Node& node = ensemble.nodes[i];
-      if (node.test == Test::leaf) continue;
-      if (node.feature < 0 || node.feature >= features)
-        fail("a tree tests feature {}, but the input has {} features", node.feature, features);
-      if (std::min(node.if_true, node.if_false) < 0 || std::max(node.if_true, node.if_false) >= count)
-        fail("node {} of the trees has a child that does not exist", i);
-      const Fork fork = node.test == Test::member ? membership(node, ensemble.members.at(i)) : comparison(node);
-      forks[i] = fork;
-    }
-  }
-
-  std::vector<Fork> forks;
-
-private:
-  /// The key of the largest number that is at most `bound`.
-  uint64_t key_at_most(double bound) const {
-    if (wide_) return detail::ordered_key<uint64_t>(bound);
-    const auto nearest = static_cast<float>(bound);
-    return detail::ordered_key<uint32_t>(nearest) - (nearest > bound ? 1 : 0);
-  }
-  uint64_t key_below(double bound) const {
-    return key_at_most(bound) - (wide_ || static_cast<float>(bound) == bound ? 1 : 0);
-  }
-
-  int64_t add(const Fork& fork) {
-    forks.push_back(fork);
-    return std::ssize(forks) - 1;
-  }
-
-  Fork comparison(Ensemble::Node node) {
-    if (node.test == Test::not_equal) {
-      std::swap(node.if_true, node.if_false);
-      node.missing_passes = false;
-    }
-    if (node.test >= Test::equal) return membership(node, {node.threshold});
-    if (std::isnan(node.threshold)) return membership(node, {});
-
-    const bool low_passes = node.test == Test::less_equal || node.test == Test::less;
-    const bool equal_is_low = node.test == Test::less_equal || node.test == Test::greater;
-    return {.threshold = equal_is_low ? key_at_most(node.threshold) : key_below(node.threshold),
-            .source = 2 * node.feature + (low_passes != node.missing_passes ? 1 : 0),
-            .low = low_passes ? node.if_true : node.if_false,
-            .high = low_passes ? node.if_false : node.if_true};
-  }
-
-  Fork membership(const Ensemble::Node& node, std::vector<double> members) {
-    std::erase_if(members, [](double member) { return std::isnan(member); });
-    std::sort(members.begin(), members.end());
-    members.erase(std::unique(members.begin(), members.end()), members.end());
-    std::vector<uint64_t> cuts;
-    for (const double member : members) cuts.insert(cuts.end(), {key_below(member), key_at_most(member)});
-
-    const int64_t search = search_between(node, cuts, 0, cuts.size());
-    if (!node.missing_passes && !cuts.empty()) return forks[search];
-    return {key_at_most(HUGE_VAL), 2 * node.feature + 1, search, node.missing_passes ? node.if_true : node.if_false};
-  }
-
-  /// The cuts part the keys into stretches, of which every second is a member. A NaN falls into the first.
-  int64_t search_between(const Ensemble::Node& node, const std::vector<uint64_t>& cuts, size_t first, size_t last) {
-    if (first == last) return first % 2 == 1 ? node.if_true : node.if_false;
-    const size_t middle = (first + last) / 2;
-    return add({cuts[middle], 2 * node.feature, search_between(node, cuts, first, middle),
-                search_between(node, cuts, middle + 1, last)});
-  }
-
-  bool wide_;
-};
-
 /// What lies below a fork.
 struct Reach {
   int64_t depth = none;
   int64_t target = none; ///< The only one that its leaves give a score, or none, or several.
+  double nodes = 1;      ///< With a shared subtree counted each time.
 };
 
 int64_t common_target(int64_t a, int64_t b) { return a == none || a == b ? b : b == none ? a : several; }
@@ -124,7 +41,8 @@ std::vector<Reach> find_reaches(const Ensemble& ensemble, const std::vector<Fork
       if (fork.is_leaf()) {
         reach.depth = 0;
       } else if (const Reach low = reaches[fork.low], high = reaches[fork.high]; std::min(low.depth, high.depth) >= 0) {
-        reach = {1 + std::max(low.depth, high.depth), common_target(low.target, high.target)};
+        reach = {1 + std::max(low.depth, high.depth), common_target(low.target, high.target),
+                 1 + low.nodes + high.nodes};
       } else {
         const int64_t child = low.depth == none ? fork.low : fork.high;
         if (entered[child]) fail("the nodes of a tree lead in a circle");
@@ -226,8 +144,28 @@ Placement place_forks(const std::vector<Fork>& forks, const Lineup& lineup) {
   return placement;
 }
 
-void check_references(const Ensemble& ensemble) {
+/// Visiting a node for a block of rows costs about as much as three steps of a single row.
+std::optional<int64_t> rows_to_sweep(const Lineup& lineup, const std::vector<Reach>& reaches) {
+  double steps = 1;
+  double visits = 0;
+  for (size_t tree = 0; tree < lineup.roots.size(); ++tree) {
+    const int64_t depth = lineup.teams[tree / lineup.abreast * 2];
+    if (depth > deepest_sweep) return std::nullopt;
+    steps += static_cast<double>(depth + 1);
+    visits += reaches[lineup.roots[tree]].nodes;
+  }
+  return static_cast<int64_t>(3 * visits / steps) + 2;
+}
+
+void check_references(const Ensemble& ensemble, int64_t features) {
   const int64_t count = std::ssize(ensemble.nodes);
+  for (const Ensemble::Node& node : ensemble.nodes) {
+    if (node.test == Test::leaf) continue;
+    if (node.feature < 0 || node.feature >= features)
+      fail("a tree tests feature {}, but the input has {} features", node.feature, features);
+    if (std::min(node.if_true, node.if_false) < 0 || std::max(node.if_true, node.if_false) >= count)
+      fail("a node of the trees has a child that does not exist");
+  }
   if (ensemble.targets < 1) fail("the trees have {} targets", ensemble.targets);
   for (const int64_t root : ensemble.roots) {
     if (root < 0 || root >= count) fail("the root {} of a tree does not exist", root);
@@ -241,8 +179,8 @@ void check_references(const Ensemble& ensemble) {
 } // namespace
 
 std::optional<ForestTables> forest_tables(const Ensemble& ensemble, int64_t features, DType dtype) {
-  check_references(ensemble);
-  std::vector<Fork> forks = ForkMaker(ensemble, features, dtype).forks;
+  check_references(ensemble, features);
+  std::vector<Fork> forks = make_forks(ensemble, dtype);
   forks.emplace_back();
   const std::vector<Reach> reaches = find_reaches(ensemble, forks);
   const bool by_target = std::none_of(ensemble.roots.begin(), ensemble.roots.end(),
@@ -267,6 +205,7 @@ std::optional<ForestTables> forest_tables(const Ensemble& ensemble, int64_t feat
   // Whole bytes come out of a register without a mask.
   if (const int64_t whole = detail::round_up(tables.column_bits, 8); whole <= spare_bits) tables.column_bits = whole;
   tables.abreast = lineup.abreast;
+  tables.rows_to_sweep = rows_to_sweep(lineup, reaches);
   tables.leaf_width = by_target ? 1 : ensemble.targets;
   tables.leaves = fill_leaves(forks, ensemble, tables.leaf_width, dtype);
   tables.columns = Tensor::of_integers(sources, DType::u32);
