@@ -8,8 +8,9 @@ namespace ingot {
 inline namespace INGOT_ABI {
 namespace detail {
 
-/// The position of `key` among `count` sorted keys, or `count`.
-template <class T> INGOT_INLINE Index position_of(T key, const T* keys, Index count) {
+/// The position of `key` among `count` sorted keys, or `count`. Inlined for two keys, GCC 12 vectorises it wrongly
+/// with AVX-512.
+template <class T> INGOT_NOINLINE Index position_among(T key, const T* keys, Index count) {
   if (count == 0) return 0;
   Index first = 0;
   for (Index left = count; left > 1; left -= left / 2) first += keys[first + left / 2] <= key ? left / 2 : 0;
@@ -39,7 +40,8 @@ inline Index position_of_word(const String& word, const uint8_t* letters, const 
 
 /// The position of each element of `x` among the sorted `keys`, or their count if it is none of them.
 template <class In, class Keys, class Out> void find_numbers(In x, Keys keys, Out out) {
-  for (Index i = 0; i < element_count(x); ++i) out.data[i] = detail::position_of(x.data[i], keys.data, extent<0>(keys));
+  for (Index i = 0; i < element_count(x); ++i)
+    out.data[i] = detail::position_among(x.data[i], keys.data, extent<0>(keys));
 }
 
 /// The same for strings. Word k is letters[starts[k]] up to letters[starts[k + 1]], and they are sorted bytewise.
@@ -67,7 +69,7 @@ void count_ngrams(Tokens tokens, Edges edges, Columns columns, Out out, int64_t 
       for (Index start = 0; start < length; ++start) {
         int64_t parent = 0;
         for (Index next = start; next < length; next += distance) {
-          const Index edge = detail::position_of(parent * alphabet + line[next], edges.data, edge_count);
+          const Index edge = detail::position_among(parent * alphabet + line[next], edges.data, edge_count);
           if (edge == edge_count) break;
           const bool counted_before = next == start && distance > 1;
           if (columns.data[edge] >= 0 && !counted_before) counts[columns.data[edge]] += 1;
