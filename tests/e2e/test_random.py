@@ -32,7 +32,9 @@ def drawn():
     logits = np.log(CHANCES, where=CHANCES > 0, out=np.full(4, -np.inf, np.float32))[None] + 100
     inputs = {"x": np.full(COUNT, 0.25, np.float32), "ratio": np.float32(0.2), "training": True, "logits": logits}
     outputs = run(MODEL, "--max-iterations", 50, inputs=inputs | {"trips": 50})
-    return dict(zip([output.name for output in parse(MODEL).graph.output], outputs, strict=True))
+    return dict(
+        zip([output.name for output in parse(MODEL).graph.output], outputs[:-1], strict=True)
+    )  # The last is the state.
 
 
 def test_uniform(drawn):
