@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 set(share ${PROJECT_BINARY_DIR}/share)
-foreach(script ingotConfig AddModel InstructionSets)
+foreach(script ingotConfig AddModel Graph InstructionSets)
   configure_file(cmake/${script}.cmake ${share}/ingot/cmake/${script}.cmake COPYONLY)
 endforeach()
 write_basic_package_version_file(${share}/ingot/cmake/ingotConfigVersion.cmake COMPATIBILITY AnyNewerVersion
@@ -20,6 +20,8 @@ install(DIRECTORY docs/ DESTINATION share/doc/ingot)
 
 if(INGOT_BUILD_TRANSLATOR)
   install(TARGETS ingot RUNTIME DESTINATION bin)
+  install(TARGETS ingot_graph ingot_translator ARCHIVE DESTINATION lib/ingot COMPONENT graph EXCLUDE_FROM_ALL)
+  install(DIRECTORY translator/graph/include/ingot DESTINATION include COMPONENT graph EXCLUDE_FROM_ALL)
 endif()
 # Libraries that the system provides are the system's to keep.
 if(INGOT_BUILD_TRANSLATOR AND INGOT_FETCH_LIBRARIES)

@@ -91,3 +91,18 @@ foreach(source IN LISTS translator_sources)
 endforeach()
 
 add_subdirectory(fuzz)
+
+# The graph API
+
+add_library(graph_test_support STATIC EXCLUDE_FROM_ALL graph/support/four_ways.cpp)
+target_link_libraries(graph_test_support PUBLIC test_settings ingot::graph ingot_translator)
+
+file(GLOB graph_sources CONFIGURE_DEPENDS graph/*.cpp)
+set_source_files_properties(${graph_sources} PROPERTIES COMPILE_OPTIONS -O0)
+foreach(source IN LISTS graph_sources)
+  cmake_path(GET source STEM name)
+  add_test_program(test_graph_${name} ${source} quick)
+  target_link_libraries(test_graph_${name} PRIVATE graph_test_support)
+  # ONNX Runtime is loaded from there.
+  set_target_properties(test_graph_${name} PROPERTIES BUILD_RPATH ${library_folder})
+endforeach()

@@ -21,7 +21,7 @@ ${calls}}
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/translator/cli/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/translator/(cli|graph)/[^/]*$")
 add_library(ingot_translator STATIC ${sources})
 list_registrations(import/ops ops Operators add_all_ops)
 list_registrations(emit/layers layers Emitters add_all_layers)
@@ -42,3 +42,4 @@ if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
   target_precompile_headers(ingot_translator PRIVATE <algorithm> <cmath> <filesystem> <functional> <map> <memory>
                             <numeric> <optional> <set> <span> <stdexcept> <string> <unordered_map> <vector>)
 endif()
+add_subdirectory(graph)
