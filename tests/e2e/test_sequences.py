@@ -127,3 +127,7 @@ def test_a_default_capacity_gets_a_note():
 
 def test_open_shapes_name_the_flag():
     assert "--shape s=" in refusal(AT).replace("'", "")
+
+
+def test_nested_sequences_are_refused():
+    assert "other than tensors" in refusal("g (seq(seq(float[2])) s) => (int64 n) { n = SequenceLength(s) }")

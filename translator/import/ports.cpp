@@ -14,6 +14,10 @@ bool is_declared_optional(const Scope& scope, const std::string& name) {
   return info != nullptr && info->type().has_optional_type();
 }
 
+const onnx::TypeProto& content_type(const onnx::ValueInfoProto& info) {
+  return info.type().has_optional_type() ? info.type().optional_type().elem_type() : info.type();
+}
+
 DType dtype_of(const Declaration& input) {
   if (!input.dtype) fail("the input {} is not declared as a tensor with an element type", quoted_name(input.name));
   return *input.dtype;
@@ -101,9 +105,7 @@ Values add_output_ports(Scope& scope, const std::string& name, const Datum& cont
 
 bool is_declared_sequence(const Scope& scope, const std::string& name) {
   const onnx::ValueInfoProto* info = scope.declaration(name);
-  if (info == nullptr) return false;
-  return (is_declared_optional(scope, name) ? info->type().optional_type().elem_type() : info->type())
-      .has_sequence_type();
+  return info != nullptr && content_type(*info).has_sequence_type();
 }
 
 Datum add_tensor_input(Scope& scope, const Declaration& input, const Shape& shape) {
@@ -112,6 +114,9 @@ Datum add_tensor_input(Scope& scope, const Declaration& input, const Shape& shap
 }
 
 Datum add_sequence_input(Scope& scope, const Declaration& input) {
+  if (!content_type(*scope.declaration(input.name)).sequence_type().elem_type().has_tensor_type()) {
+    fail("the input {} is a sequence of something other than tensors, which is not supported", quoted_name(input.name));
+  }
   const std::vector<SizeRange> ranges = sequence_ranges(scope, input);
   TensorForm form{dtype_of(input)};
   Ints lowest;

@@ -65,9 +65,11 @@ Data loop(Call& c) {
   for (size_t i = 0; i < results.size(); ++i) {
     if (i >= count) {
       if (c.wants_output(i)) collected.push_back(i);
-    } else if (!(results[i] = c.data()[2 + i])) {
-      fail("its input number {} is missing", 2 + i);
-    } else if (!passes_through(proto, 2 + i, 1 + i)) {
+      continue;
+    }
+    if (!c.has_input(2 + i)) fail("its input number {} is missing", 2 + i);
+    results[i] = c.data()[2 + i];
+    if (!passes_through(proto, 2 + i, 1 + i)) {
       start.carried.push_back(results[i]);
       start.outputs.push_back(i);
     }
