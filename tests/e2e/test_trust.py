@@ -27,7 +27,7 @@ def awkward_model(text):
     for port in [*graph.input, *graph.output, *graph.initializer]:
         port.name += text
     for node in graph.node:
-        node.name = node.doc_string = text
+        node.name = node.doc_string = node.op_type + text
         node.input[:], node.output[:] = ([name + text for name in names] for names in (node.input, node.output))
     model.producer_name = model.doc_string = graph.name = text
     model.metadata_props.add(key=text, value=text)
