@@ -1,0 +1,76 @@
+"""Programs and a weight file as users made them with release 0.1. Add to these, but never change what is here."""
+
+import numpy as np
+from support import ROOT, build, execute, parse, translate
+
+ACCUMULATOR = """g (float[n, 2] x, float[2] total, float gain) => (float[n, 2] y, float[2] next_total)
+<float[2] w = {2, 3}, int64[1] rows = {0}> {
+  weighted = Mul(x, w)
+  y = Mul(weighted, gain)
+  sum = ReduceSum<keepdims = 0>(y, rows)
+  next_total = Add(total, sum)
+}"""
+FLAGS = "--name acc --c-api --dim n=1..4 --const gain=10 --state next_total=total --optimize speed --weights source"
+SCALE = "g (float[5] x) => (float[5] y) { y = Mul(x, w) }"
+STORED = ROOT / "tests" / "e2e" / "data" / "version_1.weights"
+
+C_PROGRAM = """
+#include <assert.h>
+#include "acc.h"
+
+void from_c(void) {
+  static _Alignas(ACC_WORKSPACE_ALIGN) unsigned char workspace[ACC_WORKSPACE_BYTES + 1];
+  const float x[4] = {1, 2, 3, 4};
+  float y[ACC_Y_COUNT];
+  acc_state state;
+  acc_shapes shapes;
+  acc_reset(&state);
+  assert(acc_workspace_bytes() == ACC_WORKSPACE_BYTES);
+  assert(acc_run(workspace, &state, 2, x, y, &shapes) == INGOT_OK);
+  assert(y[3] == 120 && shapes.y[0] == 2 && state.total[1] == 180);
+  assert(acc_run(workspace, &state, ACC_N_MAX + 1, x, y, &shapes) == 2);
+}
+"""
+
+CPP_PROGRAM = """
+#include <array>
+#include <cassert>
+#include <cstdio>
+#include <vector>
+
+#include "acc.hpp"
+#include "stored.hpp"
+
+extern "C" void from_c();
+
+int main(int, char** arguments) {
+  from_c();
+
+  static acc::Model model;
+  const std::vector<float> x{1, 2, 3, 4};
+  std::array<float, acc::output::y.count> y;
+  assert(model.run(x, y) == ingot::Status::ok && model.run(acc::Sizes{2}, x, y) == ingot::Status::ok);
+  assert(y[3] == 120 && model.shapes().y[0] == 2 && model.state().total[1] == 360);
+  model.reset();
+  assert(model.state().total[1] == 0);
+  assert(model.run(acc::Sizes{3}, x, y) == ingot::Status::wrong_size);
+
+  static stored::WeightFile file;
+  static stored::Workspace workspace;
+  stored::Weights weights;
+  const size_t bytes = std::fread(file.bytes, 1, sizeof file.bytes, std::fopen(arguments[1], "rb"));
+  assert(weights.load(file.bytes, bytes) == ingot::Status::ok);
+  const float ones[5] = {1, 1, 1, 1, 1};
+  float scaled[5];
+  assert(stored::run(workspace, weights, ones, scaled) == ingot::Status::ok && scaled[0] == 1 && scaled[4] == 5);
+}
+"""
+
+
+def test_programs_and_weights_of_the_first_release_still_work(tmp_path):
+    translate(ACCUMULATOR, tmp_path, *FLAGS.split())
+    translate(parse(SCALE, w=np.float32([9, 8, 7, 6, 5])), tmp_path, "--name", "stored", "--weights", "file")
+    (tmp_path / "from_c.c").write_text(C_PROGRAM)
+    (tmp_path / "main.cpp").write_text(CPP_PROGRAM)
+    execute("cc", "-std=c11", "-c", tmp_path / "from_c.c", "-o", tmp_path / "from_c.o")
+    execute(build(tmp_path, tmp_path / "from_c.o", flags=["-DINGOT_SCALAR"]), STORED)
