@@ -46,6 +46,14 @@ AROUND_CONVOLUTIONS = graph(
     w=random(2, 36, 1, 1),
     s=np.float32([1, 1, 2, 2]),
 )
+QUANTISED = graph(
+    "int8[1, 2, 3, 4] x",
+    "a = DequantizeLinear(x, step, zero)  b = Resize(a, , s)  y = QuantizeLinear(b, step, zero)",
+    dtype="int8",
+    step=np.float32(0.1),
+    zero=np.int8(3),
+    s=np.float32([1, 1, 2, 3]),
+)
 SCALED_AT_RUN_TIME = parse('g (float[2, 3] x, float[2] s) => (float[4, 6] y) { y = Resize <mode = "linear"> (x, , s) }')
 
 test_resize = batch(
@@ -72,6 +80,7 @@ test_resize = batch(
         "upsample_7": graph(
             "float[1, 2, 3, 3] x", 'y = Upsample <mode = "linear", scales = [1.0, 1.0, 2.0, 1.5]> (x)', 7
         ),
+        "quantised": QUANTISED,
         "around_convolutions": AROUND_CONVOLUTIONS,
         "bounded_by_scales": case(
             graph("float[1, 3, 4, n] x", 'y = Resize <mode = "linear"> (x, , s)', s=np.float32([1, 1, 2, 1.7])),
@@ -159,6 +168,10 @@ def test_resizing_stays_channels_last_between_convolutions():
     layers = kernels(AROUND_CONVOLUTIONS)
     first = layers.index("resample")
     assert layers[first : first + 3] == ["resample", "resample", layers[first - 1]]
+
+
+def test_picking_pixels_stays_in_integers():
+    assert kernels(QUANTISED) == ["resample"]
 
 
 @pytest.mark.parametrize("attribute", ["mode", "nearest_mode", "coordinate_transformation_mode"])

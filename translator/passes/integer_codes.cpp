@@ -10,6 +10,7 @@
 #include "ir/primitives/pad.hpp"
 #include "ir/primitives/pool.hpp"
 #include "ir/primitives/reduce.hpp"
+#include "ir/primitives/resample.hpp"
 #include "ir/primitives/softmax.hpp"
 #include "ir/primitives/view.hpp"
 #include "passes/patterns.hpp"
@@ -219,7 +220,9 @@ std::optional<Coded> codes_behind(Value x) {
   const auto* pad = x.from<Pad>();
   const auto* pool = x.from<Pool>();
   const auto* reduce = x.from<Reduce>();
+  const auto* resample = x.from<Resample>();
   const bool moves = x.from<ViewPrimitive>() != nullptr || x.from<Gather>() != nullptr ||
+                     (resample != nullptr && resample->taps.empty()) ||
                      (pad != nullptr && (pad->padding != Padding::constant || uniform_number(x.operand(1)) == 0.0));
   const bool selects = (pool != nullptr && pool->pooling == Pooling::max && pool->window.rank() <= 2) ||
                        (reduce != nullptr && reduce->fold == Fold::max);
