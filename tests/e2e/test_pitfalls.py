@@ -173,7 +173,8 @@ test_structure = batch(
         "same_tensor_twice": graph(
             "float[4, 4] x",
             "y",
-            "a = Neg(x)  t = Transpose(a)  b = Add(a, t)  c = MatMul(b, b)  d = Concat <axis = 0> (c, c)  y = Mul(d, d)",
+            "a = Neg(x)  t = Transpose(a)  b = Add(a, t)  c = MatMul(b, b)"
+            "  d = Concat <axis = 0> (c, c)  y = Mul(d, d)",
         ),
         "rank_0": graph(
             "float[3] x, float s, int64 i",
@@ -254,7 +255,8 @@ test_arithmetic = batch(
             graph(
                 "float[2, 5] x",
                 "a, b, c, d, e, f, g",
-                "a = Sigmoid(x)  b = Tanh(x)  c = Softplus(x)  d = Softmax(x)  e = LogSoftmax(x)  f = Gelu(x)  g = Elu(x)",
+                "a = Sigmoid(x)  b = Tanh(x)  c = Softplus(x)  d = Softmax(x)"
+                "  e = LogSoftmax(x)  f = Gelu(x)  g = Elu(x)",
             ),
             inputs={"x": np.float32([[-1e30, -104, -88, 0, 89], [-7e3, 87, 200, 1e4, 1e30]])},
         ),
@@ -327,7 +329,8 @@ test_arithmetic = batch(
             "float[2, 2, 2] x",
             "a, b, c",
             "  ".join(
-                f"q{name} = QuantizeLinear <axis = {axis}> (x, s, z)  {name} = DequantizeLinear <axis = {axis}> (q{name}, s, z)"
+                f"q{name} = QuantizeLinear <axis = {axis}> (x, s, z)"
+                f"  {name} = DequantizeLinear <axis = {axis}> (q{name}, s, z)"
                 for name, axis in (("a", 0), ("b", 1), ("c", -1))
             ),
             s=np.float32([0.3, 0.004]),

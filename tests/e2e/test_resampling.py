@@ -41,7 +41,8 @@ def images(*widths):
 RESIZE = 'Resize <mode = "{}", coordinate_transformation_mode = "{}", nearest_mode = "{}"> (x, , , s)'
 AROUND_CONVOLUTIONS = graph(
     "float[1, 3, 4, 5] x",
-    'a = Conv(x, v)  b = Resize <mode = "linear"> (a, , s)  c = Resize(a, , s)  d = Concat <axis = 1> (b, c)  y = Conv(d, w)',
+    'a = Conv(x, v)  b = Resize <mode = "linear"> (a, , s)  c = Resize(a, , s)'
+    "  d = Concat <axis = 1> (b, c)  y = Conv(d, w)",
     v=random(18, 3, 1, 1),
     w=random(2, 36, 1, 1),
     s=np.float32([1, 1, 2, 2]),
@@ -143,9 +144,10 @@ test_sampling = batch(
         ),
         "deformable": by_reference(
             graph(
-                "float[2, 4, 5, 4] x, float[6, 2, 2, 3] w, float[2, 24, 2, 3] offsets, float[6] b, float[2, 12, 2, 3] m",
-                "y = DeformConv <group = 2, offset_group = 2, strides = [2, 1], dilations = [2, 1], pads = [1, 0, 0, 1]>"
-                " (x, w, offsets, b, m)",
+                "float[2, 4, 5, 4] x, float[6, 2, 2, 3] w, float[2, 24, 2, 3] offsets,"
+                " float[6] b, float[2, 12, 2, 3] m",
+                "y = DeformConv <group = 2, offset_group = 2, strides = [2, 1], dilations = [2, 1],"
+                " pads = [1, 0, 0, 1]> (x, w, offsets, b, m)",
             )
         ),
         "depth_and_space": graph(

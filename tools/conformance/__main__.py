@@ -28,7 +28,8 @@ def parse_arguments() -> argparse.Namespace:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--evaluate", action="store_true", help="use the translator's evaluator, and no compiler")
     mode.add_argument("--record", action="store_true", help="record the outcomes, and rewrite docs/operators.md")
-    options, options.rest = parser.parse_known_args()
+    options, rest = parser.parse_known_args()
+    options.rest = rest
     return options
 
 

@@ -3,7 +3,7 @@
 The suite has no outputs for these, so the generated code is judged by the translator's evaluator.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +13,18 @@ import onnx
 
 from tools.conformance.suite import BackendCase
 
-# Their cases hold a subgraph of one type, or no two implementations need agree on their results.
-UNSUITABLE = {"If", "Loop", "Scan", "SequenceMap", "Bernoulli", "RandomUniformLike", "BitCast"}
+# Their cases hold a subgraph or attributes of one type, or no two implementations need agree on their results.
+UNSUITABLE = {
+    "If",
+    "Loop",
+    "Scan",
+    "SequenceMap",
+    "LabelEncoder",
+    "TfIdfVectorizer",
+    "Bernoulli",
+    "RandomUniformLike",
+    "BitCast",
+}
 
 
 def schema_of(model: onnx.ModelProto) -> onnx.defs.OpSchema:
@@ -23,7 +33,9 @@ def schema_of(model: onnx.ModelProto) -> onnx.defs.OpSchema:
     return onnx.defs.get_schema(node.op_type, version, node.domain)
 
 
-def names_of_type(names: Iterable[str], formals: list[onnx.defs.OpSchema.FormalParameter], variable: str) -> set[str]:
+def names_of_type(
+    names: Iterable[str], formals: Sequence[onnx.defs.OpSchema.FormalParameter], variable: str
+) -> set[str]:
     return {name for index, name in enumerate(names) if formals[min(index, len(formals) - 1)].type_str == variable}
 
 
@@ -32,7 +44,7 @@ def converted(values: npt.NDArray[np.generic], element_type: int) -> npt.NDArray
     if element_type == onnx.TensorProto.STRING:
         return values if values.dtype == object else values.astype(np.float32).astype(str).astype(object)
     if values.dtype == object:
-        values = np.array([len(text) for text in values.flat]).reshape(values.shape)
+        values = np.array([len(str(text)) for text in values.flat]).reshape(values.shape)
     numbers = values.astype(np.float64)
     if "int" in dtype.name and "float" in values.dtype.name:
         # Fractions would become zeros, which hide faults and cannot divide.

@@ -166,6 +166,13 @@ Value blend(Value x, const std::vector<ResampledAxis>& tables) {
   return cast(clamp(round(reals), lowest, static_cast<double>(highest_integer(x.dtype()))), x.dtype());
 }
 
+Value extrapolation(const Call& c) {
+  const DType dtype = c[0].dtype();
+  const double number = c.real("extrapolation_value");
+  if (!is_complex(dtype)) return scalar(c.graph(), number, dtype);
+  return from_complex_parts(c.constant(Tensor::of_reals({number, 0}, dtype == DType::c64 ? DType::f32 : DType::f64)));
+}
+
 Value resize_axes(const Call& c, std::vector<Axis> axes) {
   const std::string mode = c.string("mode");
   if (mode != "nearest" && mode != "linear" && mode != "bilinear" && mode != "cubic") {
@@ -186,7 +193,7 @@ Value resize_axes(const Call& c, std::vector<Axis> axes) {
     outside.push_back(reshape(logical_or(position<0, position> real(c, axis.inputs - 1)), column));
   }
   Value result = mode == "nearest" ? resample(c[0], tables) : blend(c[0], tables);
-  for (const Value mask : outside) result = where(mask, c.real("extrapolation_value"), result);
+  for (const Value mask : outside) result = where(mask, extrapolation(c), result);
   return result;
 }
 
