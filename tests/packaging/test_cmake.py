@@ -83,7 +83,7 @@ def test_the_runtime_installs_alone_and_uses_a_translator_from_elsewhere(tmp_pat
 
 @pytest.mark.skipif(not shutil.which("aarch64-linux-gnu-g++"), reason="needs g++-aarch64-linux-gnu")
 def test_cross_compiling_runs_the_translator_of_the_host(tmp_path):
-    project = scale_project(tmp_path, "find_package(ingot REQUIRED)", TARGETS.replace("scalar", "neon"))
+    project = scale_project(tmp_path, "find_package(ingot REQUIRED)")
     (project / "arm.cmake").write_text("""
         set(CMAKE_SYSTEM_NAME Linux)
         set(CMAKE_SYSTEM_PROCESSOR aarch64)
