@@ -13,7 +13,7 @@ BUILD = INGOT.parent.parent
 TOOLS = Path(sys.executable).parent
 PLAIN = {"PATH": "/usr/bin:/bin"}
 # Installing needs the package managers' settings.
-ONLINE = {name: value for name, value in os.environ.items() if not name.startswith(("INGOT", "PYTHON", "LD_", "CMAKE"))}
+ONLINE = {name: value for name, value in os.environ.items() if not name.startswith(("INGOT", "PYTHON", "LD_"))}
 
 
 def plainly(*command, **options):

@@ -9,7 +9,7 @@ namespace {
 
 // In pixels. A picture that has too many layers for the usual width scrolls.
 constexpr double usual_width = 1090;
-constexpr double narrowest_layer = 2;
+constexpr double narrowest_layer = 1;
 constexpr double height = 300;
 constexpr double left = 76;
 constexpr double top = 10;

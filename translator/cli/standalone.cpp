@@ -42,9 +42,11 @@ private:
   bool add(const fs::path& header) {
     const std::string library = header.begin()->string();
     if (library != "ingot" && library != "xsimd") return false;
-    if (!files_.emplace(header.string(), "").second) return true;
-    files_[library + "/LICENSE"] = read_file(installation().xsimd.parent_path() / "licenses" / (library + ".txt"));
-    library == "ingot" ? add_ours(header) : add_xsimd();
+    if (const std::string license = library + "/LICENSE"; !files_.contains(license)) {
+      files_[license] = read_file(installation().xsimd.parent_path() / "licenses" / (library + ".txt"));
+      if (library == "xsimd") add_xsimd();
+    }
+    if (library == "ingot" && files_.emplace(header.string(), "").second) add_ours(header);
     return true;
   }
 
@@ -63,7 +65,8 @@ private:
   void add_xsimd() {
     const fs::path& root = installation().xsimd;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / "xsimd")) {
-      if (entry.is_regular_file()) files_[entry.path().lexically_relative(root).string()] = read_file(entry.path());
+      const fs::path header = entry.path().lexically_relative(root);
+      if (entry.is_regular_file()) files_[header.string()] = follow_includes(read_file(entry), header.parent_path());
     }
   }
 
