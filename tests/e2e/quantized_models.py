@@ -61,7 +61,7 @@ class Qdq:
         codes[list(dead)] = 0
         count = shape[:1] if per_channel else ()
         scales = np.float32(self.random.uniform(0.7, 1.3, count) / 100 / np.sqrt(np.prod(shape[1:])))
-        zeros = np.int8(self.random.integers(-20, 20, count) * (not symmetric))
+        zeros = np.int8(self.random.choice([-19, -7, 8, 20], count) * (not symmetric))
         weights = self.node("DequantizeLinear", *map(self.constant, (codes, scales, zeros)), axis=0)
         bias_scales = scales * np.float32(x.scale)
         sums = np.int32(self.random.uniform(-0.5, 0.5, shape[0]) / bias_scales)
@@ -93,6 +93,8 @@ def products():
         g.output(g.gemm(g.input(rows, depth), (columns, depth), relu=depth % 2, per_channel=rows % 3 != 1))
     for columns in (3, 16, 64):
         g.output(g.gemm(g.input(9, 6), (columns, 6), symmetric=False))
+    for rows in (1, 6):
+        g.output(g.gemm(g.input(rows, 37), (9, 37), symmetric=False, per_channel=False))
     return g.model()
 
 
@@ -112,6 +114,9 @@ def convolutions():
     for channels, stride in ((3, 1), (4, 2), (8, 1), (17, 2), (70, 1)):
         x = g.input(1 + channels % 2, channels, 5, 11)
         g.output(g.conv(x, (channels, 1, 3, 3), group=channels, strides=[stride] * 2, relu=channels > 4, **same))
+    one_zero = {"symmetric": False, "per_channel": False}
+    g.output(g.conv(g.input(1, 13, 4, 3), (13, 1, 3, 3), group=13, weights=one_zero, **same))
+    g.output(g.conv(g.input(1, 4, 4, 3), (6, 2, 3, 3), group=2, weights=one_zero, **same))
     g.output(g.conv(g.input(1, 6, 9), (6, 1, 5), group=6, dilations=[2], pads=[9, 1]))
     g.output(g.conv(g.input(1, 5, 4, 4), (5, 1, 4, 4), group=5, weights={"symmetric": False}))
     return g.model()

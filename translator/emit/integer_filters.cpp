@@ -61,13 +61,26 @@ Ints packing_order(const IntegerConv& conv, Runs runs) {
 }
 
 /// [taps, columns], with zeros past the last channel.
-Tensor by_tap(const IntegerConv& conv, DType dtype, int64_t columns) {
+Tensor by_tap(const IntegerConv& conv, DType dtype, int64_t columns, int offset = 0) {
   Tensor weights(dtype, {conv.depth(), columns});
   for (int64_t channel = 0; channel < conv.outputs(); ++channel) {
     for (int64_t tap = 0; tap < conv.depth(); ++tap)
-      weights.set_integer(tap * columns + channel, conv.filter(channel)[tap]);
+      weights.set_integer(tap * columns + channel, conv.filter(channel)[tap] - offset);
   }
   return weights;
+}
+
+/// What must be taken off all weights to make them fit int8.
+int common_offset(const IntegerConv& conv) {
+  const auto [lowest, highest] = std::ranges::minmax(conv.weights.elements<int16_t>());
+  return std::clamp(0, highest - 127, lowest + 128);
+}
+
+std::string with_offset(Layer& layer, const char* type, const std::string& members, int offset, int64_t count) {
+  if (offset == 0) return text("{}{{{}}}", type, members);
+  Ints offsets(count, offset);
+  offsets.resize(round_up(count, detail::compact_grain));
+  return text("WithOffset<{}>{{{{{}}}, {}}}", type, members, layer.constant(Tensor::of_integers(offsets, DType::i8)));
 }
 
 struct FixedPoint {
@@ -129,21 +142,24 @@ std::string depthwise_filters(Layer& layer, const IntegerConv& conv) {
 }
 
 std::string compact_filters(Layer& layer, const IntegerConv& conv) {
+  const int offset = common_offset(conv);
   Tensor weights(DType::i8, {conv.weights.count() + round_up(conv.depth(), detail::compact_grain) - conv.depth()});
   std::ranges::transform(conv.weights.elements<int16_t>(), weights.elements<int8_t>().begin(),
-                         [](int16_t weight) { return static_cast<int8_t>(weight); });
+                         [&](int16_t weight) { return static_cast<int8_t>(weight - offset); });
   const auto [biases, multipliers] = fixed_point(conv, conv.input_zero.value_or(0));
   const bool shared = multipliers.is_uniform();
-  return text("CompactFilters{{{}, {}, {}}}",
-              join({layer.constant(weights), layer.constant(biases),
-                    layer.constant(shared ? multipliers.strided_copy({1}, {1}) : multipliers)}),
-              shared ? 0 : 1, conv.groups);
+  const std::string members = join({layer.constant(weights), layer.constant(biases),
+                                    layer.constant(shared ? multipliers.strided_copy({1}, {1}) : multipliers),
+                                    shared ? "0" : "1", std::to_string(conv.groups)});
+  return with_offset(layer, "CompactFilters", members, offset, conv.depth());
 }
 
 std::string compact_depthwise_filters(Layer& layer, const IntegerConv& conv) {
+  const int offset = common_offset(conv);
   const auto [biases, multipliers] = fixed_point(conv, 0);
-  return text("CompactDepthwiseFilters{{{}}}", join({layer.constant(by_tap(conv, DType::i8, conv.outputs())),
-                                                     layer.constant(biases), layer.constant(multipliers)}));
+  const std::string members = join({layer.constant(by_tap(conv, DType::i8, conv.outputs(), offset)),
+                                    layer.constant(biases), layer.constant(multipliers)});
+  return with_offset(layer, "CompactDepthwiseFilters", members, offset, conv.outputs());
 }
 
 } // namespace ingot::translator

@@ -51,16 +51,18 @@ Value fuse_into_layer(Value x) {
   return add != nullptr ? fuse_addition(x, *add) : Value{};
 }
 
-/// The compact kernels take weights without zero points, and keep a bias and its scale in 32 bits each.
+/// The compact kernels take weights with at most one zero point, and keep a bias and its scale in 32 bits each.
 bool fits_compact_kernels(const IntegerConv& layer, DType input) {
   if (input != DType::i8 || layer.dtype != DType::i8 || !layer.input_zero) return false;
+  const auto [least, most] = std::ranges::minmax(layer.weights.elements<int16_t>());
+  if (most - least > 255 || most > 254) return false;
   for (int64_t output = 0; output < layer.outputs(); ++output) {
     const auto [lowest, highest] = std::ranges::minmax(layer.filter(output));
     if (lowest == 0 && highest == 0) continue;
     const double scale = std::abs(layer.scales[output]);
     const double largest_sum =
-        std::abs(layer.biases[output]) / scale + 255.0 * 128 * static_cast<double>(layer.depth());
-    if (lowest < -128 || highest > 127 || scale < 0x1p-24 || scale > 0.499 || largest_sum >= 0x1p31) return false;
+        std::abs(layer.biases[output]) / scale + 255.0 * 255 * static_cast<double>(layer.depth());
+    if (scale < 0x1p-24 || scale > 0.499 || largest_sum >= 0x1p31) return false;
   }
   return true;
 }

@@ -100,7 +100,9 @@ private:
       }
       run_program(map->program, operands, table);
     } else {
-      if (source_ || !(source_ = codes_behind(x))) return std::nullopt;
+      if (source_) return std::nullopt;
+      source_ = codes_behind(x);
+      if (!source_) return std::nullopt;
       for (int64_t i = 0; i < 256; ++i) table.set_real(i, source_->quantization.real(i - 128));
     }
     return tables_[x] = table;

@@ -26,7 +26,16 @@ struct CompactDepthwiseFilters {
   const int32_t* multipliers;
 };
 
+/// Filters whose weights fit int8 only after one offset has been taken off them all.
+template <class Filters> struct WithOffset : Filters {
+  /// That offset, as a filter of its own: for each weight of one, padded like them, or if depthwise for each channel.
+  const int8_t* offsets;
+};
+
 namespace detail {
+
+template <class Filters> inline constexpr bool has_offset = false;
+template <class Filters> inline constexpr bool has_offset<WithOffset<Filters>> = true;
 
 constexpr const Codes& codes_of(const Codes& codes) { return codes; }
 constexpr const Codes& codes_of(const Residual& residual) { return residual.codes; }
@@ -102,16 +111,27 @@ INGOT_NOINLINE inline void read_patch(const Sweep& sweep, const int8_t* image, I
   }
 }
 
+/// What a common offset of the weights adds to the sums of four patches.
+INGOT_NOINLINE inline Array<int32_t, simd::patch_count> offset_sums(const int8_t* patches, Index depth,
+                                                                    const int8_t* offsets) {
+  int32_t sums[simd::patch_count] = {};
+  simd::dot_patches(patches, depth, offsets, sums);
+  return {{sums[0], sums[1], sums[2], sums[3]}};
+}
+
 /// Requantises the products of four patches with the filters [first, first + count).
-INGOT_NOINLINE inline void multiply_patches(const int8_t* patches, Index depth, const CompactFilters& filters,
-                                            Index first, Index count, int32_t zero, int8_t* out, Index out_stride) {
+template <class Filters>
+INGOT_NOINLINE void multiply_patches(const int8_t* patches, Index depth, const Filters& filters, Index first,
+                                     Index count, int32_t zero, int8_t* out, Index out_stride) {
   const Index padded_depth = round_up(depth, simd::patch_grain);
   const Index multiplier_step = filters.multiplier_step;
   const int8_t* filter = filters.weights + first * depth;
   const int32_t* multiplier = filters.multipliers + first * multiplier_step;
   const int32_t* bias = filters.biases + first;
+  Array<int32_t, simd::patch_count> starts{};
+  if constexpr (has_offset<Filters>) starts = offset_sums(patches, padded_depth, filters.offsets);
   for (const int8_t* end = out + count; out != end; ++out, ++bias, filter += depth, multiplier += multiplier_step) {
-    int32_t sums[simd::patch_count] = {*bias, *bias, *bias, *bias};
+    int32_t sums[simd::patch_count] = {*bias + starts[0], *bias + starts[1], *bias + starts[2], *bias + starts[3]};
     simd::dot_patches(patches, padded_depth, filter, sums);
     const int32_t factor = *multiplier;
     INGOT_UNROLL
@@ -119,10 +139,9 @@ INGOT_NOINLINE inline void multiply_patches(const int8_t* patches, Index depth, 
   }
 }
 
-template <class Finish>
-INGOT_NOINLINE void convolve_compactly(const Sweep& sweep, const int8_t* in, int32_t zero,
-                                       const CompactFilters& filters, int8_t* out, const Finish& finish,
-                                       void* scratch) {
+template <class Filters, class Finish>
+INGOT_NOINLINE void convolve_compactly(const Sweep& sweep, const int8_t* in, int32_t zero, const Filters& filters,
+                                       int8_t* out, const Finish& finish, void* scratch) {
   const Index channels = sweep.channels / filters.groups;
   const Index outputs = sweep.outputs / filters.groups;
   const Index depth = sweep.y.taps * sweep.x.taps * channels;
@@ -174,10 +193,10 @@ INGOT_NOINLINE void convolve_compactly(const Sweep& sweep, const int8_t* in, int
 /// The outputs [first, first + Count) for one vector of inputs.
 template <int Count, class Depth, class Finish>
 INGOT_INLINE void multiply_vector(const int8_t* in, Depth depth, const CompactFilters& filters, Index first,
-                                  const Finish& finish, int8_t* out) {
+                                  int32_t start, const Finish& finish, int8_t* out) {
   int32_t sums[Count];
   INGOT_UNROLL
-  for (int i = 0; i < Count; ++i) sums[i] = filters.biases[first + i];
+  for (int i = 0; i < Count; ++i) sums[i] = start + filters.biases[first + i];
   simd::dot_filters(in, depth, filters.weights + first * depth, sums);
 
   const int32_t zero = codes_of(finish).zero;
@@ -190,12 +209,14 @@ INGOT_INLINE void multiply_vector(const int8_t* in, Depth depth, const CompactFi
   if constexpr (!is_same<Finish, Codes>) finish_codes(finish, 0, first, results, Count, out + first);
 }
 
-template <class Depth, class Finish>
-INGOT_NOINLINE void multiply_vector(const int8_t* in, Depth depth, const CompactFilters& filters, Index outputs,
+template <class Depth, class Filters, class Finish>
+INGOT_NOINLINE void multiply_vector(const int8_t* in, Depth depth, const Filters& filters, Index outputs,
                                     const Finish& finish, int8_t* out) {
+  int32_t start[1] = {};
+  if constexpr (has_offset<Filters>) simd::dot_filters(in, depth, filters.offsets, start);
   Index first = 0;
-  for (; first + 4 <= outputs; first += 4) multiply_vector<4>(in, depth, filters, first, finish, out);
-  for (; first < outputs; ++first) multiply_vector<1>(in, depth, filters, first, finish, out);
+  for (; first + 4 <= outputs; first += 4) multiply_vector<4>(in, depth, filters, first, start[0], finish, out);
+  for (; first < outputs; ++first) multiply_vector<1>(in, depth, filters, first, start[0], finish, out);
   if constexpr (is_same<Finish, Codes>) {
     if (!is_finished(finish)) finish_codes(finish, 0, 0, out, outputs, out);
   }
@@ -205,33 +226,32 @@ INGOT_NOINLINE void multiply_vector(const int8_t* in, Depth depth, const Compact
 
 /// `in` and `out` are [batch, height, width, channels]. The pixels of `out` are evenly spaced, and its channels
 /// adjacent. `finish` is Codes or a Residual, and `scratch` has detail::compact_scratch_bytes, aligned to 4.
-template <class In, class W, class Out, class Finish>
-INGOT_NOINLINE void compact_conv(In in, int32_t zero, const CompactFilters& filters, W window, Out out,
-                                 const Finish& finish, void* scratch) {
+template <class In, class Filters, class W, class Out, class Finish>
+INGOT_NOINLINE void compact_conv(In in, int32_t zero, const Filters& filters, W window, Out out, const Finish& finish,
+                                 void* scratch) {
   detail::convolve_compactly(detail::sweep_of(in, window, out), in.data, zero, filters, out.data, finish, scratch);
 }
 
 /// `in` is [rows, depth] and `out` [rows, columns].
-template <class In, class Out, class Finish>
-INGOT_NOINLINE void compact_matmul(In in, const CompactFilters& filters, Out out, const Finish& finish, void* scratch) {
+template <class In, class Filters, class Out, class Finish>
+INGOT_NOINLINE void compact_matmul(In in, const Filters& filters, Out out, const Finish& finish, void* scratch) {
   detail::convolve_compactly(detail::sweep_of(in, out), in.data, 0, filters, out.data, finish, scratch);
 }
 
 /// The same for one dense row, with no scratch. `out` does not overlap `in`.
-template <class In, class Out, class Finish>
-INGOT_INLINE void compact_matvec(In in, const CompactFilters& filters, Out out, const Finish& finish) {
+template <class In, class Filters, class Out, class Finish>
+INGOT_INLINE void compact_matvec(In in, const Filters& filters, Out out, const Finish& finish) {
   detail::multiply_vector(in.data, element_count(in), filters, element_count(out), finish, out.data);
 }
 
-/// As compact_conv, with adjacent channels in `in` too.
-template <class In, class W, class Out>
-INGOT_NOINLINE void compact_depthwise(In in, int32_t zero, const CompactDepthwiseFilters& filters, W window, Out out,
-                                      Codes codes) {
+/// As compact_conv, for CompactDepthwiseFilters, with adjacent channels in `in` too.
+template <class In, class Filters, class W, class Out>
+INGOT_NOINLINE void compact_depthwise(In in, int32_t zero, const Filters& filters, W window, Out out, Codes codes) {
   const detail::Sweep sweep = detail::sweep_of(in, window, out);
   const Index channels = sweep.channels;
   const Index row_step = sweep.y.dilation * sweep.y.input_stride;
   const Index tap_step = sweep.x.dilation * sweep.x.input_stride;
-  const CompactDepthwiseFilters tables = filters;
+  const Filters tables = filters;
 
   // `source` and `weights` are those of the first of rows x columns taps.
   const auto convolve = [&](const int8_t* source, const int8_t* weights, auto rows, auto columns,
@@ -258,7 +278,10 @@ INGOT_NOINLINE void compact_depthwise(In in, int32_t zero, const CompactDepthwis
     const auto convolve_groups = [&](auto width, Index first, Index end) INGOT_INLINE_LAMBDA {
       for (Index channel = first; channel < end; channel += width, source += Index(width), weights += Index(width)) {
         simd::ChannelSums<decltype(width)::value> sums(tables.biases + channel);
-        for_each_tap([&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA { sums.add(x, zero, w); });
+        for_each_tap([&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA {
+          sums.add(x, zero, w);
+          if constexpr (detail::has_offset<Filters>) sums.add(x, zero, tables.offsets + channel);
+        });
         sums.store(to + channel, tables.multipliers + channel, codes.zero);
       }
     };
@@ -268,7 +291,10 @@ INGOT_NOINLINE void compact_depthwise(In in, int32_t zero, const CompactDepthwis
     convolve_groups(Fixed<4>{}, in_widest, in_quads);
     for (Index channel = in_quads; channel < channels; ++channel, ++source, ++weights) {
       int32_t sum = tables.biases[channel];
-      for_each_tap([&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA { sum += (*x - zero) * *w; });
+      for_each_tap([&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA {
+        sum += (*x - zero) * *w;
+        if constexpr (detail::has_offset<Filters>) sum += (*x - zero) * tables.offsets[channel];
+      });
       to[channel] = int8_t(simd::requantize(sum, tables.multipliers[channel], codes.zero));
     }
   };

@@ -90,7 +90,7 @@ INGOT_INLINE void spread_patch(const int8_t* line, Index depth, int8_t* patches,
 
 INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* filter, int32_t (&sums)[patch_count]) {
 #if !defined(__OPTIMIZE__)
-  // The loop below takes 13 registers, which a debugging build does not have.
+  // The loop below takes more registers than a debugging build has to spare.
   for (Index k = 0; k < depth; k += 4) {
     for (int32_t& sum : sums) {
       dsp::add_dot(sum, {dsp::load(patches), dsp::load(patches + 4)}, dsp::widen(dsp::load(filter + k)));
@@ -98,8 +98,13 @@ INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* 
     }
   }
 #else
-  int32_t even, odd;
-  __asm__ volatile("1:\n\t"
+  // Left to choose, GCC may find too few registers. r7 and r9 can be reserved, so the filter's end waits on the stack.
+  register int32_t a __asm__("r4") = sums[0], b __asm__("r5") = sums[1];
+  register int32_t c __asm__("r6") = sums[2], d __asm__("r8") = sums[3];
+  register uintptr_t even __asm__("r10") = reinterpret_cast<uintptr_t>(filter + depth), odd __asm__("r11");
+  register const int8_t *next_patches __asm__("r12") = patches, *next_weights __asm__("lr") = filter;
+  __asm__ volatile("push {%[even]}\n"
+                   "1:\n\t"
                    ".rept 2\n\t"
                    "ldr %[odd], [%[filter]], #4\n\t"
                    "ldmia %[patches]!, {r0-r3}\n\t"
@@ -115,12 +120,15 @@ INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* 
                    "smlad %[c], r1, %[odd], %[c]\n\t"
                    "smlad %[d], r3, %[odd], %[d]\n\t"
                    ".endr\n\t"
-                   "subs %[depth], %[depth], #8\n\t"
-                   "bne 1b"
-                   : [a] "+r"(sums[0]), [b] "+r"(sums[1]), [c] "+r"(sums[2]), [d] "+r"(sums[3]), [even] "=&r"(even),
-                     [odd] "=&r"(odd), [patches] "+r"(patches), [filter] "+r"(filter), [depth] "+r"(depth)
+                   "ldr r0, [sp]\n\t"
+                   "cmp r0, %[filter]\n\t"
+                   "bne 1b\n\t"
+                   "add sp, #4"
+                   : [a] "+r"(a), [b] "+r"(b), [c] "+r"(c), [d] "+r"(d), [even] "+r"(even), [odd] "=&r"(odd),
+                     [patches] "+r"(next_patches), [filter] "+r"(next_weights)
                    :
                    : "r0", "r1", "r2", "r3", "cc", "memory");
+  sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
 #endif
 }
 
