@@ -2,7 +2,9 @@
 #pragma once
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/interfaces/catch_interfaces_capture.hpp>
 #include <random>
+#include <string>
 #include <utility>
 #include <vector>
 #include <xtensor/containers/xtensor.hpp>
@@ -20,8 +22,17 @@ template <class... Extents> Floats<sizeof...(Extents)> filled(float value, Exten
   return Floats<sizeof...(Extents)>({size_t(Index(extents))...}, value);
 }
 
+/// Starts anew in each test case, since Catch2 shuffles those.
+inline std::mt19937& seeded_generator() {
+  static std::mt19937 generator;
+  static std::string test_case;
+  const std::string current = Catch::getResultCapture().getCurrentTestName();
+  if (std::exchange(test_case, current) != current) generator.seed(1);
+  return generator;
+}
+
 template <class... Extents> Floats<sizeof...(Extents)> random(Extents... extents) {
-  static std::mt19937 generator(1);
+  std::mt19937& generator = seeded_generator();
   auto tensor = filled(0, extents...);
   for (float& element : tensor.storage()) element = std::uniform_real_distribution<float>(-1, 1)(generator);
   return tensor;

@@ -112,7 +112,7 @@ struct ConvCase {
         filters(random(groups, layer.taps() * channels, outputs)), bias(random(groups * outputs)),
         residual(random(layer.output_pixels(), groups * outputs)),
         actual(filled(untouched, layer.output_pixels(), groups * outputs + 1)) {
-    Floats<2> sums = bias - residual;
+    xt::xtensor<double, 2> sums = bias - residual;
     for (const Layer::Link& link : layer.links()) {
       for (Index n = 0; n < groups * outputs; ++n) {
         for (Index c = 0; c < channels; ++c) {
@@ -121,7 +121,7 @@ struct ConvCase {
         }
       }
     }
-    expected = with_gaps(sums);
+    expected = with_gaps(xt::cast<float>(sums));
   }
 
   auto bias_view() const { return ingot::view(bias.data(), ingot::dims(size(bias, 0))); }

@@ -20,20 +20,21 @@ double sample_weight(Index samples, Index sample, Index taps, Index tap) {
   return weight;
 }
 
+/// Summed in double and rounded once, as the translator does.
 Floats<4> transformed(const Floats<3>& filters, Index down, Index across, Index tall, Index wide) {
   const Index channels = size(filters, 1) / (tall * wide);
-  auto samples = filled(0, down * across, channels, size(filters, 2));
+  xt::xtensor<double, 3> samples = filled(0, down * across, channels, size(filters, 2));
   for (Index position = 0; position < down * across; ++position) {
     for (Index tap = 0; tap < tall * wide; ++tap) {
       const double weight = sample_weight(down, position / across, tall, tap / wide) *
                             sample_weight(across, position % across, wide, tap % wide);
       for (Index c = 0; c < channels; ++c) {
         for (Index n = 0; n < size(filters, 2); ++n)
-          samples(position, c, n) += float(weight * filters(0, tap * channels + c, n));
+          samples(position, c, n) += weight * filters(0, tap * channels + c, n);
       }
     }
   }
-  return pack(samples);
+  return pack(xt::cast<float>(samples));
 }
 
 template <int Height, int Width, Index Block, Index Slots = 1, class Taps, class Channels, class Outputs>
