@@ -60,6 +60,7 @@ constexpr Pass passes[] = {
     {"lift_scalars", lift_scalars, true},
     {"fuse_maps", fuse_maps},
     {"lower_dense", lower_dense, true},
+    {"lift_scalars", lift_scalars, true},
     {"fuse_maps", fuse_maps},
     {"fuse_epilogues", fuse_epilogues},
     {"depth_first", depth_first},
