@@ -36,6 +36,13 @@ def mel(bands, length, rate, low, high):
     return case(model, inputs={"rate": rate, "low": np.float32(low), "high": np.float32(high)})
 
 
+PHASE = """g (float[2, 4, 1] x) => (float[2, 3] y) {
+    bins = DFT<onesided = 1>(x)
+    a = Gather<axis = 2>(bins, real)
+    b = Gather<axis = 2>(bins, imaginary)
+    ratio = Div(b, a)
+    y = Atan(ratio)
+}"""
 STFT = "g (float[2, n, 1] x, float[400] w) => (float[2, ?, 201, 2] y) { y = STFT(x, step, w) }"
 
 test_transforms = batch(
@@ -66,6 +73,11 @@ test_transforms = batch(
             expected=lambda x: [
                 to_parts(np.fft.fft(np.lib.stride_tricks.sliding_window_view(to_complex(x), 8, 1)[:, ::3]), x)
             ],
+        ),
+        "phase of empty bins": case(
+            parse(PHASE, real=0, imaginary=1),
+            inputs={"x": np.float32([[1, 1, 1, 1], [1, 2, 4, 8]])[..., None]},
+            expected=[np.float32([[0, 0, 0], [0, np.arctan(6 / -3), 0]])],
         ),
         "mel": mel(40, 512, 16000, 20, 7600),
         "mel with narrow bands": mel(30, 32, 8000, 0, 4000),

@@ -78,7 +78,7 @@ constexpr Named unary[] = {
     {"Abs", MapOp::abs}, {"Neg", MapOp::neg}, {"Sign", MapOp::sign}, {"Floor", MapOp::floor}, {"Ceil", MapOp::ceil},
     {"Round", MapOp::round}, {"Sqrt", MapOp::sqrt}, {"Exp", MapOp::exp}, {"Log", MapOp::log},
     {"Sin", MapOp::sin}, {"Cos", MapOp::cos}, {"Tan", MapOp::tan}, {"Asin", MapOp::asin}, {"Acos", MapOp::acos},
-    {"Atan", MapOp::atan}, {"Sinh", MapOp::sinh}, {"Cosh", MapOp::cosh}, {"Asinh", MapOp::asinh},
+    {"Sinh", MapOp::sinh}, {"Cosh", MapOp::cosh}, {"Asinh", MapOp::asinh},
     {"Acosh", MapOp::acosh}, {"Atanh", MapOp::atanh}, {"Not", MapOp::logical_not}, {"BitwiseNot", MapOp::bit_not}};
 
 constexpr Named binary[] = {

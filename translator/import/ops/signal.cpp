@@ -1,10 +1,11 @@
-// Fourier transforms, windows and the mel scale.
+// Fourier transforms, their phases, windows and the mel scale.
 #include <numbers>
 
 #include "import/call.hpp"
 #include "ir/primitives/fft.hpp"
 #include "ir/primitives/indexing.hpp"
 #include "ir/primitives/pad.hpp"
+#include "ir/primitives/view.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -50,6 +51,23 @@ Value stft(const Call& c) {
   return fft(window ? framed * reshape(window, {length, 1}) : framed, c.flag("onesided"));
 }
 
+/// Whether `x` is a part of what a Fourier transform gave.
+bool is_from_spectrum(Value x) {
+  while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
+  return x.node->primitive->name() == "fft";
+}
+
+/// Exporters spell a phase as atan(imaginary / real). That relies on rounding noise to keep an empty bin from 0 / 0,
+/// but our transforms can be exact there.
+Value arc_tangent(Value x) {
+  const Value angle = elementwise(MapOp::atan, {x});
+  const auto* map = x.from<Map>();
+  const Values& parts = x.node->inputs;
+  if (map == nullptr || map->program.back().op != MapOp::div || parts.size() != 2) return angle;
+  if (!is_from_spectrum(parts[0]) || !is_from_spectrum(parts[1])) return angle;
+  return where(logical_and(equal(parts[0], 0), equal(parts[1], 0)), 0, angle);
+}
+
 /// The sum over k of weights[k] cos(2 pi k n / period).
 void add_window(Operators& ops, const std::string& name, const std::vector<double>& weights) {
   ops.add(name, since(17), [weights](Call& c) {
@@ -89,6 +107,7 @@ Value mel_weight_matrix(const Call& c) {
 void add_signal_ops(Operators& ops) {
   ops.add("DFT", since(17), [](Call& c) { return dft(c, c.integer("axis")); });
   ops.add("DFT", since(20), [](Call& c) { return dft(c, c.has_input(2) ? c.known_integer(2) : -2); });
+  ops.add("Atan", since(1), [](Call& c) { return arc_tangent(c[0]); });
   ops.add("STFT", since(17), stft);
   add_window(ops, "HannWindow", {0.5, -0.5});
   add_window(ops, "HammingWindow", {25.0 / 46, -21.0 / 46});
