@@ -73,8 +73,14 @@ std::string origins_text(const LayerReport& layer) {
 }
 
 std::string outputs_text(const LayerReport& layer) {
+  constexpr size_t longest_extent = 32;
   if (layer.outputs.empty()) return "";
-  return to_string(layer.outputs[0]) + (layer.outputs.size() > 1 ? ", ..." : "");
+  std::vector<std::string> extents;
+  for (const Dim& extent : layer.outputs[0].shape) {
+    const std::string formula = to_string(extent);
+    extents.push_back(formula.size() <= longest_extent ? formula : text("up to {}", extent.upper()));
+  }
+  return text("{}[{}]{}", to_string(layer.outputs[0].dtype), join(extents), layer.outputs.size() > 1 ? ", ..." : "");
 }
 
 } // namespace ingot::cli

@@ -30,7 +30,7 @@ std::vector<std::string> inputs_behind(Value value, const Model& model) {
   }
   std::vector<std::string> names;
   for (size_t i = 0; i < model.inputs.size(); ++i) {
-    if (seen.contains(model.graph->inputs()[i].node)) names.push_back(model.inputs[i].name);
+    if (model.generator != i && seen.contains(model.graph->inputs()[i].node)) names.push_back(model.inputs[i].name);
   }
   return names;
 }

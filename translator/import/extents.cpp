@@ -98,7 +98,8 @@ Dim output_extent(const Call& c, Value size, OutputAxis where, std::optional<int
 
 void review_bounds(Importer& importer) {
   for (const auto& [name, bounds] : importer.options.bounds) {
-    if (importer.boundable.contains(name)) continue;
+    // A cut may have removed the tensor.
+    if (importer.boundable.contains(name) || !importer.options.outputs.empty()) continue;
     std::vector<std::string> names;
     for (const auto& [candidate, derived] : importer.boundable) {
       if (derived && names.size() < 10) names.push_back(quoted_name(candidate));
@@ -109,13 +110,16 @@ void review_bounds(Importer& importer) {
 
   std::map<int64_t, int64_t> bytes_by_bound;
   if (!importer.boundable.empty()) find_costly_sizes(*importer.model.graph, importer.model, bytes_by_bound);
+  constexpr int most_notes = 3;
+  int costly = 0;
   for (const auto& [name, derived] : importer.boundable) {
-    if (!derived || bytes_by_bound[*derived] < noteworthy_bytes) continue;
+    if (!derived || bytes_by_bound[*derived] < noteworthy_bytes || ++costly > most_notes) continue;
     importer.model.notes.push_back(text("{} may have an extent of {}, which makes tensors of up to {:.1f} MB; if it "
                                         "stays smaller, --bound {} saves memory",
                                         quoted_name(name), *derived, double(bytes_by_bound[*derived]) / 1e6,
                                         shell_word(name + "=N")));
   }
+  if (costly > most_notes) importer.model.notes.push_back(text("so it is with {} more tensors", costly - most_notes));
 }
 
 } // namespace ingot::translator
