@@ -1,0 +1,7 @@
+# The compilers that test_standards.py tries besides the system's.
+name: ingot-newer-compilers
+channels:
+  - conda-forge
+dependencies:
+  - clangxx=22
+  - gxx=15
