@@ -22,8 +22,11 @@ def traced(function, *arrays, result=Float32):
     return make
 
 
+Numbers = TensorType[ElemType.numerics, "T"]
+
+
 @npxapi_function
-def swish(x: TensorType[ElemType.numerics, "T"]) -> TensorType[ElemType.numerics, "T"]:
+def swish(x: Numbers) -> Numbers:
     return x * npx.sigmoid(x)
 
 

@@ -85,7 +85,9 @@ test_files = batch(
     | {f"field_of_{name}": stored_in_fields(np.array([1, 0, 77]).astype(name)) for name in FIELD_TYPES}
     | {
         "functions": FUNCTIONS,
-        "input_as_output": "g (float[2] x, float[3] unused) => (float[2] x, float[2] y, float[2] z) { y = Relu(x)  z = Identity(y) }",
+        "input_as_output": """g (float[2] x, float[3] unused) => (float[2] x, float[2] y, float[2] z) {
+            y = Relu(x)  z = Identity(y)
+        }""",
         "constant_output": parse("g (float[2] x) => (float[3] y) { y = Neg(w) }", w=W),
         "half": case(
             parse("g (float16[2, 3] x) => (float16[2, 3] y) { a = Mul(x, w)  y = Tanh(a) }", w=W.astype(np.float16))
@@ -108,7 +110,9 @@ def test_minus_one_is_an_open_size():
 
 def test_shape_chains_fold_away():
     model = parse(
-        "g (float[2, 3, 4] x) => (float[2, 12] y) { s = Shape(x)  n = Gather(s, zero)  t = Concat<axis = 0>(n, rest)  r = Reshape(x, t)  y = Relu(r) }",
+        """g (float[2, 3, 4] x) => (float[2, 12] y) {
+            s = Shape(x)  n = Gather(s, zero)  t = Concat<axis = 0>(n, rest)  r = Reshape(x, t)  y = Relu(r)
+        }""",
         zero=np.int64([0]),
         rest=np.int64([-1]),
     )

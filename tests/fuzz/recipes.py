@@ -89,11 +89,8 @@ def partner(g, x):
 
 @recipe(10, steady=True)
 def activation(g, x):
-    op = pick(
-        g,
-        "Relu Relu Sigmoid Tanh Erf Neg Abs Softplus Softsign HardSwish HardSigmoid Elu Selu Celu Mish Sin Identity".split(),
-    )
-    return g.add(op, x)
+    ops = "Relu Relu Sigmoid Tanh Erf Neg Abs Softplus Softsign HardSwish HardSigmoid Elu Selu Celu Mish Sin Identity"
+    return g.add(pick(g, ops.split()), x)
 
 
 @recipe(4, steady=True)

@@ -45,7 +45,7 @@ std::string Layer::view(const Place& place, const Shape& shape) {
 }
 
 std::string Layer::pointer(const Place& place) {
-  const std::string start = block_.pointer(place.buffer);
+  std::string start = block_.pointer(place.buffer);
   const Dim& offset = place.layout.offset;
   if (offset == 0) return start;
   return offset.is_constant() ? text("({} + {})", start, offset.value()) : text("({} + ({}))", start, number(offset));

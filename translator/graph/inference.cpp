@@ -25,7 +25,7 @@ bool is_small(const ValueType& type) {
   int64_t count = 1;
   for (const Extent& extent : type.shape.value_or(Shape{}))
     count *= std::min(extent.size.value_or(0), most_telling_elements + 1);
-  return is_fixed(type) && type.shape->size() < 3 && count <= most_telling_elements;
+  return is_fixed(type) && type.shape.value().size() < 3 && count <= most_telling_elements;
 }
 
 /// The node as a model, together with what computes its shape operands.
@@ -119,7 +119,7 @@ void consult_importer(const onnx::ModelProto& model, const Vars& inputs, std::ve
     const translator::Type& type = imported.outputs[i].type;
     if (!types[i].dtype) types[i].dtype = static_cast<ElementType>(type.dtype);
     if (!types[i].shape) types[i].shape.emplace(type.shape.size());
-    Shape& shape = *types[i].shape;
+    Shape& shape = types[i].shape.value();
     for (size_t axis = 0; axis < std::min(shape.size(), type.shape.size()); ++axis) {
       const translator::Dim& dim = type.shape[axis];
       if (shape[axis] != Extent()) continue;
@@ -166,7 +166,7 @@ std::vector<ValueType> model_output_types(const translator::Source& source, cons
   for (const auto& output : graph.output()) types.push_back(from_proto(output.type(), dimension_names(arguments)));
   if (!std::ranges::all_of(types, is_fixed)) consult_importer(model, arguments, types);
   for (size_t i = 0; i < types.size(); ++i) {
-    if (!types[i].shape && declared[i].shape) types[i].shape.emplace(declared[i].shape->size());
+    if (!types[i].shape && declared[i].shape) types[i].shape.emplace(declared[i].shape.value().size());
   }
   return types;
 }

@@ -23,9 +23,9 @@ public:
       const DeclaredExtent& declared = (*input.shape)[axis];
       const std::optional<SizeRange>& range = chosen->second[axis].range;
       if (range && !declared.name.empty()) ranges_.emplace(declared.name, *range);
-      if (range && declared.size > 0 && *range != SizeRange{*declared.size, *declared.size}) {
-        model_.warnings.push_back(text("--shape changes axis {} of {}, which the model fixes at {}", axis,
-                                       quoted_name(input.name), *declared.size));
+      if (const int64_t size = declared.size.value_or(0); range && size > 0 && *range != SizeRange{size, size}) {
+        model_.warnings.push_back(
+            text("--shape changes axis {} of {}, which the model fixes at {}", axis, quoted_name(input.name), size));
       }
     }
   }

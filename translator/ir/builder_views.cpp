@@ -124,7 +124,7 @@ Value slice(Value x, int64_t axis, const Dim& start, const Dim& size, const Dim&
 
 Value slice_range(Value x, int64_t axis, const Dim& start, const Dim& end, int64_t step) {
   if (step == 0) fail(Status::invalid_value, "a slice's step must not be zero");
-  const Dim extent = x.dim(axis);
+  const Dim& extent = x.dim(axis);
   step = std::clamp(step, -extent.upper() - 1, extent.upper() + 1);
   const Dim last = step > 0 ? extent : extent - 1;
   const Dim from = min(max(from_either_end(start, extent), 0), last);

@@ -30,7 +30,7 @@ bool fits(const Dim& size, DType dtype) {
 
 std::optional<Dim> divide(MapOp op, DType dtype, const Dim& a, const Dim& b) {
   if (b.lower() <= 0 || (a.lower() < 0 && op != MapOp::mod)) return std::nullopt;
-  const Dim quotient = floor_div(a, b);
+  Dim quotient = floor_div(a, b);
   if (op != MapOp::div) return a - quotient * b;
   if (is_float(dtype) && quotient * b != a) return std::nullopt;
   return quotient;

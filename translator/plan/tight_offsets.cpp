@@ -99,7 +99,7 @@ std::vector<Block> find_blocks(const Plan& plan, int64_t alignment) {
   for (const Step& step : plan.steps) {
     for (const Place& place : step.inputs) add(place.buffer);
     for (const Place& place : step.outputs) add(place.buffer);
-    if (step.scratch) add(*step.scratch);
+    if (const std::optional<size_t> scratch = step.scratch) add(*scratch);
   }
   for (size_t index = 0; index < plan.buffers.size(); ++index) {
     if (plan.buffers[index].has_room) add(index);

@@ -25,7 +25,7 @@ Value tensor_scatter(Call& c) {
   const std::string mode = c.string("mode");
   if (axis == 0) fail("its axis must not be that of the batch");
   if (mode != "linear" && mode != "circular") fail("{} is no mode", quoted_name(mode));
-  const Dim batch = cache.dim(0);
+  const Dim& batch = cache.dim(0);
   const Dim steps = c[1].dim(axis);
   const Shape rows = around_axis(cache.shape(), axis);
   Shape update_shape = cache.shape();

@@ -106,7 +106,7 @@ Value pair_decisions(const Call& c, const Ints& class_sizes) {
   const Value coefficients = gather(all_coefficients, order, 0) * unsqueeze(c.constant(Tensor::of_reals(is_real)), {1});
   const Value kernel = similarities(c, gather(all_vectors, order, 0));
 
-  const Dim rows = kernel.dim(0);
+  const Dim& rows = kernel.dim(0);
   const Value by_class = transpose(reshape(kernel, {rows, classes, most}), {1, 0, 2});
   const Value products = matmul(by_class, reshape(coefficients, {classes, most, classes - 1}));
   const Value shares = reshape(transpose(products, {1, 0, 2}), {rows, classes * (classes - 1)});

@@ -48,7 +48,7 @@ double determinant_of(const Tensor& matrices, int64_t which) {
 
 Value determinant(Call& c) {
   const Value x = c[0];
-  const Dim n = x.dim(-2);
+  const Dim& n = x.dim(-2);
   if (x.dtype() != DType::f32 && x.dtype() != DType::f64) fail("it is not defined for {}", to_string(x.dtype()));
   require_equal(c.graph(), n, x.dim(-1), text("the matrices of {} are not square", to_string(x.shape())));
   const Shape leading(x.shape().begin(), x.shape().end() - 2);

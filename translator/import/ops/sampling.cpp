@@ -141,7 +141,7 @@ Value deformable_conv(Call& c) {
   }
   const Shape outputs(c[2].shape().begin() + 2, c[2].shape().end());
   const Shape window(weights.shape().begin() + 2, weights.shape().end());
-  const Dim batch = x.dim(0);
+  const Dim& batch = x.dim(0);
   const Dim pixels = element_count(outputs);
   const Dim taps = element_count(window);
 
@@ -155,7 +155,7 @@ Value deformable_conv(Call& c) {
   read = reshape(read, {batch, bundles, pixels, taps, bundled[1]});
   if (c.has_input(4)) read = read * move_axis(reshape(c[4], {batch, bundles, taps, pixels, 1}), 3, 2);
 
-  const Dim depth = weights.dim(1);
+  const Dim& depth = weights.dim(1);
   const Dim each = floor_div(weights.dim(0), groups);
   const Value rows = move_axis(reshape(move_axis(read, 1, 3), {batch * pixels, taps, groups, depth}), 2, 0);
   const Value filters = transpose(reshape(weights, {groups, each, depth, taps}), {0, 3, 2, 1});

@@ -120,8 +120,8 @@ private:
 
   std::optional<int> number(int base, size_t most_digits = std::string_view::npos) {
     int value = 0;
-    const char* end = rest_.data() + std::min(most_digits, rest_.size());
-    const auto [next, error] = std::from_chars(rest_.data(), end, value, base);
+    const std::string_view digits = rest_.substr(0, most_digits);
+    const auto [next, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
     if (error != std::errc() || rest_[0] == '-') return std::nullopt;
     rest_.remove_prefix(next - rest_.data());
     return value;

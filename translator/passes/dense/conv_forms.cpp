@@ -87,7 +87,7 @@ Value split_dilation(const Conv& conv, const Values& inputs, const ConvLowering&
   const int64_t down = plane.window.axes[0].dilation;
   const int64_t across = plane.window.axes[1].dilation;
   const Value x = pad(reshape(inputs[0], plane.input), before, after);
-  const Dim batch = x.dim(0);
+  const Dim& batch = x.dim(0);
   const Dim height = floor_div(x.dim(1), down);
   const Dim width = floor_div(x.dim(2), across);
   const Value images = transpose(reshape(x, {batch, height, down, width, across, x.dim(3)}), {0, 2, 4, 1, 3, 5});

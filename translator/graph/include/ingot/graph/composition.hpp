@@ -80,7 +80,7 @@ Vars call_function(const std::string& name, const Vars& arguments, const std::fu
 /// runs anew for each call, and may look at the types of its parameters.
 template <class Build> auto function(std::string name, Build build) {
   return [name = std::move(name), build = std::move(build)](const std::convertible_to<Var> auto&... arguments) {
-    const Vars results = detail::call_function(name, {arguments...}, [&](const Vars& parameters) {
+    Vars results = detail::call_function(name, {arguments...}, [&](const Vars& parameters) {
       return [&]<size_t... I>(std::index_sequence<I...>) { return Vars{build(Var(parameters[I])...)}; }
       (std::index_sequence_for<decltype(arguments)...>{});
     });

@@ -155,13 +155,13 @@ public:
   Selection(const Selection&) = default;
   ~Selection() = default;
 
-  // NOLINTBEGIN(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method, bugprone-unhandled-self-assignment)
   void operator=(const Operand& value) && { *whole_ = whole_->set(indices_, value); }
   void operator=(const Selection& value) && { *whole_ = whole_->set(indices_, value); }
   void operator=(const Var& value) && { *whole_ = whole_->set(indices_, value); }
   using Var::operator=;
   Selection& operator=(const Selection&) & = default;
-  // NOLINTEND(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method, bugprone-unhandled-self-assignment)
 
 private:
   Var* whole_;
