@@ -70,6 +70,13 @@ TEST_CASE("attention carries its sums from one chunk of keys to the next") {
   }
 }
 
+TEST_CASE("attention over a fixed depth of one, which the views broadcast") {
+  Problem p(2, 3, 1, 1);
+  attention<ZeroFor::none, 3>(backwards, scale, p.scratch.data(), view<2, 2, 1>(p.out.data()),
+                              view<2, 2, 1>(p.queries.data()), view<3, 1>(p.keys.data()), view<3, 1>(p.values.data()));
+  CHECK(misses(p.out, p.expected([](Index, Index) { return 0.0F; })) == 0);
+}
+
 TEST_CASE("attention at fixed sizes, with one mask for all queries, on threads") {
   Problem p(65, 70, 24, 32);
   const auto run = [&] {

@@ -195,7 +195,9 @@ INGOT_NOINLINE void attend_one(const H& head, float scale, Visibility visibility
   for (Index key = 0; key < keys; ++key) {
     simd::Vec sum = 0.0F;
     simd::for_each_vector(get<1>(head.sizes), [&](Index column, auto count) INGOT_INLINE_LAMBDA {
-      sum = fma(read(head.queries, query, column, count), read(head.keys, key, column, count), sum);
+      // A depth of one is broadcast, and so fills every lane.
+      const simd::Vec own = simd::keep_first(read(head.queries, query, column, count), count, 0.0F);
+      sum = fma(own, simd::keep_first(read(head.keys, key, column, count), count, 0.0F), sum);
     });
     scores[key] = sum_lanes(sum) * scale;
     if constexpr (H::masked) scores[key] += *head.mask.element(query, key);
