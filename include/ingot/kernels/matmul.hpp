@@ -172,10 +172,11 @@ struct NoErrand {
   INGOT_INLINE void operator()(Index /*part*/, Index /*parts*/) const {}
 };
 
-/// matmul for floats, inlined into its caller. errand(part, parts) is called at even intervals, to prefetch.
+/// matmul for floats, inlined into its caller. errand(part, parts) is called at even intervals, to prefetch. The order
+/// of the blocks, which `backwards` turns around, does not affect the results.
 template <class Threads, class A, class B, class Bias, class Out, class Epilogue, class Errand = NoErrand>
-INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out, Epilogue epilogue,
-                           Errand errand = {}) {
+INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out, Epilogue epilogue, Errand errand = {},
+                           bool backwards = false) {
   using Rows = ExtentOf<-2, Out>;
   using Depth = ExtentOf<-1, A>;
   using Columns = ExtentOf<-1, Out>;
@@ -193,8 +194,9 @@ INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out,
   // A thin product waits for its weights, not for its arithmetic.
   constexpr Index work = bounded_product<Batches, Fixed<larger(bound_of<Rows>, 4)>, Depth, Columns>();
   const Index blocks = batch_count<batch_axes>(out.shape) * row_blocks() * column_blocks();
-  share_out<work>(threads, blocks, [=](Index block) INGOT_INLINE_LAMBDA {
-    errand(block, blocks);
+  share_out<work>(threads, blocks, [=](Index turn) INGOT_INLINE_LAMBDA {
+    errand(turn, blocks);
+    const Index block = backwards ? blocks - 1 - turn : turn;
     const Index batch = batch_axes == 0 ? 0 : block / column_blocks() / row_blocks();
     const Index first_row = block / column_blocks() % row_blocks() * block_rows();
     const Index end_row = smaller(first_row + block_rows(), extent<-2>(out));

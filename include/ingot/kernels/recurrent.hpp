@@ -68,12 +68,16 @@ template <class R, class Body> INGOT_INLINE void for_each_unit(const R& layer, I
 
 /// sums [batch, Gates * hidden] = state * weights + bias
 template <Index Gates, class Threads, class R, class Weights, class Bias = NoBias>
-INGOT_INLINE void multiply_state(const Threads& threads, const R& layer, const float* state, Weights weights,
-                                 float* sums, Bias bias = {}) {
+INGOT_INLINE void multiply_state(const Threads& threads, const R& layer, Index step, const float* state,
+                                 Weights weights, float* sums, Bias bias = {}) {
   const auto batch = extent<1>(layer.outputs);
   const auto hidden = extent<2>(layer.outputs);
+  // Weights that overflow a cache are read to and fro, so that each step starts with those that are still in it.
+  constexpr bool alternates = is_same<Threads, Serial> && simd::lanes > 1 &&
+                              bound_of<ExtentOf<1, decltype(R::outputs)>> <= 2 &&
+                              bound_of<ExtentOf<2, decltype(R::outputs)>> >= 48;
   multiply(threads, view(state, dims(batch, hidden)), weights, bias, view(sums, dims(batch, Fixed<Gates>{} * hidden)),
-           NoEpilogue{});
+           NoEpilogue{}, NoErrand{}, alternates && step % 2 == 1);
 }
 
 template <class R> INGOT_INLINE void copy_state(const R& layer, float* to, const float* from) {
@@ -126,8 +130,8 @@ template <class Activation, class Threads, class R, class Weights>
 INGOT_NOINLINE Status rnn(const Threads& threads, R layer, Weights weights) {
   return detail::recur(
       layer,
-      [&](Index, const float* state)
-          INGOT_INLINE_LAMBDA { detail::multiply_state<1>(threads, layer, state, weights, layer.scratch); },
+      [&](Index step, const float* state)
+          INGOT_INLINE_LAMBDA { detail::multiply_state<1>(threads, layer, step, state, weights, layer.scratch); },
       [&](auto units, const float*)
           INGOT_INLINE_LAMBDA { return Activation{}(units.input(0) + units.of(layer.scratch)); });
 }
@@ -143,13 +147,13 @@ INGOT_NOINLINE Status gru(const Threads& threads, R layer, GateWeights gate_weig
   float* candidates = reset_state + size;
 
   const auto prepare = [&](Index step, const float* state) INGOT_INLINE_LAMBDA {
-    detail::multiply_state<2>(threads, layer, state, gate_weights, gates);
+    detail::multiply_state<2>(threads, layer, step, state, gate_weights, gates);
     for (Index row = 0; row < extent<1>(layer.outputs); ++row) {
       detail::for_each_unit(layer, step, row, [&](auto units) INGOT_INLINE_LAMBDA {
         units.write(reset_state, Gate{}(units.input(1) + units.of(gates, 1, 2)) * units.of(state));
       });
     }
-    detail::multiply_state<1>(threads, layer, reset_state, candidate_weights, candidates);
+    detail::multiply_state<1>(threads, layer, step, reset_state, candidate_weights, candidates);
   };
   return detail::recur(layer, prepare, [&](auto units, const float* state) INGOT_INLINE_LAMBDA {
     const simd::Vec keep = Gate{}(units.input(0) + units.of(gates, 0, 2));
@@ -162,8 +166,8 @@ INGOT_NOINLINE Status gru(const Threads& threads, R layer, GateWeights gate_weig
 template <class Gate, class Candidate, class Threads, class R, class Weights, class Bias>
 INGOT_NOINLINE Status gru_reset_after(const Threads& threads, R layer, Weights weights, Bias bias) {
   float* sums = layer.scratch;
-  const auto prepare = [&](Index, const float* state) INGOT_INLINE_LAMBDA {
-    detail::multiply_state<3>(threads, layer, state, weights, sums, bias);
+  const auto prepare = [&](Index step, const float* state) INGOT_INLINE_LAMBDA {
+    detail::multiply_state<3>(threads, layer, step, state, weights, sums, bias);
   };
   return detail::recur(layer, prepare, [&](auto units, const float* state) INGOT_INLINE_LAMBDA {
     const simd::Vec reset = Gate{}(units.input(1) + units.of(sums, 1, 3));
@@ -182,8 +186,8 @@ template <class Gate, class Candidate, class Output, Forget Forgetting = Forget:
 INGOT_NOINLINE Status lstm(const Threads& threads, R layer, Weights weights, const float* first_cell, float* last_cell,
                            [[maybe_unused]] Peepholes peepholes = {}) {
   detail::copy_state(layer, last_cell, first_cell);
-  const auto prepare = [&](Index, const float* state) INGOT_INLINE_LAMBDA {
-    detail::multiply_state<4>(threads, layer, state, weights, layer.scratch);
+  const auto prepare = [&](Index step, const float* state) INGOT_INLINE_LAMBDA {
+    detail::multiply_state<4>(threads, layer, step, state, weights, layer.scratch);
   };
   return detail::recur(layer, prepare, [&](auto units, const float*) INGOT_INLINE_LAMBDA {
     const auto sum = [&](Index index)
