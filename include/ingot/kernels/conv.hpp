@@ -92,7 +92,30 @@ template <int Vectors, class In, class W, class Out> struct LineTiles {
   static constexpr int rows = int(ceil_div(width, larger(ceil_div(width, most_tile_rows(Vectors, 16)), 2)));
   static constexpr Index taps = get<1>(decltype(W::taps){});
 
+  // The first layer of a network: a large image of few channels, which no cache holds yet.
+  static constexpr bool prefetches =
+      bounded_product<ElementCount<In>>() > 65536 && bound_of<ExtentOf<3, In>> <= 4 && bound_of<ExtentOf<1, Out>> > 2;
+
   static bool cover(const Region& region) { return region.taps[2].count == taps && region.extents[3] >= rows; }
+
+  /// Asks for what the tile two lines further down adds to this one's. The processor follows so many streams poorly.
+  template <class Channels>
+  INGOT_INLINE static void prefetch(const float* input, const float* output, const In& in, Channels channels, W window,
+                                    const Out& out) {
+    const auto ask = [](const float* start, Index offset) INGOT_INLINE_LAMBDA {
+      simd::prefetch_outer(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(start) + offset * sizeof(float)));
+    };
+    const Index step = get<0>(window.strides);
+    const Index last_line = 2 * step + (get<0>(window.taps) - 1) * get<0>(window.dilations);
+    const Index planes = stride<3>(in) == 1 ? 1 : Index(channels);
+    for (Index line = last_line - smaller(step, get<0>(window.taps)) + 1; line <= last_line; ++line) {
+      for (Index plane = 0; plane < planes; ++plane) {
+        for (Index i = 0; i < rows * get<1>(window.strides) * stride<2>(in); i += panel_width)
+          ask(input, line * stride<1>(in) + plane * stride<3>(in) + i);
+      }
+    }
+    for (Index i = 0; i < rows * stride<2>(out); i += panel_width) ask(output, 2 * stride<1>(out) + i);
+  }
 
   /// Calls store(sum, pixel, column, count) for share number `part` of the region.
   template <class Channels, class Start, class Tail, class Store>
@@ -120,6 +143,8 @@ template <int Vectors, class In, class W, class Out> struct LineTiles {
         const Index corner = smaller(x, end - rows);
         const auto pixel_step = get<1>(window.strides) * stride<2>(in);
         const float* input = in.data + origin.input + corner * pixel_step;
+        if constexpr (prefetches)
+          prefetch(input, out.data + origin.output + corner * stride<2>(out), in, channels, window, out);
         Tile<rows, Vectors> tile;
         start(tile);
         INGOT_NO_UNROLL
