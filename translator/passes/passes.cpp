@@ -15,6 +15,7 @@ using PassFunction = bool(Graph&, const Options&);
 
 PassFunction depth_first;
 PassFunction drop_dead_channels;
+PassFunction flush_weights;
 PassFunction fold_linear;
 PassFunction fuse_epilogues;
 PassFunction fuse_integer_layers;
@@ -56,6 +57,7 @@ constexpr Pass passes[] = {
     {"fuse_integer_layers", fuse_integer_layers},
     {"look_up_one_hot", look_up_one_hot},
     {"fold_linear", fold_linear},
+    {"flush_weights", flush_weights},
     {"shrink_constants", shrink_constants},
     {"lift_scalars", lift_scalars, true},
     {"fuse_maps", fuse_maps},
