@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import batch, case, inspect, kernels, parse, random, refusal
+from support import batch, case, inspect, kernels, parse, random, refusal, run
 
 
 def weights(*shape, seed=0):
@@ -35,6 +35,15 @@ FORMS = {
     "winograd_dilated": (
         convolution([1, 64, 23, 20], [64, 64, 3, 3], "dilations=[2, 3], pads=[2, 4, 2, 1]"),
         ["pad", "winograd_conv", "map"],
+    ),
+    "winograd_long": (convolution([2, 96, 301], [96, 96, 11], "pads=[6, 3]"), ["pad", "winograd_conv"]),
+    "winograd_long_dilated": (
+        convolution([1, 128, 400], [128, 128, 11], "dilations=[3], pads=[15, 15]"),
+        ["pad", "pad", "winograd_conv", "map"],
+    ),
+    "winograd_planes": (
+        convolution([2, 32, 3, 13, 14], [32, 32, 1, 3, 3], "pads=[0, 1, 1, 0, 1, 1]"),
+        ["winograd_conv"],
     ),
     "widened": (convolution([1, 1, 700], [1, 1, 33], "strides=[2]"), ["conv", "map"]),
     "padded_lines": (convolution([1, 1, 20, 24], [16, 1, 8, 8], 'auto_pad="SAME_LOWER"'), ["pad", "conv"]),
@@ -100,6 +109,11 @@ test_compiled = batch(
         "one_hot": case(ONE_HOT, inputs={"i": np.array([0, 5, 6, -1, -7])}),
         "bounded_winograd": case(
             convolution(["n", 32, "h", "w"], [32, 32, 3, 3], "pads=[1, 1, 1, 1]"), *RANGES, inputs=images(32, *SIZES)
+        ),
+        "bounded_long_dilated": case(
+            convolution([1, 128, "n"], [128, 128, 11], "dilations=[3], pads=[15, 15]"),
+            *("--dim", "n=1..400"),
+            inputs=[{"x": random(1, 128, n)} for n in (1, 2, 3, 4, 47, 400)],
         ),
         "bounded_same_padding": case(
             convolution(["n", 3, "h", "w"], [4, 3, 3, 5], 'strides=[2, 2], auto_pad="SAME_UPPER"'),
@@ -200,3 +214,11 @@ def test_small_code_keeps_its_weights_small():
 )
 def test_refusals(model, complaint):
     assert complaint in refusal(model)
+
+
+def test_denormal_weights_become_zero():
+    model = graph([1, 2], "y = MatMul(x, w)", w=np.float32([[1e-39, 2e-38], [0, 0]]))
+    inputs = {"x": np.float32([[1e30, 0]])}
+    np.testing.assert_allclose(run(model, "--evaluate", inputs=inputs)[0], [[0, 2e-8]], rtol=1e-5)
+    kept = run(model, "--evaluate", "--skip-pass", "flush_weights", inputs=inputs)[0]
+    np.testing.assert_allclose(kept, [[1e-9, 2e-8]], rtol=1e-5)

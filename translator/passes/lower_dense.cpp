@@ -116,6 +116,21 @@ bool gains_from_phases(const Conv& conv) {
   return phases == 1 || 4 * taps * panels(phases * conv.outputs) <= 3 * conv.window.tap_count() * panels(conv.outputs);
 }
 
+bool is_one_plane_thick(const Window& window, const Shape& input) {
+  const WindowAxis& depth = window.axes[0];
+  return window.rank() == 3 && depth.taps == 1 && depth.stride == 1 && depth.pad == 0 && depth.outputs == input[1];
+}
+
+Value add_winograd(const Conv& conv, const Values& inputs, const WinogradForm& form) {
+  const auto tiled = [&](const Conv& plain, const Values& operands) {
+    return winograd_conv(plain, operands, form.tiling);
+  };
+  const auto stacked = [&](const Conv& dense, const Values& operands) {
+    return form.stacked_taps > 0 ? stack_taps(dense, operands, form.stacked_taps, tiled) : tiled(dense, operands);
+  };
+  return form.splits_dilation ? split_dilation(conv, inputs, stacked) : stacked(conv, inputs);
+}
+
 Value add_cheapest(const Conv& conv, const Values& inputs) {
   const PlaneWindow plane = as_plane(conv.window, inputs[0].shape());
   if (plane.window.rank() != 2) return add_direct(conv, inputs);
@@ -128,13 +143,7 @@ Value add_cheapest(const Conv& conv, const Values& inputs) {
   // Winograd costs memory and a little precision, so it has to win clearly.
   if (const auto winograd = best_winograd(sizes);
       winograd && winograd->cycles < 0.9 * std::min(direct_cycles, summing_cycles)) {
-    return winograd_conv(conv, inputs, winograd->choice);
-  }
-  if (const auto winograd = best_dilated_winograd(sizes);
-      winograd && is_fixed(plane.input) && winograd->cycles < 0.9 * std::min(direct_cycles, summing_cycles)) {
-    return split_dilation(conv, inputs, [&](const Conv& dense, const Values& operands) {
-      return winograd_conv(dense, operands, winograd->choice);
-    });
+    return add_winograd(conv, inputs, winograd->choice);
   }
   if (summing_cycles < direct_cycles) return sum_channels(conv, inputs, add_depthwise);
   const auto add = [pads = form.pads_lines](const Conv& wide, const Values& operands) {
@@ -160,6 +169,7 @@ Value add_conv(const Conv& conv, Values inputs, Goal goal) {
   if (goal == Goal::size || inputs[1].constant() == nullptr || !conv.epilogue.empty()) return add_direct(conv, inputs);
 
   const auto again = [goal](const Conv& form, const Values& operands) { return add_conv(form, operands, goal); };
+  if (is_one_plane_thick(conv.window, inputs[0].shape())) return stack_planes(conv, inputs, again);
   if (conv.groups > 1) {
     const int64_t factor = groups_to_merge(conv);
     return factor > 1 ? merge_groups(conv, inputs, factor, again) : add_direct(conv, inputs);

@@ -16,6 +16,8 @@ constexpr double streamed_floats_per_cycle = 2.2;
 constexpr double store_cycles = 2;
 /// To transform one vector of one sample, in either direction.
 constexpr double transform_cycles = 4;
+/// To copy one vector into another arrangement.
+constexpr double copy_cycles = 12;
 constexpr int64_t most_widened_weights = 80'000;
 
 double real(int64_t count) { return static_cast<double>(count); }
@@ -103,13 +105,26 @@ double winograd_cycles(const PlaneConv& conv, WinogradTiling& tiling, int64_t po
 int64_t most_samples(const Window& window) { return std::min(window.axes[0].taps, window.axes[1].taps) >= 5 ? 64 : 36; }
 
 std::vector<int64_t> tile_sizes(const WindowAxis& axis) {
-  if (axis.stride != 1 || axis.dilation != 1) return {};
   if (axis.taps == 1) return {1};
   std::vector<int64_t> sizes;
   for (const int64_t samples : {4, 6, 8}) {
     if (samples > axis.taps) sizes.push_back(samples - axis.taps + 1);
   }
   return sizes;
+}
+
+std::optional<Costed<WinogradTiling>> best_tiling(const PlaneConv& conv) {
+  std::optional<Costed<WinogradTiling>> best;
+  for (const int64_t height : tile_sizes(conv.window.axes[0])) {
+    for (const int64_t width : tile_sizes(conv.window.axes[1])) {
+      const int64_t positions = (height + conv.window.axes[0].taps - 1) * (width + conv.window.axes[1].taps - 1);
+      if (positions == 1 || positions > most_samples(conv.window)) continue;
+      WinogradTiling tiling{height, width};
+      const double cycles = winograd_cycles(conv, tiling, positions);
+      if (!best || cycles < best->cycles) best = {tiling, cycles};
+    }
+  }
+  return best;
 }
 
 } // namespace
@@ -135,32 +150,36 @@ double channel_sum_cycles(const PlaneConv& conv) {
   return pixels * (vectors_for(conv.channels) * (0.8 * real(conv.window.tap_count()) + 4 * store_cycles) + 8);
 }
 
-std::optional<Costed<WinogradTiling>> best_winograd(const PlaneConv& conv) {
-  std::optional<Costed<WinogradTiling>> best;
-  for (const int64_t height : tile_sizes(conv.window.axes[0])) {
-    for (const int64_t width : tile_sizes(conv.window.axes[1])) {
-      const int64_t positions = (height + conv.window.axes[0].taps - 1) * (width + conv.window.axes[1].taps - 1);
-      if (positions == 1 || positions > most_samples(conv.window)) continue;
-      WinogradTiling tiling{height, width};
-      const double cycles = winograd_cycles(conv, tiling, positions);
-      if (!best || cycles < best->cycles) best = {tiling, cycles};
-    }
-  }
-  return best;
-}
-
-std::optional<Costed<WinogradTiling>> best_dilated_winograd(const PlaneConv& conv) {
-  PlaneConv split = conv;
-  for (WindowAxis& axis : split.window.axes) {
+std::optional<Costed<WinogradForm>> best_winograd(const PlaneConv& conv) {
+  PlaneConv dense = conv;
+  for (WindowAxis& axis : dense.window.axes) {
     // A single line would move to the other axis.
     if (axis.dilation > 1 && (axis.taps == 1 || axis.outputs.upper() <= axis.dilation)) return std::nullopt;
-    split.batch *= axis.dilation;
+    if (axis.stride != 1) return std::nullopt;
+    dense.batch *= axis.dilation;
     axis.outputs = ceil_div(axis.outputs, axis.dilation);
     axis.dilation = 1;
   }
-  std::optional<Costed<WinogradTiling>> best = split.batch != conv.batch ? best_winograd(split) : std::nullopt;
+  const bool splits_dilation = dense.batch != conv.batch;
   const double pixels = real(conv.batch) * real(conv.height()) * real(conv.width());
-  if (best) best->cycles += pixels * 12 * (vectors_for(conv.channels) + vectors_for(conv.outputs));
+  const double splitting = splits_dilation ? vectors_for(conv.channels) + vectors_for(conv.outputs) : 0;
+
+  std::optional<Costed<WinogradForm>> best;
+  const int64_t taps = conv.window.axes[1].taps;
+  for (const int64_t stacked_taps : {0, 3, 4, 5}) {
+    if (stacked_taps > 0 && taps < 7) break;
+    PlaneConv form = dense;
+    double copied = splitting;
+    if (stacked_taps > 0) {
+      form.window.axes[1].taps = stacked_taps;
+      form.channels *= divide_up(taps, stacked_taps);
+      copied += vectors_for(form.channels);
+    }
+    const auto tiling = best_tiling(form);
+    if (!tiling) continue;
+    const double cycles = tiling->cycles + pixels * copied * copy_cycles;
+    if (!best || cycles < best->cycles) best = {{tiling->choice, splits_dilation, stacked_taps}, cycles};
+  }
   return best;
 }
 

@@ -34,9 +34,13 @@ Costed<DirectForm> best_direct(const PlaneConv& conv);
 /// For one output channel: a depthwise convolution, and then the sum of its channels.
 double channel_sum_cycles(const PlaneConv& conv);
 
-std::optional<Costed<WinogradTiling>> best_winograd(const PlaneConv& conv);
+struct WinogradForm {
+  WinogradTiling tiling;
+  bool splits_dilation = false;
+  /// The width of the pieces that the window is cut into, or 0.
+  int64_t stacked_taps = 0;
+};
 
-/// For Winograd's method after split_dilation(), with the copies. Nothing where there is no dilation.
-std::optional<Costed<WinogradTiling>> best_dilated_winograd(const PlaneConv& conv);
+std::optional<Costed<WinogradForm>> best_winograd(const PlaneConv& conv);
 
 } // namespace ingot::translator

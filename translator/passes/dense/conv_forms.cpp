@@ -102,6 +102,38 @@ Value split_dilation(const Conv& conv, const Values& inputs, const ConvLowering&
   return reshape(result, conv.window.output_shape(inputs[0].shape(), conv.outputs));
 }
 
+Value stack_planes(const Conv& conv, Values inputs, const ConvLowering& add) {
+  const Shape volume = inputs[0].shape();
+  Conv flat = conv;
+  flat.window.axes.erase(flat.window.axes.begin());
+  inputs[0] = reshape(inputs[0], {volume[0] * volume[1], volume[2], volume[3], volume[4]});
+  return reshape(add(flat, inputs), conv.window.output_shape(volume, conv.outputs));
+}
+
+Value stack_taps(const Conv& conv, const Values& inputs, int64_t taps, const ConvLowering& add) {
+  const PlaneWindow plane = as_plane(conv.window, inputs[0].shape());
+  const WindowAxis& across = plane.window.axes[1];
+  const int64_t pieces = (across.taps + taps - 1) / taps;
+  const Dim length = across.outputs + (taps - 1);
+  const Dim after = length + (pieces - 1) * taps - across.pad - plane.input[2];
+  const Value x = pad(reshape(inputs[0], plane.input), {0, 0, across.pad, 0}, {0, 0, after, 0});
+  Values shifted;
+  for (int64_t piece = 0; piece < pieces; ++piece) shifted.push_back(slice(x, 2, piece * taps, length));
+
+  const int64_t lines = plane.window.axes[0].taps;
+  const Dim per_tap = x.dim(3) * conv.outputs;
+  const Value filters =
+      pad(reshape(inputs[1], {lines, across.taps, per_tap}), {0, 0, 0}, {0, pieces * taps - across.taps, 0});
+  Values operands = inputs;
+  operands[0] = concat(shifted, 3);
+  operands[1] = reshape(transpose(reshape(filters, {lines, pieces, taps, per_tap}), {0, 2, 1, 3}),
+                        {1, x.dim(3) * (lines * pieces * taps), conv.outputs});
+  Conv shorter = conv;
+  shorter.window = plane.window;
+  shorter.window.axes[1] = {taps, 1, 1, 0, across.outputs};
+  return reshape(add(shorter, operands), conv.window.output_shape(inputs[0].shape(), conv.outputs));
+}
+
 Value merge_groups(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add) {
   Conv merged = conv;
   merged.groups /= factor;

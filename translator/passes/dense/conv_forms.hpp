@@ -18,8 +18,15 @@ Value pad_lines(const Conv& conv, const Values& inputs, const ConvLowering& add)
 /// Filters each channel on its own and adds them up. For one group with one output.
 Value sum_channels(const Conv& conv, const Values& inputs, const ConvLowering& add);
 
-/// Takes the pixels that lie one dilation apart as an image of their own. For unit strides and fixed sizes.
+/// Takes the pixels that lie one dilation apart as an image of their own. For unit strides.
 Value split_dilation(const Conv& conv, const Values& inputs, const ConvLowering& add);
+
+/// Takes each plane of a volume as an image of its own. For a window that is one plane thick.
+Value stack_planes(const Conv& conv, Values inputs, const ConvLowering& add);
+
+/// Cuts a wide window into pieces of `taps`, each of which reads a shifted copy of the channels. For one group, and a
+/// unit stride and dilation on that axis.
+Value stack_taps(const Conv& conv, const Values& inputs, int64_t taps, const ConvLowering& add);
 
 /// Joins each `factor` groups into one.
 Value merge_groups(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add);
