@@ -2,6 +2,9 @@
 # of all that went into it.
 set(destination "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
 
+if(POLICY CMP0207)
+  cmake_policy(SET CMP0207 NEW)
+endif()
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${program}" RESOLVED_DEPENDENCIES_VAR needed
      PRE_EXCLUDE_REGEXES "^(ld-linux.*|libc|libm|libdl|libpthread|librt)\\.so")
 file(MAKE_DIRECTORY "${destination}/lib/ingot")

@@ -128,6 +128,11 @@ private:
     fmt::println("\n  {} at best{}, {} median, over {} runs on {} thread{}",
                  coloured(Colour::bold, format_seconds(best)), rate.empty() ? "" : text(" ({} GFLOP/s)", rate),
                  format_seconds(median), runs, settings_.threads, settings_.threads == 1 ? "" : "s");
+    const auto varies = [](const LayerReport& layer) {
+      return !layer.outputs.empty() && !is_fixed(layer.outputs[0].shape);
+    };
+    if (std::ranges::any_of(report.layers, varies))
+      print_note("the rates count the work of the largest sizes, so they are too high if this run's were smaller");
   }
 
   void print_json(const Unit& unit, const Execution& execution) const {
