@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from choices import RECIPES, SIZES, between, chance, floats, pick
 from growing_graph import SETS, GrowingGraph, Rejected
-from recipes import IMAGE_RECIPES, RECIPES, SEQUENCE_RECIPES, SIZES, between, chance, floats, pick
+from layer_recipes import IMAGE_RECIPES, SEQUENCE_RECIPES
 from support import verify, write_case
 
 BATCH = 48
