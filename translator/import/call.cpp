@@ -99,7 +99,6 @@ const Tensor& Call::known(size_t index) const {
   return *tensor;
 }
 
-double Call::known_real(size_t index) const { return known(index).reshaped({}).real(0); }
 int64_t Call::known_integer(size_t index) const { return known(index).reshaped({}).integer(0); }
 
 std::vector<Dim> Call::sizes(size_t index) const {

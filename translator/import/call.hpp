@@ -48,7 +48,6 @@ public:
   const Tensor& known(size_t index) const;
   Ints known_integers(size_t index) const { return known(index).integers(); }
   /// The only element.
-  double known_real(size_t index) const;
   int64_t known_integer(size_t index) const;
   /// Constants, or sizes that follow from shapes.
   std::vector<Dim> sizes(size_t index) const;

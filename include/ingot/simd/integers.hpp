@@ -217,7 +217,6 @@ INGOT_INLINE Ints add_dot(Ints sums, InputQuad x, WeightQuads w) {
 
 // pmaddubsw would saturate, so even and odd bytes are widened to 16 bits where they lie.
 using Halves = xsimd::batch<int16_t, native::Arch>;
-using UnsignedHalves = xsimd::batch<uint16_t, native::Arch>;
 
 struct InputQuad {
   Ints even, odd;
