@@ -1,7 +1,7 @@
-"""Programs and a weight file as users made them with release 0.1. Add to these, but never change what is here."""
+"""Programs and weight files as users made them with release 0.1. Add to these, but never change what is here."""
 
 import numpy as np
-from support import ROOT, build, execute, parse, translate
+from support import ROOT, assert_matches, build, execute, parse, random, reference, translate
 
 ACCUMULATOR = """g (float[n, 2] x, float[2] total, float gain) => (float[n, 2] y, float[2] next_total)
 <float[2] w = {2, 3}, int64[1] rows = {0}> {
@@ -74,3 +74,49 @@ def test_programs_and_weights_of_the_first_release_still_work(tmp_path):
     (tmp_path / "main.cpp").write_text(CPP_PROGRAM)
     execute("cc", "-std=c11", "-c", tmp_path / "from_c.c", "-o", tmp_path / "from_c.o")
     execute(build(tmp_path, tmp_path / "from_c.o", flags=["-DINGOT_SCALAR"]), STORED)
+
+
+NETWORK = """g (float[1, 3, 24, 24] x) => (float[4, 5] y) <int64[3] steps = {4, 1, 16}, int64[2] rows = {4, 8}> {
+  a = Conv<pads = [1, 1, 1, 1]>(x, first, bias)
+  b = Relu(a)
+  c = Conv<pads = [1, 1, 1, 1]>(b, dense)
+  d = Conv<pads = [1, 1, 1, 1], group = 16>(c, depthwise)
+  e = AveragePool<kernel_shape = [12, 12], strides = [12, 12]>(d)
+  f = Reshape(e, steps)
+  h = LSTM<hidden_size = 8>(f, w, r)
+  i = Reshape(h, rows)
+  j = LayerNormalization(i, gain)
+  y = Gemm(j, last)
+}"""
+SHAPES = {"first": (16, 3, 3, 3), "bias": (16,), "dense": (16, 16, 3, 3), "depthwise": (16, 1, 3, 3)}
+SHAPES |= {"w": (1, 32, 16), "r": (1, 32, 8), "gain": (8,), "last": (8, 5)}
+
+NETWORK_PROGRAM = """
+#include <cstdio>
+
+#include "net.hpp"
+
+int main(int, char** arguments) {
+  static net::WeightFile file;
+  static net::Model model;
+  const size_t bytes = std::fread(file.bytes, 1, sizeof file.bytes, std::fopen(arguments[1], "rb"));
+  if (model.weights().load(file.bytes, bytes) != ingot::Status::ok) return std::puts(model.weights().error), 1;
+  float x[3 * 24 * 24], y[20];
+  for (int i = 0; i < 3 * 24 * 24; ++i) x[i] = float(i % 7) / 4;
+  if (model.run(x, y) != ingot::Status::ok) return 1;
+  for (const float value : y) std::printf("%.9g ", value);
+}
+"""
+
+
+def network(seed):
+    return parse(NETWORK, **{name: random(*shape, seed=seed) / 4 for name, shape in SHAPES.items()})
+
+
+def test_packed_weights_of_the_first_release_still_load(tmp_path):
+    """The stored file is that of network(1)."""
+    translate(network(2), tmp_path, "--weights", "file")
+    (tmp_path / "main.cpp").write_text(NETWORK_PROGRAM)
+    printed = execute(build(tmp_path, flags=["-DINGOT_SCALAR"]), STORED.with_name("version_1_network.weights")).stdout
+    x = (np.arange(3 * 24 * 24, dtype=np.float32) % 7 / 4).reshape(1, 3, 24, 24)
+    assert_matches(np.float32(printed.split()).reshape(4, 5), reference(network(1), {"x": x})[0])

@@ -7,10 +7,8 @@ import numpy as np
 import onnx
 import pytest
 import xxhash
-from support import ROOT, assert_matches, batch, build, case, execute, inspect, parse, random, reference, translate
+from support import assert_matches, batch, build, case, execute, inspect, parse, random, reference, translate
 
-# Written by release 0.1.0 from stored_model(). Never write it again.
-STORED = ROOT / "tests" / "e2e" / "data" / "version_1.weights"
 HEADER = struct.Struct("<8s4Q24s")
 OK, BAD_WEIGHTS = 0, 8
 
@@ -46,10 +44,6 @@ def trained(seed, text=NETWORK):
     return model
 
 
-def stored_model():
-    return parse("g (float[5] x) => (float[5] y) { y = Mul(x, w) }", w=np.arange(1, 6, dtype=np.float32))
-
-
 def weight_file(model, folder, name="net"):
     translate(model, folder, "--weights", "file", "--name", name, "--c-api")
     return (folder / f"{name}.weights").read_bytes()
@@ -61,11 +55,10 @@ PROGRAM = r"""
 #include <sys/mman.h>
 #include "net.h"
 #include "net.hpp"
-#include "stored.hpp"
 
-template <class Model, size_t Inputs, size_t Outputs> void report(Model& model, ingot::Status loaded) {
-  float x[Inputs], y[Outputs] = {};
-  for (size_t i = 0; i < Inputs; ++i) x[i] = float(i % 7) / 4;
+void report(net::Model& model, ingot::Status loaded) {
+  float x[144], y[1] = {};
+  for (size_t i = 0; i < 144; ++i) x[i] = float(i % 7) / 4;
   const char* const error = model.weights().error;
   printf("%d|%s|%d|", int(loaded), error ? error : "", int(model.run(x, y)));
   for (float value : y) printf("%.9g ", value);
@@ -75,16 +68,13 @@ template <class Model, size_t Inputs, size_t Outputs> void report(Model& model, 
 // Loads one file after another into the same model.
 int main(int count, char** words) {
   static net::Model model;
-  static stored::Model old;
   static net::Workspace workspace;
   net_weights in_c = {};
   for (int i = 1; i < count; i += 2) {
     const char mode = words[i][0];
     char* const file = static_cast<char*>(aligned_alloc(64, 1 << 16)) + (mode == 'm' ? 16 : 0);
     const size_t bytes = fread(file, 1, 1 << 15, fopen(words[i + 1], "rb"));
-    if (mode == 's') {
-      report<stored::Model, 5, 5>(old, old.weights().load(file, bytes));
-    } else if (mode == 'o') {
+    if (mode == 'o') {
       uint64_t fingerprint;
       memcpy(&fingerprint, file + 16, 8);
       printf("%d||0|\n", ingot::detail::weight_file_fault(file, bytes, fingerprint, bytes - 64) != nullptr);
@@ -95,7 +85,7 @@ int main(int count, char** words) {
       const int ran = net_run(workspace, &in_c, x, &y);
       printf("%d|%s|%d|%.9g\n", loaded, in_c.error ? in_c.error : "", ran, y);
     } else {
-      report<net::Model, 144, 1>(model, model.weights().load(file, bytes));
+      report(model, model.weights().load(file, bytes));
     }
   }
 }
@@ -107,7 +97,6 @@ def load(tmp_path_factory):
     """Gives files to a program that was built from the untrained model."""
     folder = tmp_path_factory.mktemp("program")
     weight_file(untrained(), folder)
-    translate(stored_model(), folder, "--weights", "file", "--name", "stored")
     (folder / "main.cpp").write_text(PROGRAM)
     program = build(folder, flags=["-O1", "-Wall", "-Wextra", "-Werror"])
 
@@ -180,15 +169,6 @@ def test_the_checksum_is_xxh64_at_every_length(load):
     payloads = [random(size, dtype=np.uint8).tobytes() for size in range(100)]
     files = [HEADER.pack(b"INGOTWTS", 1, 7, len(data), xxhash.xxh64_intdigest(data), b"") + data for data in payloads]
     assert [result[0] for result in load(*files, mode="own")] == [OK] * len(files)
-
-
-def test_a_file_of_the_first_release_is_read_and_never_misread(load):
-    assert load(STORED.read_bytes(), mode="own")[0][0] == OK
-    [(loaded, why, _, y)] = load(STORED.read_bytes(), mode="stored")
-    if loaded == OK:
-        assert y.tolist() == [0, 0.5, 1.5, 3, 5]
-    else:
-        assert why == "the weight file belongs to other generated code"
 
 
 def test_a_weight_that_layers_share_is_stored_once():

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <regex>
 
 #include "ingot/api/weight_file.hpp"
 
@@ -14,14 +15,17 @@ using ingot::detail::Xxh64;
 /// Raise it when a kernel comes to read the same weights in another way, although its call is spelled as before.
 constexpr int packing_revision = 1;
 
-/// Comments name ONNX nodes, which exporters number anew each time.
-std::string without_remarks(std::string_view code) {
+/// What the code does with the weights. Comments name ONNX nodes, which exporters number anew each time, and a later
+/// release may lay out the lines or the workspace in another way.
+std::string essence_of(std::string_view code) {
+  static const std::regex incidental(R"(\(workspace, \d+\)| )");
   std::string kept;
   while (!code.empty()) {
     std::string_view line = code.substr(0, code.find('\n'));
     code.remove_prefix(std::min(line.size() + 1, code.size()));
     line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
-    if (!line.starts_with("//") && !line.starts_with("ingot_trace(")) kept += line;
+    if (!line.starts_with("//") && !line.starts_with("ingot_trace("))
+      kept += std::regex_replace(std::string(line), incidental, "");
   }
   return kept;
 }
@@ -38,7 +42,7 @@ std::string facts_of(const Port& port) {
 } // namespace
 
 uint64_t weight_fingerprint(std::string_view code, const Model& model) {
-  std::string all = text("{}\n{}", packing_revision, without_remarks(code));
+  std::string all = text("{}\n{}", packing_revision, essence_of(code));
   for (const Port& port : model.inputs) all += facts_of(port);
   for (const Port& port : model.outputs) all += facts_of(port);
   return Xxh64::of(all.data(), all.size());
