@@ -36,7 +36,9 @@ COMPILED = [
     Build("native", ("--cxxflags", "-O2 -march=native")),
     Build("sanitized", ("--cxxflags", f"-O0 -march={BASELINE} {SANITIZERS}")),
     Build("scalar, size, sanitized", ("--optimize", "size", "--cxxflags", f"-O0 -DINGOT_SCALAR {SANITIZERS}")),
-    Build("no passes", ("--skip-pass", "all", "--cxxflags", f"-O0 -march={WIDER}")),
+    Build("clang", ("--cxx", "clang++", "--cxxflags", f"-O0 -march={WIDER}")),
+    Build("clang, size", ("--optimize", "size", "--cxx", "clang++", "--cxxflags", "-O0 -march=native")),
+    Build("clang, no passes", ("--skip-pass", "all", "--cxx", "clang++", "--cxxflags", f"-O0 -march={WIDER}")),
 ]
 
 
