@@ -166,6 +166,7 @@ def test_sparse_index_out_of_range(tmp_path):
     ("options", "complaint"),
     [
         ((), "--dim length=N --shape m=1xN"),
+        ((), "'x' [batch, length], 'm' [?, ?]"),
         (("--dim", "lenght=3"), "'length'"),
         (("--shape", "X=1x3"), "'x'"),
         (("--shape", "x=3"), "has 2"),

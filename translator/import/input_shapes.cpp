@@ -7,6 +7,18 @@
 namespace ingot::translator {
 namespace {
 
+std::string describe(const Declaration& input) {
+  if (!input.shape) return quoted_name(input.name);
+  std::vector<std::string> extents;
+  for (const DeclaredExtent& extent : *input.shape) {
+    if (extent.size)
+      extents.push_back(std::to_string(*extent.size));
+    else
+      extents.push_back(extent.name.empty() ? "?" : shell_word(extent.name));
+  }
+  return text("{} [{}]", quoted_name(input.name), join(extents, ", "));
+}
+
 class Chooser {
 public:
   Chooser(const Options& options, Model& model) : options_(options), model_(model), ranges_(options.dims) {}
@@ -47,10 +59,13 @@ public:
     return result;
   }
 
-  void refuse_what_is_open() const {
+  void refuse_what_is_open(const std::vector<Declaration>& inputs) const {
     if (missing_flags_.empty()) return;
-    fail("the model leaves some sizes open. Give each a number N, or a range such as 1..256:\n  {}",
-         join(missing_flags_, " "));
+    // Exporters make up names such as s48, which mean something only beside their input.
+    std::vector<std::string> declared;
+    for (const Declaration& input : inputs) declared.push_back(describe(input));
+    fail("the model leaves some sizes open. Give each a number N, or a range such as 1..256:\n  {}\nIts inputs: {}",
+         join(missing_flags_, " "), join(declared, ", "));
   }
 
 private:
@@ -127,7 +142,7 @@ std::vector<Shape> choose_input_shapes(const std::vector<Declaration>& inputs, c
   for (const Declaration& input : inputs) chooser.assume_single_batch(input);
   std::vector<Shape> shapes;
   for (const Declaration& input : inputs) shapes.push_back(chooser.shape(input));
-  chooser.refuse_what_is_open();
+  chooser.refuse_what_is_open(inputs);
   return shapes;
 }
 
