@@ -1,6 +1,7 @@
 """Measures how the translator's time and memory grow with a graph's nodes and with its weights."""
 
 import argparse
+import resource
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -53,6 +54,12 @@ def large_weights(folder: Path, layers: int = 16, width: int = 4096) -> onnx.Mod
     return model
 
 
+def children_seconds() -> float:
+    """To the microsecond, where `time` truncates to hundredths."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def translate(model: onnx.ModelProto, folder: Path, repeats: int) -> tuple[float, float]:
     """The least processor time in seconds, and the peak memory in MB."""
     path, record = folder / "net.onnx", folder / "usage"
@@ -60,10 +67,10 @@ def translate(model: onnx.ModelProto, folder: Path, repeats: int) -> tuple[float
     results = []
     for _ in range(repeats):
         # Through `time`, since a direct child would start with this process's peak memory.
-        command: list[str | Path] = ["time", "-o", record, "-f", "%U %S %M", INGOT, "compile", path, "-o", folder]
+        command: list[str | Path] = ["time", "-o", record, "-f", "%M", INGOT, "compile", path, "-o", folder]
+        start = children_seconds()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        user, system, kilobytes = map(float, record.read_text().split())
-        results.append((user + system, kilobytes * 1.024 / 1000))
+        results.append((children_seconds() - start, float(record.read_text()) * 1.024 / 1000))
     return min(results)
 
 
