@@ -10,6 +10,7 @@ dependencies:
   - benchmark=1.9
   - cli11=2.7
   - fmt=12.2
+  - libjemalloc=5.3
   - nlohmann_json=3.12
   - onnxruntime-cpp=1.24.*=*cpu
   - cmake=4.4
