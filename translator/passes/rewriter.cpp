@@ -41,8 +41,7 @@ private:
   }
 
   static bool is_unused(const Node& node) {
-    return node.primitive != nullptr && !node.primitive->has_effect() &&
-           std::all_of(node.uses.begin(), node.uses.end(), [](int64_t uses) { return uses == 0; });
+    return node.primitive != nullptr && !is_read(node) && !node.primitive->has_effect();
   }
 
   void follow_replacements(Values& values) const {
