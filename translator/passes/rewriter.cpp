@@ -17,8 +17,11 @@ public:
   bool sweep() {
     drop_unused_from(0);
     bool changed = false;
-    for (std::unique_ptr<Node>& entry : std::exchange(graph_.nodes_, {})) {
-      Node& node = *graph_.nodes_.emplace_back(std::move(entry));
+    std::vector<std::unique_ptr<Node>> waiting = std::exchange(graph_.nodes_, {});
+    graph_.nodes_.reserve(waiting.size());
+    for (size_t i = 0; i < waiting.size(); ++i) {
+      prefetch_after(waiting, i);
+      Node& node = *graph_.nodes_.emplace_back(std::move(waiting[i]));
       if (node.primitive == nullptr) continue;
       follow_replacements(node.inputs);
       for (Graph* body : node.primitive->bodies()) changed |= rewrite(*body, rule_);
@@ -36,6 +39,20 @@ public:
   }
 
 private:
+  /// A large graph does not fit in the cache, and most sweeps do little but wait for the next node.
+  /// Inlined, since GCC drops the call of a function that only prefetches.
+  [[gnu::always_inline]] static void prefetch_after(const std::vector<std::unique_ptr<Node>>& nodes, size_t position) {
+    constexpr size_t ahead = 8;
+    if (position + 2 * ahead >= nodes.size()) return;
+    __builtin_prefetch(nodes[position + 2 * ahead].get());
+    __builtin_prefetch(&nodes[position + 2 * ahead]->origins);
+    const Node& node = *nodes[position + ahead];
+    __builtin_prefetch(node.primitive.get());
+    __builtin_prefetch(node.inputs.data());
+    __builtin_prefetch(node.types.data());
+    __builtin_prefetch(node.origins.data());
+  }
+
   static bool computes(const Node& node) {
     return node.as<ViewPrimitive>() == nullptr && node.as<Constant>() == nullptr;
   }
@@ -73,7 +90,7 @@ private:
     }
   }
 
-  void credit(size_t first_new, const std::vector<Origin>& latest_first) {
+  void credit(size_t first_new, const std::vector<Origin>& given, const std::vector<Origin>& latest_first) {
     std::vector<Origin> origins;
     for (auto origin = latest_first.rbegin(); origin != latest_first.rend(); ++origin) {
       if (std::find(origins.begin(), origins.end(), *origin) == origins.end()) origins.push_back(*origin);
@@ -81,13 +98,13 @@ private:
     for (size_t i = first_new; i < graph_.nodes_.size() && !origins.empty(); ++i) {
       Node& node = *graph_.nodes_[i];
       // A rule that set the origins itself knows better.
-      if (node.primitive != nullptr && computes(node) && node.origins == given_origins_) node.origins = origins;
+      if (node.primitive != nullptr && computes(node) && node.origins == given) node.origins = origins;
     }
   }
 
   bool apply(Node& node) {
     const size_t first_new = graph_.nodes_.size();
-    graph_.current_origins = given_origins_ = node.origins;
+    graph_.current_origins = node.origins;
     const std::optional<Values> results = rule_(node);
     if (!results || (!results->empty() && *results == node.outputs())) {
       drop_unused_from(first_new);
@@ -106,7 +123,7 @@ private:
     drop_unused_from(first_new);
     if (is_read(node))
       throw std::logic_error(text("a pass replaced {} with something that reads it", node.primitive->name()));
-    credit(first_new, drop(node));
+    credit(first_new, node.origins, drop(node));
     return true;
   }
 
@@ -117,7 +134,6 @@ private:
   Graph& graph_;
   const RewriteRule& rule_;
   std::unordered_map<Value, Value, ValueHash> replacements_;
-  std::vector<Origin> given_origins_;
 };
 
 bool rewrite(Graph& graph, const RewriteRule& rule) { return Rewriter(graph, rule).sweep(); }
