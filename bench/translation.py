@@ -12,6 +12,7 @@ import onnx
 from onnx import TensorProto, numpy_helper
 
 INGOT = Path(__file__).resolve().parent.parent / "build" / "bin" / "ingot"
+TURNS = 10
 Block = Callable[[int], str]
 
 # Each is the text of block i, which reads t{i}, writes t{i + 1}, and may use the weight w{i}.
@@ -60,18 +61,21 @@ def children_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def translate(model: onnx.ModelProto, folder: Path, repeats: int) -> tuple[float, float]:
-    """The least processor time in seconds, and the peak memory in MB."""
+def translate(model: onnx.ModelProto, folder: Path) -> tuple[float, float]:
+    """The processor time in seconds, and the peak memory in MB."""
     path, record = folder / "net.onnx", folder / "usage"
     path.write_bytes(model.SerializeToString())
-    results = []
-    for _ in range(repeats):
-        # Through `time`, since a direct child would start with this process's peak memory.
-        command: list[str | Path] = ["time", "-o", record, "-f", "%M", INGOT, "compile", path, "-o", folder]
-        start = children_seconds()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        results.append((children_seconds() - start, float(record.read_text()) * 1.024 / 1000))
-    return min(results)
+    # Through `time`, since a direct child would start with this process's peak memory.
+    command: list[str | Path] = ["time", "-o", record, "-f", "%M", INGOT, "compile", path, "-o", folder]
+    start = children_seconds()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return children_seconds() - start, float(record.read_text()) * 1.024 / 1000
+
+
+def best_of_turns(models: list[onnx.ModelProto], folder: Path) -> list[tuple[float, float]]:
+    """In turns, so that a slow spell of the machine falls on all of them."""
+    turns = [[translate(model, folder) for model in models] for _ in range(TURNS)]
+    return [min(results) for results in zip(*turns, strict=True)]
 
 
 def main() -> None:
@@ -80,13 +84,13 @@ def main() -> None:
         folder = Path(scratch)
         print("| Graph | 2,000 nodes | 20,000 nodes | Time | Memory |\n|---|---|---|---|---|")
         for name, block in BLOCKS.items():
-            small, large = (translate(many_nodes(block, nodes), folder, 3) for nodes in (2_000, 20_000))
+            small, large = best_of_turns([many_nodes(block, nodes) for nodes in (2_000, 20_000)], folder)
             figures = " | ".join(f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in (small, large))
             print(
                 f"| {name} | {figures} | {large[0] / small[0]:.1f} times | {large[1] / small[1]:.1f} times |",
                 flush=True,
             )
-        seconds, megabytes = translate(large_weights(folder), folder, 1)
+        seconds, megabytes = translate(large_weights(folder), folder)
         print(f"\n1,074 MB of external weights: {seconds:.1f} s, {megabytes:.0f} MB")
 
 
