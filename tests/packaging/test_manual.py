@@ -109,7 +109,9 @@ def test_from_scikit_learn(tmp_path):
 
 
 @pytest.mark.full
-@pytest.mark.skipif("INGOT_TORCH_PYTHON" not in os.environ, reason="set INGOT_TORCH_PYTHON to a Python with PyTorch")
+@pytest.mark.skipif(
+    "INGOT_TORCH_PYTHON" not in os.environ, reason="set INGOT_TORCH_PYTHON to a Python with torch and onnxscript"
+)
 def test_from_pytorch_to_a_program(tmp_path):
     from_python, *_, from_cpp = follow_exporting_page("PyTorch", os.environ["INGOT_TORCH_PYTHON"], tmp_path)
     expected = [float(word) for word in from_python.splitlines()[-1].split()]
