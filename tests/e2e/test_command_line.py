@@ -181,3 +181,19 @@ def test_bench_times_each_layer():
     assert 0 < report["best_seconds"] <= report["median_seconds"]
     assert all(layer["seconds"] > 0 for layer in report["layers"] if layer["multiply_adds"] > 0)
     assert "GFLOP/s" in ingot("bench", MODEL, "--seconds", "0.01", "--threads", "2", *QUICK).stdout
+
+
+def test_bench_counts_the_work_of_inputs_below_their_bound(tmp_path):
+    model = parse("g (float[rows, 8] x) => (float[rows, 4] y) { y = MatMul(x, w) }", w=random(8, 4))
+    onnx.save(model, tmp_path / "m.onnx")
+    (tmp_path / "data").mkdir()
+    np.save(tmp_path / "data" / "input_0.npy", random(3, 8))
+    bounded = ("m.onnx", "--dim", "rows=1..100")
+    bench = ("bench", *bounded, "--data", "data", "--seconds", "0.01", *QUICK)
+
+    (tmp_path / "times.json").write_text(times := ingot(*bench, "--json", cwd=tmp_path).stdout)
+    [layer] = json.loads(times)["layers"]
+    assert (layer["multiply_adds"], layer["timed_multiply_adds"]) == (100 * 8 * 4, 3 * 8 * 4)
+    assert f" {3 * (8 + 4) * 4 + layer['weight_bytes']} B " in ingot(*bench, cwd=tmp_path).stdout
+    page = ingot("inspect", *bounded, "--html", "--times", "times.json", cwd=tmp_path).stdout
+    assert f">{3 * 8 * 4}</td>" in page

@@ -4,6 +4,7 @@
 #include "cli/board_bench.hpp"
 #include "cli/program_flags.hpp"
 #include "cli/report_json.hpp"
+#include "cli/run_work.hpp"
 #include "cli/summary.hpp"
 #include "cli/terminal.hpp"
 
@@ -13,27 +14,26 @@ namespace {
 /// Below this, the calls between the layers of a traced model would show in its latency.
 constexpr double brief_seconds = 100e-6;
 
-int64_t bytes_moved(const LayerReport& layer) { return layer.bytes_read + layer.bytes_written + layer.weight_bytes; }
-
 std::string billions_per_second(int64_t count, double seconds) {
   return count > 0 && seconds > 0 ? text("{:.1f}", double(count) / seconds / 1e9) : "";
 }
 
-void print_layers(const Report& report, const std::vector<double>& times) {
+void print_layers(const Report& report, const RunWork& work, const std::vector<double>& times) {
   const double total = std::accumulate(times.begin(), times.end(), 0.0);
   std::vector<std::vector<std::string>> rows = {
       {"#", "kernel", "output", "time", "share", "GFLOP/s", "moved", "GB/s", "from"}};
   for (size_t i = 0; i < times.size(); ++i) {
     const LayerReport& layer = report.layers[i];
+    const auto [multiply_adds, bytes_moved] = work.layers[i];
     rows.push_back({text("{}", i), std::string(2 * layer.depth, ' ') + layer.kernel, outputs_text(layer),
                     format_seconds(times[i]), text("{:.1f}%", total > 0 ? 100 * times[i] / total : 0),
-                    billions_per_second(2 * layer.multiply_adds, times[i]), format_bytes(bytes_moved(layer)),
-                    billions_per_second(bytes_moved(layer), times[i]), origins_text(layer)});
+                    billions_per_second(2 * multiply_adds, times[i]), format_bytes(bytes_moved),
+                    billions_per_second(bytes_moved, times[i]), origins_text(layer)});
   }
   print_table(rows, "><<>>>>><");
 }
 
-void print_kernels(const Report& report, const std::vector<double>& times) {
+void print_kernels(const Report& report, const RunWork& work, const std::vector<double>& times) {
   struct Total {
     std::string kernel;
     int64_t layers = 0;
@@ -46,7 +46,7 @@ void print_kernels(const Report& report, const std::vector<double>& times) {
     if (total == totals.end()) total = totals.insert(total, {report.layers[i].kernel});
     total->layers += 1;
     total->seconds += times[i];
-    total->multiply_adds += report.layers[i].multiply_adds;
+    total->multiply_adds += work.layers[i].multiply_adds;
   }
   std::ranges::stable_sort(totals, std::greater(), &Total::seconds);
   std::vector<std::vector<std::string>> rows = {{"kernel", "layers", "time", "GFLOP/s"}};
@@ -97,10 +97,11 @@ Examples:
     }
     Unit unit;
     const Execution execution = measure(unit, std::move(model), options, inputs);
+    const RunWork work = work_of_run(unit, inputs);
     if (json_) {
-      print_json(unit, execution);
+      print_json(unit, work, execution);
     } else {
-      print_text(unit.generated.report, execution);
+      print_text(unit.generated.report, work, execution);
     }
     return Exit::success;
   }
@@ -119,28 +120,27 @@ private:
     return execution;
   }
 
-  void print_text(const Report& report, const Execution& execution) const {
-    print_layers(report, execution.layer_seconds);
+  void print_text(const Report& report, const RunWork& work, const Execution& execution) const {
+    print_layers(report, work, execution.layer_seconds);
     fmt::println("");
-    print_kernels(report, execution.layer_seconds);
+    print_kernels(report, work, execution.layer_seconds);
     const auto [best, median, runs] = execution.latency;
-    const std::string rate = billions_per_second(2 * multiply_adds(report), best);
+    const std::string rate = billions_per_second(2 * work.multiply_adds, best);
     fmt::println("\n  {} at best{}, {} median, over {} runs on {} thread{}",
                  coloured(Colour::bold, format_seconds(best)), rate.empty() ? "" : text(" ({} GFLOP/s)", rate),
                  format_seconds(median), runs, settings_.threads, settings_.threads == 1 ? "" : "s");
-    const auto varies = [](const LayerReport& layer) {
-      return !layer.outputs.empty() && !is_fixed(layer.outputs[0].shape);
-    };
-    if (std::ranges::any_of(report.layers, varies))
-      print_note("the rates count the work of the largest sizes, so they are too high if this run's were smaller");
+    if (work.is_estimate)
+      print_note("the rates count each branch and loop once, and sizes that the data decides at their largest");
   }
 
-  void print_json(const Unit& unit, const Execution& execution) const {
+  void print_json(const Unit& unit, const RunWork& work, const Execution& execution) const {
     const auto [best, median, runs] = execution.latency;
     Json json = {{"best_seconds", best}, {"median_seconds", median}, {"runs", runs}, {"threads", settings_.threads}};
     json.update(report_json(unit.model, unit.generated));
-    for (size_t i = 0; i < execution.layer_seconds.size(); ++i)
+    for (size_t i = 0; i < execution.layer_seconds.size(); ++i) {
       json["layers"][i]["seconds"] = execution.layer_seconds[i];
+      json["layers"][i]["timed_multiply_adds"] = work.layers[i].multiply_adds;
+    }
     fmt::println("{}", json_text(json, 2));
   }
 

@@ -1,20 +1,21 @@
 #include "cli/board_bench.hpp"
 
+#include "cli/run_work.hpp"
 #include "cli/summary.hpp"
 #include "cli/terminal.hpp"
 
 namespace ingot::cli {
 namespace {
 
-void print_layers(const Report& report, const Ints& instructions, int64_t total) {
+void print_layers(const Report& report, const RunWork& work, const Ints& instructions, int64_t total) {
   std::vector<std::vector<std::string>> rows = {{"#", "kernel", "output", "instructions", "share", "per MAC", "from"}};
   for (size_t i = 0; i < instructions.size(); ++i) {
     const LayerReport& layer = report.layers[i];
     const auto count = static_cast<double>(instructions[i]);
+    const auto multiply_adds = static_cast<double>(work.layers[i].multiply_adds);
     rows.push_back({text("{}", i), std::string(2 * layer.depth, ' ') + layer.kernel, outputs_text(layer),
                     format_count(instructions[i]), text("{:.1f}%", 100 * count / static_cast<double>(total)),
-                    layer.multiply_adds > 0 ? text("{:.2f}", count / static_cast<double>(layer.multiply_adds)) : "",
-                    origins_text(layer)});
+                    multiply_adds > 0 ? text("{:.2f}", count / multiply_adds) : "", origins_text(layer)});
   }
   print_table(rows, "><<>>><");
 }
@@ -50,7 +51,7 @@ void bench_on_board(Model model, Options options, const NamedTensors& inputs, co
     for (size_t i = 0; i < layers.size(); ++i) json["layers"][i]["instructions"] = layers[i];
     return fmt::println("{}", json_text(json, 2));
   }
-  print_layers(unit.generated.report, layers, costs.instructions);
+  print_layers(unit.generated.report, work_of_run(unit, inputs), layers, costs.instructions);
   fmt::println("\n  On {}: {}.\n  These are emulated instructions, not cycles.", settings.board->name,
                to_string(costs));
 }

@@ -143,8 +143,9 @@ private:
   }
 
   Costs costs_of(size_t layer) const {
-    return {double(report_.layers[layer].multiply_adds), double(report_.layers[layer].weight_bytes),
-            times_.layer_seconds.empty() ? 0 : times_.layer_seconds[layer]};
+    const auto weight_bytes = double(report_.layers[layer].weight_bytes);
+    if (times_.layer_seconds.empty()) return {double(report_.layers[layer].multiply_adds), weight_bytes, 0};
+    return {double(times_.layer_multiply_adds[layer]), weight_bytes, times_.layer_seconds[layer]};
   }
 
   CostRow layer_row(size_t number) const {

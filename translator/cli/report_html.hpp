@@ -11,6 +11,8 @@ struct Times {
   double best_seconds = 0;
   /// Empty if nothing was measured.
   std::vector<double> layer_seconds{};
+  /// At the sizes of the measured run.
+  Ints layer_multiply_adds{};
 };
 
 /// From what `bench --json` printed for the same layers.

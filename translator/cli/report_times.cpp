@@ -16,6 +16,7 @@ Times read_times(const std::filesystem::path& file, const Report& report) {
       matches = matches && i < report.layers.size() && layer.at("kernel") == report.layers[i].kernel &&
                 layer.at("multiply_adds") == report.layers[i].multiply_adds;
       times.layer_seconds.push_back(layer.at("seconds").get<double>());
+      times.layer_multiply_adds.push_back(layer.value("timed_multiply_adds", layer.at("multiply_adds")).get<int64_t>());
     }
   } catch (const Json::exception&) {
     fail("--times: {} is not what `ingot bench --json` prints", file.string());

@@ -97,11 +97,13 @@ void BlockWriter::declare(size_t buffer, const std::string& name) {
 
 LayerReport BlockWriter::describe(const Step& step) const {
   const Node& node = *step.node;
-  LayerReport layer{std::string(node.primitive->name()), node.origins, node.types,
-                    node.primitive->multiply_adds(node).upper()};
+  LayerReport layer{std::string(node.primitive->name()), node.origins, node.types};
+  layer.multiply_adds_formula = node.primitive->multiply_adds(node);
+  layer.multiply_adds = layer.multiply_adds_formula.upper();
   for (size_t i = 0; i < step.inputs.size(); ++i) {
     const bool is_weight = plan.buffers[step.inputs[i].buffer].kind == Buffer::Kind::constant;
     (is_weight ? layer.weight_bytes : layer.bytes_read) += max_bytes(node.inputs[i].type());
+    if (!is_weight) layer.inputs.push_back(node.inputs[i].type());
   }
   for (const Type& type : node.types) layer.bytes_written += max_bytes(type);
   layer.depth = depth_;

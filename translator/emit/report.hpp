@@ -15,6 +15,9 @@ struct LayerReport {
   int64_t bytes_written = 0;
   int64_t weight_bytes = 0;
   int64_t depth = 0; ///< How many branches and loops it is inside.
+  /// With `outputs`, these give the counts for smaller sizes.
+  Dim multiply_adds_formula{};
+  std::vector<Type> inputs{}; ///< Without the weights.
 };
 
 /// A part of the main graph's workspace, in use from one layer to another, both included.
