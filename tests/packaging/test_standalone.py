@@ -1,7 +1,6 @@
 """--standalone, and the compilers and standards that generated code is for."""
 
 import os
-import shlex
 
 import pytest
 from outside import assert_classifies_digits, copy_digits, plainly
@@ -62,7 +61,7 @@ def sampler(tmp_path_factory):
 @pytest.mark.parametrize(
     "standard", [pytest.param(year, marks=[pytest.mark.full] * (year != "2b")) for year in ("17", "20", "2b")]
 )
-@pytest.mark.parametrize("compiler", ["g++", "clang++", *shlex.split(os.environ.get("INGOT_MORE_COMPILERS", ""))])
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_later_standards(sampler, compiler, standard):
     plainly(compiler, f"-std=c++{standard}", *STRICT, "-march=native", "-fsyntax-only", *cflags(), sampler / "net.cpp")
 
