@@ -94,6 +94,10 @@ FAULTY = {
     "huge_output": (graph("y = Expand(x, w)", w=np.int64([2**40, 1, 1])), "limit"),
     "huge_workspace": (graph("a = Expand(x, w)  b = Softmax(a)  y = ReduceMax(b)", w=np.int64([2**40, 1, 1])), "limit"),
     "huge_constant": (graph("a = ConstantOfShape(w)  y = Softmax(a)", w=np.int64([2**20, 2**20])), "limit"),
+    "sizes_without_outputs": (graph("y = Split(x, w)", w=np.int64([1, 1])), "2 sizes for 1 outputs"),
+    "old_sizes_without_outputs": (graph("y = Split<split = [1, 1]>(x)", opset=11), "2 sizes for 1 outputs"),
+    "run_time_parts": (graph("y = SplitToSequence(x, n)", "float[2000] x, int64[1025] n"), "limit of 1024"),
+    "more_cuts_than_axes": (graph("y = Slice(x, n, n, n)", "float[2, 3] x, int64[3] n"), "cuts 3 axes of [2, 3]"),
     "newer_opset": (graph("y = Relu(x)", opset=99), "opset 99"),
     "recursion": (functions_model(2, lambda i: f"b = local.f{1 - i}(a)"), "calls itself"),
     "nesting": (functions_model(99, lambda i: f"b = local.f{i + 1}(a)" if i < 98 else "b = Relu(a)"), "nested"),
@@ -110,6 +114,37 @@ def test_faulty_models(tmp_path, name):
     message = refusal_of(saved_in(tmp_path, model))
     assert complaint in message
     assert len(message) < 1000
+
+
+@pytest.mark.parametrize("is_constant", [True, False], ids=["constant", "input"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "AffineGrid(x, n)",
+        "Col2Im(x, n, n)",
+        "ConstantOfShape(n)",
+        "Expand(x, n)",
+        'Pad(x, n, "", n)',
+        "ReduceSum(x, n)",
+        "Reshape(x, n)",
+        "Slice(x, n, n)",
+        "Split(x, n)",
+        "SplitToSequence(x, n)",
+        "Squeeze(x, n)",
+        "Tile(x, n)",
+        "Unsqueeze(x, n)",
+    ],
+)
+def test_overlong_lists_of_sizes_are_refused_unread(tmp_path, call, is_constant):
+    if is_constant:
+        model = graph(
+            f"n = ConstantOfShape<value = int64[1] {{1}}>(w)  y = {call}", "float[4, 2, 3] x", w=np.int64([10**6])
+        )
+    else:
+        model = graph(f"y = {call}", f"float[4, 2, 3] x, int64[{10**6}] n")
+    message = refusal_of(saved_in(tmp_path, model))
+    assert "1000000" in message and "limit" in message
+    assert len(message) < 200
 
 
 def test_folding_stays_within_two_gigabytes(tmp_path):

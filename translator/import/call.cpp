@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "import/scope.hpp"
+#include "ir/limits.hpp"
 #include "ir/primitives/source.hpp"
 
 namespace ingot::translator {
@@ -99,11 +100,32 @@ const Tensor& Call::known(size_t index) const {
   return *tensor;
 }
 
+int64_t Call::known_length(size_t index) const {
+  const Value list = (*this)[index];
+  if (!is_fixed(list.shape())) refuse_unknown(index);
+  return element_count(list.shape()).value();
+}
+
+int64_t Call::axis_list_length(size_t index) const {
+  const int64_t length = known_length(index);
+  if (length > limits::rank) {
+    fail("its input {} has entries for {} axes, and the limit is {}", quoted_name(node_.input(static_cast<int>(index))),
+         length, limits::rank);
+  }
+  return length;
+}
+
+Ints Call::known_axis_list(size_t index) const {
+  axis_list_length(index);
+  return known(index).integers();
+}
+
 int64_t Call::known_integer(size_t index) const { return known(index).reshaped({}).integer(0); }
 
 std::vector<Dim> Call::sizes(size_t index) const {
+  axis_list_length(index);
   if (auto sizes = known_sizes((*this)[index])) return std::move(*sizes);
-  return to_shape(known_integers(index));
+  return to_shape(known(index).integers());
 }
 
 const Attribute* Call::attribute(const std::string& name) const {
@@ -169,7 +191,7 @@ DType Call::dtype(const std::string& name) const {
 }
 
 std::optional<Ints> Call::attribute_or_input(const std::string& name, size_t index) const {
-  if (has_input(index)) return known_integers(index);
+  if (has_input(index)) return known_axis_list(index);
   return has(name) ? std::optional(integers(name)) : std::nullopt;
 }
 

@@ -46,10 +46,14 @@ public:
   // Inputs that have to be known when translating. If not, the error names the inputs to bind with --const.
 
   const Tensor& known(size_t index) const;
-  Ints known_integers(size_t index) const { return known(index).integers(); }
+  /// The number of elements.
+  int64_t known_length(size_t index) const;
+  /// The same for a list with an entry for each of some axes, which the limit on axes keeps short.
+  int64_t axis_list_length(size_t index) const;
+  Ints known_axis_list(size_t index) const;
   /// The only element.
   int64_t known_integer(size_t index) const;
-  /// Constants, or sizes that follow from shapes.
+  /// An axis list of constants, or of sizes that follow from shapes.
   std::vector<Dim> sizes(size_t index) const;
   [[noreturn]] void refuse_unknown(size_t index) const;
 

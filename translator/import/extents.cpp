@@ -4,6 +4,7 @@
 
 #include "import/operand_values.hpp"
 #include "import/scope.hpp"
+#include "ir/limits.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -94,6 +95,12 @@ Dim output_extent(const Call& c, Value size, OutputAxis where, std::optional<int
   }
   const int64_t bound = extent_bound(c, where, least(derived, largest_value(size)), operand);
   return measure(size, 0, bound, output_name(c, where.output));
+}
+
+int64_t part_count(const Call& c, size_t operand) {
+  const int64_t count = c.known_length(operand);
+  if (count > limits::listed_parts) fail("it lists {} parts, and the limit is {}", count, limits::listed_parts);
+  return count;
 }
 
 void review_bounds(Importer& importer) {

@@ -18,6 +18,9 @@ int64_t extent_bound(const Call& c, OutputAxis where, std::optional<int64_t> der
 /// The whole number in `size` as the extent of the axis: what is known of it now, or else a new size with that bound.
 Dim output_extent(const Call& c, Value size, OutputAxis where, std::optional<int64_t> derived, size_t operand);
 
+/// How many parts the sizes in an operand ask of a split, which must be within the limit.
+int64_t part_count(const Call& c, size_t operand);
+
 // The parts of extent_bound(), for rules that weigh them differently.
 
 /// What --bound says of the axis.

@@ -116,6 +116,8 @@ Value without_reshapes(Value x) { return x.from<Reshape>() != nullptr ? without_
 } // namespace
 
 Value element_of(Value x, int64_t index) {
+  if (const Tensor* tensor = x.constant(); tensor != nullptr && index < tensor->count())
+    return size_scalar(x.graph(), tensor->integer(index));
   if (const auto sizes = known_sizes(x)) return size_scalar(x.graph(), sizes->at(index));
   if (x.from<Reshape>() != nullptr && is_fixed(x.operand(0).shape())) return element_of(x.operand(0), index);
   if (x.from<Concat>() != nullptr && x.rank() == 1) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ir/builder.hpp"
+#include "ir/limits.hpp"
 #include "ir/primitives/concat.hpp"
 #include "ir/primitives/gather.hpp"
 #include "ir/primitives/lattice.hpp"
@@ -134,9 +135,13 @@ Value slice_range(Value x, int64_t axis, const Dim& start, const Dim& end, int64
 
 Values split(Value x, int64_t axis, const std::vector<Dim>& sizes) {
   Dim total;
-  for (const Dim& size : sizes) total = total + size;
+  for (const Dim& size : sizes) {
+    total = total + size;
+    if (std::ssize(total.terms()) > limits::run_time_parts)
+      fail("its parts have more different run-time sizes than the limit of {}", limits::run_time_parts);
+  }
   require_equal(x.graph(), total, x.dim(axis),
-                text("the parts {} do not add up to axis {} of {}", to_string(sizes), axis, to_string(x.shape())));
+                text("the parts add up to {}, not to axis {} of {}", to_string(total), axis, to_string(x.shape())));
   Values parts;
   Dim start;
   for (const Dim& size : sizes) {

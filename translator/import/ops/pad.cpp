@@ -44,7 +44,7 @@ Value pad_by_attributes(Call& c) {
 }
 
 Value pad_by_inputs(Call& c) {
-  const Ints axes = c.has_input(3) ? c.known_integers(3) : axis_range(0, c[0].rank());
+  const Ints axes = c.has_input(3) ? c.known_axis_list(3) : axis_range(0, c[0].rank());
   const bool has_filler = c.has_input(2) && element_count(c[2].shape()) != 0;
   return pad_by(c, c[1], normalize_axes(axes, c[0].rank()), has_filler ? c[2] : Value{});
 }

@@ -12,9 +12,8 @@ namespace {
 
 /// The elements of an operand whose length decides a rank.
 Values entries_of(const Call& c, size_t operand) {
-  if (!is_fixed(c[operand].shape())) c.refuse_unknown(operand);
-  Values entries;
-  for (int64_t i = 0; i < element_count(c[operand].shape()).value(); ++i) entries.push_back(element_of(c[operand], i));
+  Values entries(c.axis_list_length(operand));
+  for (int64_t i = 0; i < std::ssize(entries); ++i) entries[i] = element_of(c[operand], i);
   return entries;
 }
 
@@ -44,6 +43,7 @@ constexpr double most_harmless_elements = 1 << 16;
 
 Shape requested_shape(const Call& c) {
   if (c.opset() < 5) return to_shape(c.integers("shape"));
+  c.axis_list_length(1);
   if (const auto known = known_sizes(c[1])) return *known;
   const Values entries = entries_of(c, 1);
   const Value resolved = resolved_extents(c);

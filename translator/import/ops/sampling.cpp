@@ -55,7 +55,7 @@ Value grid_sample(Call& c) {
 
 Value affine_grid(Call& c) {
   const Value theta = c[0];
-  const int64_t axes = c[1].dim(0).value() - 2;
+  const int64_t axes = c.axis_list_length(1) - 2;
   Shape shape(axes + 2, 1);
   shape[0] = theta.dim(0);
   shape.back() = axes;

@@ -130,10 +130,9 @@ Datum split_to_sequence(Call& c) {
     const Value size = minimum(cast(c[1], DType::i64), double(longest));
     return split_evenly(c, axis, measure(size, 1, longest, "part", Status::invalid_value), true);
   }
-  if (!is_fixed(c[1].shape())) c.refuse_unknown(1);
-  Shape sizes;
-  for (int64_t i = 0; i < element_count(c[1].shape()).value(); ++i) {
-    sizes.push_back(measure(element_of(c[1], i), 0, most, "part", Status::shape_mismatch));
+  Shape sizes(part_count(c, 1));
+  for (int64_t i = 0; i < std::ssize(sizes); ++i) {
+    sizes[i] = measure(element_of(c[1], i), 0, most, "part", Status::shape_mismatch);
   }
   return make_list(split(x, axis, sizes), x.dtype(), c.data()[0].half);
 }

@@ -63,7 +63,7 @@ void add_shape_ops(Operators& ops) {
   ops.add("Flatten", since(1), flatten);
   ops.add("Squeeze", since(1), squeeze_axes);
   ops.add("Unsqueeze", since(1), [](Call& c) { return unsqueeze(c[0], c.integers("axes")); });
-  ops.add("Unsqueeze", since(13), [](Call& c) { return unsqueeze(c[0], c.known_integers(1)); });
+  ops.add("Unsqueeze", since(13), [](Call& c) { return unsqueeze(c[0], c.known_axis_list(1)); });
   ops.add("Transpose", since(1), transpose_axes);
   ops.add("Concat", since(1), [](Call& c) {
     return concat(c.inputs(), c.integer("axis", c.opset() < 4 ? std::optional(1) : std::nullopt));

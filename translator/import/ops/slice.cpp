@@ -48,9 +48,8 @@ Value slice_axis(const Call& c, Value x, int64_t axis, const Cut& cut) {
 
 Value slice_axes(Call& c) {
   const auto operand = [&](const std::string& name, size_t index, const Ints& otherwise) {
-    const Value given = c.has_input(index) ? c[index] : c.constant(Tensor::of_integers(c.integers(name, otherwise)));
-    if (!is_fixed(given.shape())) c.refuse_unknown(index);
-    return reshape(given, {element_count(given.shape())});
+    if (!c.has_input(index)) return c.constant(Tensor::of_integers(c.integers(name, otherwise)));
+    return reshape(c[index], {c.axis_list_length(index)});
   };
   Value starts = operand("starts", 1, {});
   Value ends = operand("ends", 2, {});
@@ -62,6 +61,7 @@ Value slice_axes(Call& c) {
   }
 
   Value x = c[0];
+  if (count > x.rank()) fail("it cuts {} axes of {}", count, to_string(x.shape()));
   if (axes.constant() == nullptr) {
     // Any axis may be cut, and those that are not named are taken whole.
     const auto for_each_axis = [&](Value given, int64_t otherwise) {
@@ -79,10 +79,15 @@ Value slice_axes(Call& c) {
   return x;
 }
 
+void require_a_size_for_each_output(const Call& c, size_t count) {
+  if (count != c.output_count()) fail("it has {} sizes for {} outputs", count, c.output_count());
+}
+
 Shape given_parts(const Call& c, int64_t axis) {
-  if (!is_fixed(c[1].shape())) c.refuse_unknown(1);
+  const int64_t count = part_count(c, 1);
+  require_a_size_for_each_output(c, count);
   Shape sizes;
-  for (int64_t i = 0; i < element_count(c[1].shape()).value(); ++i) {
+  for (int64_t i = 0; i < count; ++i) {
     sizes.push_back(output_extent(c, element_of(c[1], i), {size_t(i), axis}, c[0].dim(axis).upper(), 1));
   }
   return sizes;
@@ -91,7 +96,11 @@ Shape given_parts(const Call& c, int64_t axis) {
 Values split_parts(Call& c) {
   const int64_t axis = normalize_axis(c.integer("axis", 0), c[0].rank());
   if (c.has_input(1) && element_count(c[1].shape()) != 0) return split(c[0], axis, given_parts(c, axis));
-  if (c.has("split")) return split(c[0], axis, to_shape(c.integers("split")));
+  if (c.has("split")) {
+    const Shape sizes = to_shape(c.integers("split"));
+    require_a_size_for_each_output(c, sizes.size());
+    return split(c[0], axis, sizes);
+  }
   const auto count = static_cast<int64_t>(c.output_count());
   const Dim& extent = c[0].dim(axis);
   const Dim each = c.opset() >= 18 ? ceil_div(extent, count) : floor_div(extent, count);
