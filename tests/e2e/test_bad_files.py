@@ -69,6 +69,12 @@ def graph(statements, inputs="float[2, 3] x", **options):
     return parse(f"g ({inputs}) => (float[] y) {{ {statements} }}", **options)
 
 
+ONE_WORD = """mode = "TF", min_gram_length = 1, max_gram_length = 1, max_skip_count = 0, ngram_counts = [0],
+    pool_int64s = [7]"""
+ONE_LEAF = """nodes_treeids = [0], nodes_nodeids = [0], nodes_featureids = [0], nodes_modes = ["LEAF"],
+    nodes_values = [0.0], nodes_truenodeids = [0], nodes_falsenodeids = [0],
+    target_treeids = [0, 0], target_nodeids = [0, 0], target_ids = [0, 1], target_weights = [1.0, 2.0]"""
+
 FAULTY = {
     "cycle": (graph("a = Relu(y)  y = Add(x, a)"), "cycle"),
     "dangling_input": (graph("y = Add(x, nowhere)"), "'nowhere' is not an input"),
@@ -78,6 +84,17 @@ FAULTY = {
     "output_over_weight": (graph("w = Relu(x)  y = Abs(w)", w=random(3)), "'w'"),
     "duplicate_input": (graph("y = Relu(x)", "float[2] x, float[3] x"), "two inputs"),
     "missing_operand": (graph("y = Add(x)"), "node 'y' (Add)"),
+    "recurrence_without_weights": (
+        graph('y = RNN(x, "", w)', "float[1, 2, 3] x", w=random(1, 4, 4)),
+        "input number 1 is missing",
+    ),
+    "grid_without_size": (graph("y = AffineGrid(x, w)", "float[1, 2, 3] x", w=np.int64([])), "axis of space"),
+    "overflowing_batch_axes": (graph(f"y = GatherND<batch_dims = {2**63 - 1}>(x, w)", w=np.int64([[0]])), "do not fit"),
+    "far_ngram_column": (
+        graph(f"y = TfIdfVectorizer<{ONE_WORD}, ngram_indexes = [{2**63 - 1}]>(x)", "int64[2] x"),
+        "limit",
+    ),
+    "countless_targets": (graph(f"y = ai.onnx.ml.TreeEnsembleRegressor<{ONE_LEAF}, n_targets = {2**31}>(x)"), "limit"),
     "attribute_type": (graph("y = Softmax<axis = 0.5>(x)"), "'axis' is FLOAT, not INT"),
     "attribute_missing": (graph("y = Concat(x, x)"), "'axis' is missing"),
     "axis_out_of_range": (graph("y = Softmax<axis = 2>(x)"), "axis 2"),

@@ -21,6 +21,8 @@ const std::string& label(const onnx::NodeProto& node) {
     throw NeedsConstant(message(error), error.inputs);
   } catch (const StatusError& error) {
     throw StatusError(error.status, message(error));
+  } catch (const std::bad_alloc&) {
+    throw Error(text("{}: out of memory", describe(node)));
   } catch (const std::exception& error) {
     throw Error(message(error));
   }

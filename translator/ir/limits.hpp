@@ -17,6 +17,8 @@ constexpr int64_t run_time_parts = 1024;
 /// A larger result is computed at run time even if its operands are constant.
 constexpr int64_t folded_bytes = int64_t{1} << 30;
 constexpr int64_t folded_multiply_adds = int64_t{1} << 31;
+/// In a table that is dense though the file lists only a few of its entries.
+constexpr int64_t table_entries = int64_t{1} << 26;
 /// All that folding may make while importing: a fixed amount, and more for a file with many weights.
 constexpr int64_t folding_allowance = int64_t{5} << 28;
 constexpr int64_t folding_per_weight_byte = 8;

@@ -62,7 +62,6 @@ std::vector<std::vector<MapProgram>> activations(const Call& c, const std::vecto
 /// `x` is [steps, batch, features].
 Recurrence operands_of(const Call& c, const Recurrent& layer, Value x, int64_t direction, int64_t directions) {
   const auto part = [&](size_t input, int64_t axis = 0) {
-    if (!c.has_input(input)) return Value{};
     require_equal(
         c.graph(), c[input].dim(axis), directions,
         text("input {} is {}, which does not fit {} direction(s)", input, to_string(c[input].shape()), directions));
@@ -77,7 +76,7 @@ Recurrence operands_of(const Call& c, const Recurrent& layer, Value x, int64_t d
   Recurrence operands{matmul(x, transpose(part(1), {1, 0})), transpose(part(2), {1, 0}), initial(5)};
   if (layer.has_memory()) {
     operands.memory = initial(6);
-    operands.extra = part(7);
+    if (c.has_input(7)) operands.extra = part(7);
   }
   if (c.has_input(3)) {
     const Dim width = hidden * gate_count(layer.cell);

@@ -56,6 +56,7 @@ Value grid_sample(Call& c) {
 Value affine_grid(Call& c) {
   const Value theta = c[0];
   const int64_t axes = c.axis_list_length(1) - 2;
+  if (axes < 1) fail("its size must give a batch, channels and at least one axis of space");
   Shape shape(axes + 2, 1);
   shape[0] = theta.dim(0);
   shape.back() = axes;

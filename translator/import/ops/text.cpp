@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "import/scores.hpp"
+#include "ir/limits.hpp"
 #include "ir/primitives/lookup.hpp"
 #include "ir/primitives/selection.hpp"
 
@@ -85,7 +86,10 @@ Value tf_idf_vectorizer(const Call& c) {
   const Tensor pool = typed_list(c, "pool");
   const Tensor positions = Tensor::of_integers(axis_range(0, pool.count() + 1));
   const Ints indexes = c.integers("ngram_indexes");
-  const int64_t columns = indexes.empty() ? 0 : std::ranges::max(indexes) + 1;
+  const int64_t last_column = indexes.empty() ? -1 : std::ranges::max(indexes);
+  if (last_column >= limits::table_entries)
+    fail("'ngram_indexes' has the column {}, and the limit is {}", last_column, limits::table_entries);
+  const int64_t columns = last_column + 1;
   Value counts = count_ngrams(look_up(with_rank(c[0], 2), pool, positions),
                               read_ngrams(c, look_up(c.constant(pool), pool, positions).constant()->integers()),
                               positions.count(), columns, std::max<int64_t>(c.integer("max_skip_count"), 0));

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "ingot/kernels/forest.hpp"
+#include "ir/limits.hpp"
 #include "ir/primitives/forest_forks.hpp"
 
 namespace ingot::translator {
@@ -101,6 +102,8 @@ Tensor fill_leaves(std::vector<Fork>& forks, const Ensemble& ensemble, int64_t w
   auto next = scores.begin();
   for (int64_t leaf = 0; leaf < std::ssize(forks); ++leaf) {
     if (!forks[leaf].is_leaf()) continue;
+    if (width > limits::table_entries + std::ssize(scores) - std::ssize(table))
+      fail("with {} targets, its leaves have more unlisted scores than the limit of {}", width, limits::table_entries);
     row.assign(width, identity);
     for (; next != scores.end() && next->leaf <= leaf; ++next) {
       if (next->leaf < leaf) continue;

@@ -113,11 +113,12 @@ Value flatten_indices(Value coordinates, const Shape& shape) {
 }
 
 Value gather_nd(Value x, Value coordinates, int64_t batch_axes) {
-  const int64_t last = batch_axes + coordinates.dim(-1).value();
-  if (batch_axes < 0 || batch_axes >= coordinates.rank() || last > x.rank()) {
+  const int64_t depth = coordinates.dim(-1).value();
+  if (batch_axes < 0 || batch_axes >= coordinates.rank() || depth > x.rank() - batch_axes) {
     fail(Status::shape_mismatch, "indices of {} with {} batch axes do not fit {}", to_string(coordinates.shape()),
          batch_axes, to_string(x.shape()));
   }
+  const int64_t last = batch_axes + depth;
   const Shape indexed(x.shape().begin() + batch_axes, x.shape().begin() + last);
   Shape rows(x.shape().begin() + last, x.shape().end());
   rows.insert(rows.begin(), element_count(x.shape(), 0, last));
