@@ -239,6 +239,17 @@ test_loops = batch(
             "scan_input_axes = [-1, 0], scan_input_directions = [0, 1], "
             "scan_output_axes = [0, 1], scan_output_directions = [1, 0]",
         ),
+        "scan_of_an_empty_constant": case(
+            parse(
+                """g (float[2] h) => (float[2] last) {
+                    last = Scan(h, rows) <num_scan_inputs = 1,
+                        body = s (float[2] old, float[2] row) => (float[2] new) { new = Add(old, row) }>
+                }""",
+                rows=random(0, 2),
+            ),
+            inputs={"h": random(2)},
+            expected=[random(2)],
+        ),
         "scan_of_opset_8": case(
             parse(
                 """g (int64[2] lengths, float[2, 3] h, float[2, 4, 3] x) => (float[2, 3] last, float[2, 4, 3] y) {

@@ -4,7 +4,7 @@
 
 #include "ir/builder.hpp"
 #include "ir/primitives/attention.hpp"
-#include "ir/primitives/lines.hpp"
+#include "ir/primitives/indexing.hpp"
 #include "ir/primitives/matmul.hpp"
 #include "ir/primitives/reduce.hpp"
 #include "ir/primitives/softmax.hpp"
@@ -18,8 +18,8 @@ Attended attend_in_steps(MultiHead p) {
   const Value capped = p.softcap > 0 ? tanh(scaled / p.softcap) * p.softcap : scaled;
   if (p.causal_offset) {
     Graph& graph = scaled.graph();
-    const Value last_visible = unsqueeze(counting(graph, scaled.dim(-2)), {1}) + size_scalar(graph, *p.causal_offset);
-    p.hide_unless(counting(graph, scaled.dim(-1)) <= last_visible, -HUGE_VAL);
+    const Value last_visible = unsqueeze(iota(graph, scaled.dim(-2)), {1}) + size_scalar(graph, *p.causal_offset);
+    p.hide_unless(iota(graph, scaled.dim(-1)) <= last_visible, -HUGE_VAL);
   }
   const Value masked = p.bias ? capped + p.bias : capped;
   Value weights = softmax(masked, -1);

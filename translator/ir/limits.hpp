@@ -19,6 +19,8 @@ constexpr int64_t folded_bytes = int64_t{1} << 30;
 constexpr int64_t folded_multiply_adds = int64_t{1} << 31;
 /// In a table that is dense though the file lists only a few of its entries.
 constexpr int64_t table_entries = int64_t{1} << 26;
+/// The tables of a transform grow with its length.
+constexpr int64_t fourier_length = int64_t{1} << 24;
 /// All that folding may make while importing: a fixed amount, and more for a file with many weights.
 constexpr int64_t folding_allowance = int64_t{5} << 28;
 constexpr int64_t folding_per_weight_byte = 8;

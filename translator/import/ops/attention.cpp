@@ -3,7 +3,7 @@
 
 #include "import/call.hpp"
 #include "import/heads.hpp"
-#include "ir/primitives/lines.hpp"
+#include "ir/primitives/indexing.hpp"
 #include "ir/primitives/matmul.hpp"
 
 namespace ingot::translator {
@@ -22,7 +22,7 @@ void remember(MultiHead& problem, Value past_keys, Value past_values, bool causa
 
 /// Whether each key comes before its sequence's entry in `ends`, as [batch, 1, 1, keys].
 Value before(const MultiHead& problem, Value ends) {
-  return counting(ends.graph(), problem.keys.dim(2)) < unsqueeze(cast(ends, DType::i64), {1, 2, 3});
+  return iota(ends.graph(), problem.keys.dim(2)) < unsqueeze(cast(ends, DType::i64), {1, 2, 3});
 }
 
 void add_onnx_mask(const Call& c, MultiHead& problem) {
@@ -139,7 +139,7 @@ Value microsoft_rotary_embedding(const Call& c) {
   const int64_t given = c.integer("num_heads", 0);
   const int64_t heads = given != 0 ? given : floor_div(c[0].dim(-1), c[2].dim(-1) * 2).value();
   // A single position is that of the first token.
-  const Value positions = c[1].rank() <= 1 ? c[1] + counting(c.graph(), c[0].dim(-2)) : c[1];
+  const Value positions = c[1].rank() <= 1 ? c[1] + iota(c.graph(), c[0].dim(-2)) : c[1];
   return rotary_embedding(c, heads, c[2], c[3], positions);
 }
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "import/call.hpp"
-#include "ir/primitives/lines.hpp"
+#include "ir/primitives/indexing.hpp"
 #include "ir/primitives/normalize.hpp"
 #include "ir/primitives/reduce.hpp"
 
@@ -85,7 +85,7 @@ Values skip_normalization(const Call& c, Norm kind) {
 }
 
 Values embed_normalization(const Call& c) {
-  const Value positions = c.has_input(8) ? c[8] : counting(c.graph(), c[0].dim(1));
+  const Value positions = c.has_input(8) ? c[8] : iota(c.graph(), c[0].dim(1));
   Value sum = gather(c[2], c[0], 0) + gather(c[3], positions, 0);
   if (c.has_input(1)) sum = sum + gather(c[4], c[1], 0);
   const Value lengths = c.has_input(7) ? reduce(cast(equal(c[7], 1), DType::i32), Fold::sum, {1}, false)

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "import/call.hpp"
-#include "ir/primitives/lines.hpp"
+#include "ir/primitives/indexing.hpp"
 #include "ir/primitives/softmax.hpp"
 
 namespace ingot::translator {
@@ -41,7 +41,7 @@ Value position_of(const Call& c, Fold fold) {
 }
 
 Value hardmax(Value x, int64_t axis) {
-  const Value positions = unsqueeze(counting(x.graph(), x.dim(axis)), axis_range(1, x.rank() - axis));
+  const Value positions = unsqueeze(iota(x.graph(), x.dim(axis)), axis_range(1, x.rank() - axis));
   return cast(equal(positions, arg_reduce(x, Fold::max, axis)), x.dtype());
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "import/scores.hpp"
+#include "ir/limits.hpp"
 #include "ir/primitives/forest.hpp"
 
 namespace ingot::translator {
@@ -165,6 +166,8 @@ Ensemble read_lists(const Call& c) {
 Value scores_of(const Call& c, Ensemble ensemble, int64_t aggregate) {
   using enum Ensemble::Combine;
   if (aggregate < 0 || aggregate > 3) fail("the aggregate_function is unknown");
+  if (ensemble.targets > limits::table_entries)
+    fail("it has {} targets, and the limit is {}", ensemble.targets, limits::table_entries);
   ensemble.combine = std::array{sum, sum, min, max}[aggregate];
   Value scores = forest(feature_rows(c, c[0].dtype() == DType::f64 ? DType::f64 : DType::f32), ensemble);
   if (aggregate == 0) scores = scores / static_cast<double>(ensemble.roots.size());

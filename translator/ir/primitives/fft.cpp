@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "ir/builder.hpp"
+#include "ir/limits.hpp"
 #include "ir/primitives/kernel_call.hpp"
 #include "ir/primitives/pad.hpp"
 #include "ir/primitives/view.hpp"
@@ -119,6 +120,10 @@ Value direct_fft(Value lines, int64_t bins) {
 Value chirp_fft(Value lines, int64_t bins) {
   const int64_t length = lines.dim(1).value();
   const auto padded = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(2 * length - 1)));
+  if (padded > limits::fourier_length) {
+    fail("a Fourier transform has {} samples, and the limit is {} for lengths with a large prime factor", length,
+         limits::fourier_length / 2);
+  }
   std::vector<Number> chirp(length);
   std::vector<Number> filter(padded);
   for (int64_t k = 0; k < length; ++k) {
@@ -138,6 +143,8 @@ Value fft(Value x, bool one_sided) {
     fail("a signal is floating-point and has a last axis of 1 or 2, but this one is {}", to_string(x.type()));
   const int64_t length = x.dim(-2).value();
   if (length < 1) fail("a Fourier transform needs at least one sample");
+  if (length > limits::fourier_length)
+    fail("a Fourier transform has {} samples, and the limit is {}", length, limits::fourier_length);
   const int64_t bins = one_sided ? length / 2 + 1 : length;
   const Value lines = reshape(x, {element_count(x.shape(), 0, x.rank() - 2), length, x.dim(-1)});
 

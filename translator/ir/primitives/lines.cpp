@@ -31,8 +31,4 @@ bool suits_vectors(const Layout& layout) {
   return true;
 }
 
-Value counting(Graph& graph, const Dim& length) {
-  return slice(graph.add_constant(Tensor::of_integers(axis_range(0, length.upper()))), 0, 0, length);
-}
-
 } // namespace ingot::translator

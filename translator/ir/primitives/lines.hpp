@@ -19,7 +19,4 @@ Ints permuted_axes(const Ints& axes, const Ints& order);
 /// Whether a kernel that runs vectors along the innermost axis reads or writes this layout at full speed.
 bool suits_vectors(const Layout& layout);
 
-/// The positions along a line, as int64: 0, 1, ..., length - 1.
-Value counting(Graph& graph, const Dim& length);
-
 } // namespace ingot::translator

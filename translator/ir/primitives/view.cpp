@@ -11,6 +11,8 @@ std::vector<Type> ViewPrimitive::infer(const std::vector<Type>& inputs) const {
 
 void ViewPrimitive::evaluate(Evaluation& evaluation) const {
   const Tensor& operand = evaluation.inputs[0];
+  // The body of a loop that never runs may take a row of an empty constant.
+  if (operand.count() == 0) return;
   Tensor& result = evaluation.outputs[0];
   const Layout layout = apply(Layout::dense(to_shape(operand.sizes()))).value();
   if (layout.is_dense() && result.count() == operand.count()) {
