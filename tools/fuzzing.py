@@ -3,6 +3,7 @@
 import argparse
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 from tools.environment import ROOT, install_libraries
@@ -12,6 +13,8 @@ from tools.tidy import host_flags
 FUZZ = BUILD / "fuzz"
 COMPILERS = ENVIRONMENT / "fuzz"
 SANITIZERS = "-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
+# A model may ask for as much folding as the limits allow, and the sanitizers slow that down many times.
+RESOURCES = ["-timeout=120", "-rss_limit_mb=8000"]
 
 
 def run_script(name: str, *arguments: str | Path) -> None:
@@ -38,16 +41,22 @@ def run_fuzzer(name: str, minutes: float, arguments: list[str]) -> None:
         corpus.mkdir()
         if name == "importer":
             run_script("seeds.py", corpus)
-    # A model may ask for as much folding as the limits allow, and the sanitizers slow that down many times.
-    limits = ["-max_len=16384", "-timeout=120", "-rss_limit_mb=8000", f"-max_total_time={round(minutes * 60)}"]
+    limits = ["-max_len=16384", *RESOURCES, f"-max_total_time={round(minutes * 60)}"]
     run(program, corpus, f"-artifact_prefix={FUZZ}/{name}_", "-print_final_stats=1", *limits, *arguments)
+
+
+def run_damaged_nodes(arguments: list[str]) -> None:
+    program = build_fuzzer("importer")
+    with tempfile.TemporaryDirectory() as models:
+        run_script("damaged_nodes.py", models)
+        run(program, models, "-runs=0", f"-artifact_prefix={FUZZ}/damaged_", *RESOURCES, *arguments)
 
 
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(
         prog="./dev fuzz", epilog="Other options go to tests/fuzz/differential.py, or to libFuzzer."
     )
-    targets = ["graphs", "importer", "weight_file"]
+    targets = ["graphs", "damaged_nodes", "importer", "weight_file"]
     parser.add_argument("target", nargs="?", choices=targets, help="all in turn without one")
     parser.add_argument("--minutes", type=float, default=20, help="for each libFuzzer program")
     options, rest = parser.parse_known_args(arguments)
@@ -55,5 +64,7 @@ def main(arguments: list[str]) -> None:
         if target == "graphs":
             build("ingot")
             run_script("differential.py", *rest)
+        elif target == "damaged_nodes":
+            run_damaged_nodes(rest)
         else:
             run_fuzzer(target, options.minutes, rest)
