@@ -29,7 +29,8 @@ def build_fuzzer(name: str) -> Path:
     tree = FUZZ / "tree"
     if not (tree / "build.ninja").exists():
         compiler = f"-DCMAKE_CXX_COMPILER={COMPILERS / 'bin' / 'clang++-22'}"
-        flags = f"-DCMAKE_CXX_FLAGS={' '.join(host_flags())} -gline-tables-only {SANITIZERS}"
+        # Otherwise clang reaches the C++ library through the link /lib, where Ninja misses it and rebuilds everything.
+        flags = f"-DCMAKE_CXX_FLAGS={' '.join(host_flags())} --gcc-toolchain=/usr -gline-tables-only {SANITIZERS}"
         run(TOOLS / "cmake", "--preset", "dev", "-B", tree, "--log-level=WARNING", compiler, flags)
     run(TOOLS / "cmake", "--build", tree, "--parallel", str(JOBS), "--target", f"fuzz_{name}")
     return tree / "tests" / "fuzz" / f"fuzz_{name}"
