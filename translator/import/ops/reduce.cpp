@@ -41,7 +41,7 @@ Value position_of(const Call& c, Fold fold) {
 }
 
 Value hardmax(Value x, int64_t axis) {
-  const Value positions = unsqueeze(iota(x.graph(), x.dim(axis)), axis_range(1, x.rank() - axis));
+  const Value positions = iota_along(x.graph(), x.dim(axis), axis, x.rank());
   return cast(equal(positions, arg_reduce(x, Fold::max, axis)), x.dtype());
 }
 
