@@ -1,7 +1,5 @@
 #include "cli/depfile.hpp"
 
-#include "import/external_files.hpp"
-
 namespace ingot::cli {
 namespace fs = std::filesystem;
 namespace {
@@ -22,16 +20,8 @@ std::string make_word(const std::string& path) {
 } // namespace
 
 std::string depfile(const std::string& target, const Source& source, const ModelFlags& flags) {
-  std::set<fs::path> files = external_files(source);
-  files.insert(source.path);
-  files.insert(flags.options.custom_operator_files.begin(), flags.options.custom_operator_files.end());
-  for (const std::string& word : flags.constants) files.insert(split_assignment(word, declared_inputs(source)).second);
-
   std::string rule = make_word(target) + ":";
-  for (const fs::path& file : files) {
-    std::error_code is_no_path;
-    if (fs::is_regular_file(file, is_no_path)) rule += " \\\n  " + make_word(fs::absolute(file).string());
-  }
+  for (const fs::path& file : flags.files_read(source)) rule += " \\\n  " + make_word(fs::absolute(file).string());
   return rule + "\n";
 }
 

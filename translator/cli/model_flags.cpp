@@ -6,7 +6,10 @@
 
 #include "cli/constant_value.hpp"
 #include "cli/terminal.hpp"
+#include "import/custom/declarations.hpp"
+#include "import/external_files.hpp"
 #include "passes/passes.hpp"
+#include "support/files.hpp"
 
 namespace ingot::cli {
 namespace {
@@ -129,7 +132,24 @@ Options ModelFlags::options_for(const Source& source) const {
       fail("--const {}: {}", shell_word(word), error.what());
     }
   }
+  for (const std::filesystem::path& file : files_read(source)) protect(file, "a file that the translation reads");
+  for (const std::string& file : options.custom_operator_files) {
+    if (!std::filesystem::is_regular_file(file)) continue; // A pipe can be read only once.
+    for (const auto& header : custom_operator_headers(file)) protect(header, "the header of a custom operator");
+  }
   return complete;
+}
+
+std::set<std::filesystem::path> ModelFlags::files_read(const Source& source) const {
+  std::set<std::filesystem::path> files = external_files(source);
+  files.insert(source.path);
+  files.insert(options.custom_operator_files.begin(), options.custom_operator_files.end());
+  for (const std::string& word : constants) files.insert(split_assignment(word, declared_inputs(source)).second);
+  std::erase_if(files, [](const std::filesystem::path& file) {
+    std::error_code is_no_path;
+    return !std::filesystem::is_regular_file(file, is_no_path);
+  });
+  return files;
 }
 
 void print_remarks(const Model& model) {

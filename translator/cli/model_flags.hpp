@@ -1,6 +1,8 @@
 // The flags that say how a model is translated, which every command takes.
 #pragma once
 
+#include <set>
+
 #include "cli/command.hpp"
 #include "import/import.hpp"
 
@@ -12,7 +14,10 @@ struct ModelFlags {
   std::vector<std::string> constants;
 
   Flags flags();
+  /// Also protects the files that a translation reads from being written over.
   Options options_for(const Source& source) const;
+  /// The model, its external data, and the files that these flags name.
+  std::set<std::filesystem::path> files_read(const Source& source) const;
 };
 
 /// Splits INPUT=VALUE after the name of one of these inputs, or else at the last '='.

@@ -6,7 +6,11 @@
 #include <cstdlib>
 #include <cstring>
 #include <list>
+#include <map>
 #include <memory>
+#include <optional>
+
+#include <sys/stat.h>
 
 #include "support/error.hpp"
 
@@ -29,6 +33,23 @@ template <class Consume> void read_pieces(const fs::path& path, Consume consume)
   }
   if (std::ferror(file.get())) fail("cannot read {}: {}", path.string(), std::strerror(errno));
 }
+
+/// What all paths and links to one file have in common.
+using FileIdentity = std::pair<dev_t, ino_t>;
+
+std::optional<FileIdentity> identify(const fs::path& path) {
+  struct stat facts {};
+  if (stat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode)) return std::nullopt;
+  return FileIdentity{facts.st_dev, facts.st_ino};
+}
+
+std::map<FileIdentity, std::string>& protected_roles() {
+  static std::map<FileIdentity, std::string> roles;
+  return roles;
+}
+
+/// The file that a write to `path` reaches, once missing folders are made.
+fs::path destination_of(const fs::path& path) { return fs::weakly_canonical(fs::weakly_canonical(fs::absolute(path))); }
 
 bool is_unchanged(const FileToWrite& file) {
   std::error_code missing;
@@ -56,7 +77,7 @@ public:
   DeferredInterrupts() {
     sigset_t signals;
     sigemptyset(&signals);
-    for (const int signal : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&signals, signal);
+    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&signals, signal);
     pthread_sigmask(SIG_BLOCK, &signals, &before_);
   }
   DeferredInterrupts(const DeferredInterrupts&) = delete;
@@ -71,7 +92,7 @@ private:
 class Draft {
 public:
   explicit Draft(const FileToWrite& file)
-      : destination_(fs::weakly_canonical(fs::absolute(file.path))), folder_(destination_.parent_path()) {
+      : destination_(destination_of(file.path)), folder_(destination_.parent_path()) {
     write_to(folder_.path() / "draft", file);
   }
 
@@ -93,6 +114,16 @@ std::string read_file(const fs::path& path) {
   return contents;
 }
 
+void protect(const fs::path& path, const std::string& role) {
+  if (const auto identity = identify(path)) protected_roles().emplace(*identity, role);
+}
+
+void require_unprotected(const fs::path& path) {
+  const auto identity = identify(destination_of(path));
+  if (identity && protected_roles().contains(*identity))
+    fail("will not replace {}: it is {}; write to another place", path.string(), protected_roles().at(*identity));
+}
+
 void write_files(const std::vector<FileToWrite>& files) {
   std::vector<const FileToWrite*> changed;
   for (const FileToWrite& file : files) {
@@ -100,6 +131,7 @@ void write_files(const std::vector<FileToWrite>& files) {
     if (fs::is_other(file.path)) {
       write_to(file.path, file); // A pipe or a device cannot be replaced.
     } else if (!is_unchanged(file)) {
+      require_unprotected(file.path);
       changed.push_back(&file);
     }
   }

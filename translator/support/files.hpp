@@ -10,6 +10,13 @@ namespace ingot::translator {
 
 std::string read_file(const std::filesystem::path& path);
 
+/// From now on this process does not replace the file, under any of its names. `role` ends the sentence "it is ...".
+/// Does nothing if there is no such file.
+void protect(const std::filesystem::path& path, const std::string& role);
+/// Fails for a protected file. write_files() asks this itself; ask before a file is removed or another program writes
+/// it.
+void require_unprotected(const std::filesystem::path& path);
+
 struct FileToWrite {
   std::filesystem::path path;
   std::string_view contents;

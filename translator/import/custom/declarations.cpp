@@ -144,4 +144,13 @@ CustomRules read_custom_operators(const std::vector<std::string>& files) {
   return rules;
 }
 
+std::vector<std::filesystem::path> custom_operator_headers(const std::filesystem::path& file) {
+  read_custom_operators({file}); // Refuses a malformed file.
+  const Json root = Json::parse(read_file(file));
+  std::vector<std::filesystem::path> headers;
+  for (const Json& entry : root.at("operators"))
+    headers.push_back(file.parent_path() / entry.at("header").get<std::string>());
+  return headers;
+}
+
 } // namespace ingot::translator
