@@ -22,7 +22,7 @@ from ingot._command import Error, ModelSource, Options, execute, program, transl
 ALIGNMENT = 64
 STATUS_NAMES = (
     *("ok", "wrong_size", "size_out_of_range", "bound_exceeded", "shape_mismatch"),
-    *("index_out_of_range", "division_by_zero", "invalid_value", "bad_weights"),
+    *("index_out_of_range", "division_by_zero", "invalid_value", "bad_weights", "overlap", "state_mismatch"),
 )
 STRING = np.dtype("S128")
 SPECIAL_TYPES = {"string": STRING.str, "int4": "int8", "uint4": "uint8", "int2": "int8", "uint2": "uint8"}

@@ -22,10 +22,13 @@ struct Port {
   Type type;
   Part part = Part::tensor;
   std::optional<PortQuantization> quantization{};
-  /// What a carried input holds after a reset, if not zeros.
+  /// The value that the user or the file gives a carried input after a reset, at the smallest sizes.
   std::optional<Tensor> initial{};
   /// The keys of the maps that ONNX has in place of the rows of this output.
   std::optional<Tensor> labels{};
+  /// Elements that, repeated, are right for a carried input after a reset at any sizes. Without them it holds
+  /// `initial`, or else zeros.
+  std::optional<Tensor> fill{};
 };
 
 /// A node of a quantised model that computes in floating point.

@@ -190,6 +190,8 @@ std::string status_name(Status status) {
   case Status::division_by_zero: return "division_by_zero";
   case Status::invalid_value: return "invalid_value";
   case Status::bad_weights: return "bad_weights";
+  case Status::overlap: return "overlap";
+  case Status::state_mismatch: return "state_mismatch";
   default: return text("{}", int(status));
   }
 }

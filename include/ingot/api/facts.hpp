@@ -63,6 +63,8 @@ INGOT_INLINE constexpr const char* describe(Status status) {
   case Status::division_by_zero: return "an integer was divided by zero";
   case Status::invalid_value: return "an operand has a value that its operator forbids";
   case Status::bad_weights: return "the weights are damaged or belong to another model";
+  case Status::overlap: return "an output, the state or the workspace overlaps another argument";
+  case Status::state_mismatch: return "the state holds values for other sizes, and needs a reset";
   }
   return "unknown status";
 }

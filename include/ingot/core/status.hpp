@@ -13,12 +13,17 @@ enum class [[nodiscard]] Status : int{
     division_by_zero = 6,   ///< An integer was divided by zero.
     invalid_value = 7,      ///< Another operand has a value that its operator forbids.
     bad_weights = 8,        ///< A weight file is damaged, or belongs to another model.
+    overlap = 9,            ///< An output, the state or the workspace shares memory with another argument.
+    state_mismatch = 10,    ///< The state holds values for other sizes than those of this run.
 };
+
+/// For source files in which `Status` is a macro, as it is after Xlib.h.
+using StatusCode = Status;
 
 } // namespace ingot
 
 /// Returns from the enclosing function unless the call gives Status::ok.
 #define INGOT_TRY(...)                                                                                                 \
   do {                                                                                                                 \
-    if (const ::ingot::Status ingot_status = (__VA_ARGS__); ingot_status != ::ingot::Status::ok) return ingot_status;  \
+    if (const ::ingot::StatusCode status_ = (__VA_ARGS__); status_ != ::ingot::StatusCode::ok) return status_;         \
   } while (false)

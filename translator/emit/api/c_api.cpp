@@ -18,8 +18,10 @@ constexpr const char* status_names[] = {"OK",
                                         "INDEX_OUT_OF_RANGE",
                                         "DIVISION_BY_ZERO",
                                         "INVALID_VALUE",
-                                        "BAD_WEIGHTS"};
-static_assert(std::size(status_names) == size_t(Status::bad_weights) + 1);
+                                        "BAD_WEIGHTS",
+                                        "OVERLAP",
+                                        "STATE_MISMATCH"};
+static_assert(std::size(status_names) == size_t(Status::state_mismatch) + 1);
 
 std::vector<ApiTensor> all_tensors(const Interface& api) {
   std::vector<ApiTensor> tensors = api.inputs;
