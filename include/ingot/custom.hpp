@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "ingot/core/config.hpp"
 #include "ingot/core/status.hpp"
 
 namespace ingot {
@@ -17,18 +18,18 @@ template <class T> struct TensorRef {
   ptrdiff_t shape[max_rank];
 
   /// A negative axis counts from the end.
-  constexpr ptrdiff_t extent(int axis) const { return shape[axis < 0 ? axis + rank : axis]; }
+  INGOT_ABI_TAG constexpr ptrdiff_t extent(int axis) const { return shape[axis < 0 ? axis + rank : axis]; }
 
   /// The number of elements.
-  constexpr ptrdiff_t size() const {
+  INGOT_ABI_TAG constexpr ptrdiff_t size() const {
     ptrdiff_t count = 1;
     for (int axis = 0; axis < rank; ++axis) count *= shape[axis];
     return count;
   }
 
-  constexpr T& operator[](ptrdiff_t position) const { return data[position]; }
-  constexpr T* begin() const { return data; }
-  constexpr T* end() const { return data + size(); }
+  INGOT_ABI_TAG constexpr T& operator[](ptrdiff_t position) const { return data[position]; }
+  INGOT_ABI_TAG constexpr T* begin() const { return data; }
+  INGOT_ABI_TAG constexpr T* end() const { return data + size(); }
 };
 
 } // namespace ingot

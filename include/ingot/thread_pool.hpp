@@ -17,7 +17,7 @@ class ThreadPool {
 public:
   /// `threads` counts the caller, which works too. An idle worker polls for `patience` before it sleeps, since waking
   /// it takes longer than many layers do.
-  explicit ThreadPool(int threads, std::chrono::microseconds patience = std::chrono::milliseconds(1))
+  INGOT_ABI_TAG explicit ThreadPool(int threads, std::chrono::microseconds patience = std::chrono::milliseconds(1))
       : patience_(patience), shares_(threads > 1 ? threads : 1) {
     workers_.reserve(shares_.size() - 1);
     for (int worker = 1; worker < size(); ++worker) workers_.emplace_back([this, worker] { serve(worker); });
@@ -26,21 +26,21 @@ public:
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
-  ~ThreadPool() {
+  INGOT_ABI_TAG ~ThreadPool() {
     stopping_ = true;
     announce();
     for (std::thread& worker : workers_) worker.join();
   }
 
-  int size() const { return int(shares_.size()); }
+  INGOT_ABI_TAG int size() const { return int(shares_.size()); }
 
-  Executor executor() {
+  INGOT_ABI_TAG Executor executor() {
     const auto run = [](void* pool, int count, Task task, void* argument) {
       static_cast<ThreadPool*>(pool)->run(count, task, argument);
     };
     return {run, this};
   }
-  operator Executor() { return executor(); }
+  INGOT_ABI_TAG operator Executor() { return executor(); }
 
 private:
   using Task = void (*)(void* argument, int index);
@@ -51,7 +51,7 @@ private:
     int end = 0;
   };
 
-  void run(int count, Task task, void* argument) {
+  INGOT_ABI_TAG void run(int count, Task task, void* argument) {
     if (workers_.empty() || busy_.exchange(true)) {
       for (int index = 0; index < count; ++index) task(argument, index);
       return;
@@ -74,14 +74,14 @@ private:
   }
 
   /// Runs the thread's own share, then what is left of the others'.
-  void work(int thread) {
+  INGOT_ABI_TAG void work(int thread) {
     for (int turn = 0; turn < size(); ++turn) {
       Share& share = shares_[(thread + turn) % size()];
       for (int index = share.next++; index < share.end; index = share.next++) task_(argument_, index);
     }
   }
 
-  void serve(int worker) {
+  INGOT_ABI_TAG void serve(int worker) {
     for (unsigned seen = 0;;) {
       seen = await_round_after(seen);
       if (stopping_) return;
@@ -91,14 +91,14 @@ private:
     }
   }
 
-  void announce() {
+  INGOT_ABI_TAG void announce() {
     ++round_;
     if (sleepers_ == 0) return;
     const std::lock_guard<std::mutex> lock(mutex_);
     wake_.notify_all();
   }
 
-  unsigned await_round_after(unsigned seen) {
+  INGOT_ABI_TAG unsigned await_round_after(unsigned seen) {
     const auto bedtime = std::chrono::steady_clock::now() + patience_;
     for (unsigned polls = 1; round_ == seen; ++polls) {
       if (polls % polls_per_yield != 0) continue;

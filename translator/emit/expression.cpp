@@ -50,7 +50,7 @@ std::optional<Expression> with_operator(MapOp op, const Arguments& x) {
 
 std::string literal(const Tensor& value) {
   const DType dtype = value.dtype();
-  std::string element = element_literal(value, 0);
+  std::string element = element_expression(value, 0);
   if (dtype == DType::f32 || dtype == DType::boolean || element.starts_with(cpp_name(dtype))) return element;
   return std::string(cpp_name(dtype)) + (element.starts_with('{') ? element : "{" + element + "}");
 }

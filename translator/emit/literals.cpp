@@ -51,6 +51,16 @@ std::string element_literal(const Tensor& tensor, int64_t index) {
   }
 }
 
+std::string element_expression(const Tensor& tensor, int64_t index) {
+  const DType dtype = tensor.dtype();
+  if ((dtype != DType::f32 && dtype != DType::f64) || std::isfinite(tensor.real(index))) {
+    return element_literal(tensor, index);
+  }
+  const double value = tensor.real(index);
+  return text("{}scalar::{}<{}>()", value < 0 ? "-" : "", std::isnan(value) ? "quiet_nan" : "infinity",
+              cpp_name(dtype));
+}
+
 std::string string_literal(std::string_view bytes) {
   std::string result = "\"";
   for (const char c : bytes) {

@@ -11,6 +11,8 @@ std::string float_literal(float value);
 std::string double_literal(double value);
 /// One element, for an initialiser of cpp_name(dtype).
 std::string element_literal(const Tensor& tensor, int64_t index);
+/// The same for an operand in a layer, where -ffast-math must not see an infinity or a NaN.
+std::string element_expression(const Tensor& tensor, int64_t index);
 /// In double quotes, and plain ASCII whatever the bytes are.
 std::string string_literal(std::string_view bytes);
 /// "Status::shape_mismatch"

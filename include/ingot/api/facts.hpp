@@ -25,7 +25,7 @@ struct SizeInfo {
   int64_t min;
   int64_t max;
 
-  INGOT_INLINE constexpr bool allows(int64_t size) const { return min <= size && size <= max; }
+  INGOT_ABI_TAG INGOT_INLINE constexpr bool allows(int64_t size) const { return min <= size && size <= max; }
 };
 
 struct Property {
@@ -36,12 +36,12 @@ struct Property {
 template <size_t Count> struct Metadata {
   Property properties[Count > 0 ? Count : 1];
 
-  INGOT_INLINE constexpr size_t size() const { return Count; }
-  INGOT_INLINE constexpr const Property* begin() const { return properties; }
-  INGOT_INLINE constexpr const Property* end() const { return properties + Count; }
+  INGOT_ABI_TAG INGOT_INLINE constexpr size_t size() const { return Count; }
+  INGOT_ABI_TAG INGOT_INLINE constexpr const Property* begin() const { return properties; }
+  INGOT_ABI_TAG INGOT_INLINE constexpr const Property* end() const { return properties + Count; }
 
   /// Null if the model has no such key.
-  INGOT_INLINE constexpr const char* operator[](const char* key) const {
+  INGOT_ABI_TAG INGOT_INLINE constexpr const char* operator[](const char* key) const {
     for (const Property& property : *this) {
       size_t same = 0;
       while (key[same] != '\0' && key[same] == property.key[same]) ++same;
@@ -52,7 +52,7 @@ template <size_t Count> struct Metadata {
 };
 
 /// A few words for a log.
-INGOT_INLINE constexpr const char* describe(Status status) {
+INGOT_ABI_TAG INGOT_INLINE constexpr const char* describe(Status status) {
   switch (status) {
   case Status::ok: return "ok";
   case Status::wrong_size: return "a container has the wrong number of elements";

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "ingot/core/meta.hpp"
+#include "ingot/core/float_types.hpp"
 #include "ingot/core/status.hpp"
 
 namespace ingot {
@@ -16,25 +16,46 @@ template <class T> inline constexpr bool is_signed = T(-1) < T(0);
 /// An unsigned type that holds T and is not promoted to int.
 template <class T> using Wrapping = detail::Conditional<(sizeof(T) > 4), uint64_t, uint32_t>;
 
+/// Hides what the compiler knows of an integer.
+template <class Bits> INGOT_INLINE Bits opaque(Bits bits) {
+#if defined(__GNUC__)
+  __asm__("" : "+r"(bits));
+#endif
+  return bits;
+}
+
+// Under -ffast-math a compiler drops code in which it sees an infinity or a NaN, and folds the tests for them. The
+// processor handles them as ever.
+#if INGOT_FAST_MATH
+template <class T> INGOT_INLINE T infinity() { return T(detail::bit_cast<float>(opaque(detail::float_infinity))); }
+template <class T> INGOT_INLINE T quiet_nan() { return T(detail::bit_cast<float>(opaque(detail::float_nan))); }
+template <class T> INGOT_INLINE bool is_nan(T x) {
+  return is_floating<T> &&
+         (opaque(detail::bit_cast<uint32_t>(float(x))) & ~detail::float_sign) > detail::float_infinity;
+}
+#else
+template <class T> constexpr T infinity() { return T(INFINITY); }
+template <class T> constexpr T quiet_nan() { return T(NAN); }
+template <class T> constexpr bool is_nan(T x) { return is_floating<T> && x != x; } // NOLINT(misc-redundant-expression)
+#endif
+
 /// The ends of T's range; the infinities for floating point.
 template <class T> constexpr T highest() {
   if constexpr (is_floating<T>) {
-    return T(INFINITY);
+    return infinity<T>();
   } else {
     return T(UINT64_MAX >> (64 - 8 * sizeof(T) + (is_signed<T> ? 1 : 0)));
   }
 }
 template <class T> constexpr T lowest() {
   if constexpr (is_floating<T>) {
-    return -T(INFINITY);
+    return -infinity<T>();
   } else if constexpr (is_signed<T>) {
     return T(-highest<T>() - 1);
   } else {
     return T(0);
   }
 }
-
-template <class T> constexpr bool is_nan(T x) { return is_floating<T> && !(x <= highest<T>()); }
 
 template <class T> constexpr T add(T a, T b) {
   using Wide = detail::Conditional<is_floating<T>, T, Wrapping<T>>;

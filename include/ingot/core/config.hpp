@@ -1,6 +1,7 @@
 // The version, and every compiler extension behind a macro with a standard fallback.
 #pragma once
 
+#include "ingot/simd/features.hpp"
 #include "ingot/simd/target.hpp"
 
 #define INGOT_VERSION_MAJOR 0
@@ -8,14 +9,29 @@
 #define INGOT_VERSION_PATCH 0
 #define INGOT_VERSION (INGOT_VERSION_MAJOR * 10000 + INGOT_VERSION_MINOR * 100 + INGOT_VERSION_PATCH)
 
-#define INGOT_DETAIL_JOIN(a, b) a##b
-#define INGOT_JOIN(a, b) INGOT_DETAIL_JOIN(a, b)
-
-// The inline namespace of all code whose body depends on the instruction set, so that builds for
-// several of them can share a program.
-#define INGOT_ABI INGOT_JOIN(v0_1_, INGOT_ISA)
-
+#define INGOT_DETAIL_QUOTE(text) #text
+#define INGOT_QUOTE(text) INGOT_DETAIL_QUOTE(text)
 #define INGOT_PRAGMA(text) _Pragma(#text)
+
+// Whether the compiler may reorder arithmetic, or assume that it meets no infinity or NaN.
+#if (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(__FAST_MATH__) ||                               \
+    defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__)
+#define INGOT_FAST_MATH 1
+#define INGOT_DETAIL_MATH _fast
+#else
+#define INGOT_FAST_MATH 0
+#define INGOT_DETAIL_MATH
+#endif
+
+// The inline namespace of all code, so that builds with different flags can share a program.
+#define INGOT_ABI INGOT_DETAIL_PASTE(v0_1_, INGOT_ISA, INGOT_FEATURES, INGOT_DETAIL_MATH, )
+
+// The same for a function of a type that such builds pass to one another, and that so lies outside the namespace.
+#if defined(__GNUC__)
+#define INGOT_ABI_TAG __attribute__((abi_tag(INGOT_QUOTE(INGOT_ABI))))
+#else
+#define INGOT_ABI_TAG
+#endif
 
 #if defined(__GNUC__)
 #define INGOT_NOINLINE __attribute__((noinline))

@@ -112,19 +112,23 @@ template <class Bits, int ExponentBits, int MantissaBits, int Bias, Specials Kin
   Bits bits;
 
   SmallFloat() = default;
-  INGOT_INLINE explicit SmallFloat(float value) : bits(Bits(Codec::encode(value, false))) {}
-  INGOT_INLINE explicit SmallFloat(double value) : SmallFloat(detail::narrow_to_odd(value)) {}
-  INGOT_INLINE explicit operator float() const { return Codec::decode(bits); }
+  INGOT_ABI_TAG INGOT_INLINE explicit SmallFloat(float value) : bits(Bits(Codec::encode(value, false))) {}
+  INGOT_ABI_TAG INGOT_INLINE explicit SmallFloat(double value) : SmallFloat(detail::narrow_to_odd(value)) {}
+  INGOT_ABI_TAG INGOT_INLINE explicit operator float() const { return Codec::decode(bits); }
 
-  static constexpr SmallFloat from_bits(Bits code) {
+  INGOT_ABI_TAG static constexpr SmallFloat from_bits(Bits code) {
     SmallFloat result{};
     result.bits = code;
     return result;
   }
 
   /// Overflow and infinity give the largest finite number instead.
-  INGOT_INLINE static SmallFloat saturated(float value) { return from_bits(Bits(Codec::encode(value, true))); }
-  INGOT_INLINE static SmallFloat saturated(double value) { return saturated(detail::narrow_to_odd(value)); }
+  INGOT_ABI_TAG INGOT_INLINE static SmallFloat saturated(float value) {
+    return from_bits(Bits(Codec::encode(value, true)));
+  }
+  INGOT_ABI_TAG INGOT_INLINE static SmallFloat saturated(double value) {
+    return saturated(detail::narrow_to_odd(value));
+  }
 
 private:
   using Codec = detail::FloatCodec<ExponentBits, MantissaBits, Bias, Kind>;
@@ -146,7 +150,8 @@ struct Float8E8M0 {
   Float8E8M0() = default;
 
   /// Ignores the sign. Infinity gives NaN, and so does rounding beyond 2^127 unless it saturates.
-  INGOT_INLINE explicit Float8E8M0(float value, PowerRounding rounding = PowerRounding::up, bool saturate = true) {
+  INGOT_ABI_TAG INGOT_INLINE explicit Float8E8M0(float value, PowerRounding rounding = PowerRounding::up,
+                                                 bool saturate = true) {
     constexpr uint32_t half = 1U << (detail::float_mantissa_bits - 1);
     const uint32_t magnitude = detail::bit_cast<uint32_t>(value) & ~detail::float_sign;
     const uint32_t exponent = magnitude >> detail::float_mantissa_bits;
@@ -157,13 +162,13 @@ struct Float8E8M0 {
     bits = uint8_t(goes_up && exponent < (saturate ? 254U : 255U) ? exponent + 1 : exponent);
   }
 
-  INGOT_INLINE explicit operator float() const {
+  INGOT_ABI_TAG INGOT_INLINE explicit operator float() const {
     if (bits == 255) return detail::bit_cast<float>(detail::float_nan);
     if (bits == 0) return detail::bit_cast<float>(uint32_t(1) << (detail::float_mantissa_bits - 1));
     return detail::bit_cast<float>(uint32_t(bits) << detail::float_mantissa_bits);
   }
 
-  static constexpr Float8E8M0 from_bits(uint8_t code) {
+  INGOT_ABI_TAG static constexpr Float8E8M0 from_bits(uint8_t code) {
     Float8E8M0 result{};
     result.bits = code;
     return result;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "ingot/core/config.hpp"
 #include "ingot/core/status.hpp"
 
 namespace ingot {
@@ -13,25 +14,27 @@ struct String {
 
   char text[capacity + 1];
 
-  constexpr const char* c_str() const { return text; }
+  INGOT_ABI_TAG constexpr const char* c_str() const { return text; }
 
   /// Text that lacks its terminating zero ends at the capacity.
-  size_t size() const {
+  INGOT_ABI_TAG size_t size() const {
     const void* end = memchr(text, 0, capacity);
     return end != nullptr ? size_t(static_cast<const char*>(end) - text) : capacity;
   }
 
   /// Gives Status::bound_exceeded, and changes nothing, if the text does not fit.
-  Status assign(const char* bytes, size_t count) {
+  INGOT_ABI_TAG Status assign(const char* bytes, size_t count) {
     if (count > capacity) return Status::bound_exceeded;
     memmove(text, bytes, count);
     memset(text + count, 0, sizeof text - count);
     return Status::ok;
   }
-  Status assign(const char* terminated) { return assign(terminated, strlen(terminated)); }
+  INGOT_ABI_TAG Status assign(const char* terminated) { return assign(terminated, strlen(terminated)); }
 };
 
-inline bool operator==(const String& a, const String& b) { return strncmp(a.text, b.text, String::capacity) == 0; }
-inline bool operator!=(const String& a, const String& b) { return !(a == b); }
+INGOT_ABI_TAG inline bool operator==(const String& a, const String& b) {
+  return strncmp(a.text, b.text, String::capacity) == 0;
+}
+INGOT_ABI_TAG inline bool operator!=(const String& a, const String& b) { return !(a == b); }
 
 } // namespace ingot

@@ -103,7 +103,8 @@ template <int Vectors, class In, class W, class Out> struct LineTiles {
   INGOT_INLINE static void prefetch(const float* input, const float* output, const In& in, Channels channels, W window,
                                     const Out& out) {
     const auto ask = [](const float* start, Index offset) INGOT_INLINE_LAMBDA {
-      simd::prefetch_outer(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(start) + offset * sizeof(float)));
+      simd::prefetch_outer(
+          reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(start) + uintptr_t(offset) * sizeof(float)));
     };
     const Index step = get<0>(window.strides);
     const Index last_line = 2 * step + (get<0>(window.taps) - 1) * get<0>(window.dilations);

@@ -11,7 +11,7 @@ inline namespace INGOT_ABI {
 namespace detail {
 
 /// The running scores of `Vectors` vectors of rows.
-template <class Format, Index Vectors> struct Sweep {
+template <class Format, Index Vectors> struct ForestSweep {
   static constexpr Index rows = Vectors * simd::lanes;
   static constexpr Index width = Format::leaf_width;
   static constexpr uint32_t sign = 0x80000000U;
@@ -95,7 +95,7 @@ INGOT_NOINLINE void swept_forest(const Threads& threads, In x, Columns columns, 
                                  Out out, [[maybe_unused]] Index least_rows, void* scratch) {
 #if INGOT_LANES > 1
   constexpr Index needed = (bound_of<ExtentOf<0, In>> - 1) / simd::lanes + 1;
-  using Sweep = detail::Sweep<Format, (needed > 2 ? 4 : needed > 1 ? 2 : 1)>;
+  using Sweep = detail::ForestSweep<Format, (needed > 2 ? 4 : needed > 1 ? 2 : 1)>;
   const Index rows = extent<0>(x);
   if (detail::smaller(rows, Sweep::rows) >= least_rows) {
     const auto features = extent<1>(x);

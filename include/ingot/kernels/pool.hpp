@@ -12,7 +12,7 @@ namespace detail {
 
 struct MaxPooling : Unscaled {
   static constexpr int pixels_at_once = 4;
-  template <class Count> INGOT_INLINE static simd::Vec start(Index, Count) { return -INFINITY; }
+  template <class Count> INGOT_INLINE static simd::Vec start(Index, Count) { return -simd::infinity(); }
   template <class Count> INGOT_INLINE static auto at_tap(Index, Index, Count) {
     return [](simd::Vec largest, simd::Vec x) INGOT_INLINE_LAMBDA { return simd::max(largest, x); };
   }
@@ -35,12 +35,12 @@ template <class T> constexpr T lowest_pooled() {
   if constexpr (sizeof(T) == 1) {
     return T(is_same<T, uint8_t> ? 0 : INT8_MIN);
   } else {
-    return T(-INFINITY);
+    return T(-scalar::infinity<float>());
   }
 }
 
 template <class T> constexpr bool beats(T x, T largest) {
-  return x > largest || (x != x && largest == largest); // NOLINT(misc-redundant-expression): the first NaN wins
+  return x > largest || (scalar::is_nan(x) && !scalar::is_nan(largest)); // The first NaN wins.
 }
 
 template <class Pooling, class Threads, class In, class W, class Out, class Epilogue>

@@ -22,13 +22,13 @@ namespace simd {
 
 using Ints = native::Ints;
 
-INGOT_INLINE Ints load_ints(const void* from) {
-  Ints x;
-  memcpy(static_cast<void*>(&x), from, sizeof x);
-  return x;
+INGOT_INLINE Ints load_ints(const void* from) { return native::load_bits(from); }
+INGOT_INLINE void store_ints(void* to, Ints x, Whole = {}) { native::store_bits(to, x); }
+INGOT_INLINE void store_ints(void* to, Ints x, Index count) {
+  int32_t values[lanes];
+  store_ints(values, x);
+  memcpy(to, values, size_t(count) * sizeof(int32_t));
 }
-
-INGOT_INLINE void store_ints(void* to, Ints x, Index count = lanes) { memcpy(to, &x, size_t(count) * sizeof(int32_t)); }
 
 INGOT_INLINE Vec to_floats(Ints x) {
 #if defined(__GNUC__) && defined(__ARM_FEATURE_MVE) && defined(__ARM_FP)

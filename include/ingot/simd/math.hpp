@@ -51,7 +51,7 @@ INGOT_INLINE Vec scale(Vec x, Vec exponent) {
   const native::Ints half = native::shift_right(whole, 1);
   const auto power = [](native::Ints of)
                          INGOT_INLINE_LAMBDA { return Vec(native::from_bits(native::shift_left(of + 127, 23))); };
-  return x * power(half) * power(whole - half);
+  return opaque(x * power(half)) * power(whole - half);
 #endif
 }
 
@@ -63,7 +63,7 @@ INGOT_INLINE Vec exp_curvature(Vec x) {
 /// e^x for x in [-104, 89] or NaN.
 INGOT_ELEMENTARY Vec exp_in_range(Vec x) {
   const Vec exponent = native::round_small((x * 1.44269504F).raw);
-  const Vec rest = fma(exponent, -ln2_trailing, fma(exponent, -ln2_leading, x));
+  const Vec rest = fma(exponent, -ln2_trailing, opaque(fma(exponent, -ln2_leading, x)));
   return scale(fma(fma(exp_curvature(rest), rest, 1.0F), rest, 1.0F), exponent);
 }
 
@@ -87,9 +87,9 @@ struct Exponential {
 template <int Sign> INGOT_INLINE Exponential quick_exp(Vec x) {
   // A float this large has no fractional bits, and its lowest ones are the biased exponent.
   constexpr float rounder = 12582912.0F + 127;
-  const Vec rounded = native::opaque(fma(x, Sign * 1.44269504F, rounder).raw);
-  const Vec exponent = native::opaque((rounded - rounder).raw);
-  const Vec rest = fma(exponent, -Sign * ln2_trailing, native::opaque(fma(exponent, -Sign * ln2_leading, x).raw));
+  const Vec rounded = opaque(fma(x, Sign * 1.44269504F, rounder));
+  const Vec exponent = opaque(rounded - rounder);
+  const Vec rest = fma(exponent, -Sign * ln2_trailing, opaque(fma(exponent, -Sign * ln2_leading, x)));
   return {polynomial(rest, 1.0F, Sign * 0.999999702F, 0.499991477F, Sign * 0.166676372F, 0.0418980233F,
                      Sign * 0.00829029735F),
           native::from_bits(native::shift_left(native::to_bits(rounded.raw), 23))};
@@ -109,14 +109,14 @@ INGOT_ELEMENTARY Vec log(Vec x) {
 
   // x = (1 + offset) * 2^exponent, with 1 + offset between the roots of 1/2 and 2.
   const native::Ints shift = native::shift_right(bits - root_of_half, 23);
-  const Vec offset = Vec(native::from_bits(bits - native::shift_left(shift, 23))) - 1.0F;
+  const Vec offset = opaque(Vec(native::from_bits(bits - native::shift_left(shift, 23))) - 1.0F);
   const Vec exponent = Vec(native::to_floats(shift)) - select(denormal, 23.0F, 0.0F);
 
   const Vec curve = polynomial(offset, -0.499999881F, 0.333333254F, -0.250015825F, 0.200019747F, -0.166090816F,
                                0.14181821F, -0.132429913F, 0.129044592F, -0.0762180239F);
   const Vec result = fma(exponent, ln2_leading, fma(curve, offset * offset, exponent * ln2_trailing) + offset);
-  const Vec special = select(x == 0.0F, -INFINITY, select(x < 0.0F, NAN, x));
-  return select(x > 0.0F && x < INFINITY, result, special);
+  const Vec special = select(x == 0.0F, -infinity(), select(x < 0.0F, scalar::quiet_nan<float>(), x));
+  return select(x > 0.0F && x < infinity(), result, special);
 }
 
 /// Within 4 ulp, down to results of 1e-38.
@@ -147,14 +147,14 @@ INGOT_ELEMENTARY Vec erf(Vec x) {
 /// log(1 + e^x), within 4 ulp.
 INGOT_ELEMENTARY Vec softplus(Vec x) {
   const Vec small = exp(-abs(x));
-  const Vec sum = 1.0F + small;
-  const Vec lost_in_sum = small - (sum - 1.0F);
+  const Vec sum = opaque(1.0F + small);
+  const Vec lost_in_sum = small - opaque(sum - 1.0F);
   return at_least(x, 0.0F) + (log(sum) + lost_in_sum / sum);
 }
 
 /// x^exponent for a finite exponent that is no whole number. The error is about 2 + 2 |exponent * log(x)| ulp.
 INGOT_ELEMENTARY Vec fractional_power(Vec x, float exponent) {
-  return exp(log(select(x == -INFINITY, INFINITY, x)) * exponent);
+  return exp(log(select(x == -infinity(), infinity(), x)) * exponent);
 }
 
 /// x^Exponent by repeated squaring, within |Exponent| ulp.
@@ -174,8 +174,33 @@ template <class = void> Vec mod(Vec a, Vec b) {
   return each_lane([](float x, float y) { return scalar::toward_divisor(::fmodf(x, y), y); }, a, b);
 }
 
-template <class = void> Vec sin(Vec x) { return native::sin(x.raw); }
-template <class = void> Vec cos(Vec x) { return native::cos(x.raw); }
+/// sin(x + QuarterTurns * pi / 2), for 0 or 1 of them.
+template <int QuarterTurns> INGOT_INLINE Vec shifted_sine(Vec x) {
+  const auto of_library = [](float value) { return QuarterTurns == 0 ? ::sinf(value) : ::cosf(value); };
+  if constexpr (lanes == 1) return each_lane(of_library, x);
+
+  // pi / 2 in parts of so few bits that their products with the quarter turns of a near number are exact.
+  constexpr float half_pi[] = {1.5703125F, 4.83751297e-4F, 7.54953362e-8F, 2.56334407e-12F};
+  const Mask is_near = abs(x) <= 8192.0F;
+  Vec rest = select(is_near, abs(x), 0.0F);
+  const Vec turns = native::round_small((rest * 0.636619772F).raw);
+  INGOT_UNROLL
+  for (const float part : half_pi) rest = opaque(fma(turns, -part, rest));
+
+  const Vec square = rest * rest;
+  const Vec sine = fma(polynomial(square, -0.166666538F, 0.00833214819F, -0.000195135377F), square * rest, rest);
+  const Vec cosine = polynomial(square, 1.0F, -0.5F, 0.0416666456F, -0.0013887299F, 2.44311632e-5F);
+  const native::Ints quadrant = native::to_small_ints(turns.raw) + QuarterTurns;
+  const Vec upright = select(Vec(native::to_floats(quadrant & 1)) == 0.0F, sine, cosine);
+  native::Ints flips = native::shift_left(quadrant, 30);
+  if constexpr (QuarterTurns == 0) flips = flips ^ native::to_bits(x.raw);
+  const Vec result = native::from_bits(native::to_bits(upright.raw) ^ (flips & INT32_MIN));
+  return any(!is_near) ? select(is_near, result, each_lane(of_library, x)) : result;
+}
+
+// Within 4 ulp. Templates, so that only programs that use them pay for compiling them.
+template <class = void> Vec sin(Vec x) { return shifted_sine<0>(x); }
+template <class = void> Vec cos(Vec x) { return shifted_sine<1>(x); }
 
 INGOT_INLINE Vec sign(Vec x) { return select(x > 0.0F, 1.0F, select(x < 0.0F, -1.0F, x)); }
 

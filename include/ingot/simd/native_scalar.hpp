@@ -27,6 +27,15 @@ INGOT_INLINE void store_first(float* to, Floats x, Index count) {
 template <Index Count> INGOT_INLINE Floats load_exactly(const float* from) { return load_first(from, Count); }
 template <Index Count> INGOT_INLINE void store_exactly(float* to, Floats x) { store_first(to, x, Count); }
 
+INGOT_INLINE Ints load_bits(const void* from) {
+  Ints x;
+  memcpy(&x, from, sizeof x);
+  return x;
+}
+INGOT_INLINE void store_bits(void* to, Ints x) { memcpy(to, &x, sizeof x); }
+
+INGOT_INLINE Floats divide(Floats a, Floats b) { return a / b; }
+INGOT_INLINE Bools is_nan(Floats x) { return scalar::is_nan(x); }
 INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return a * b + c; }
 INGOT_INLINE Floats at_least(Floats x, Floats low) { return x < low ? low : x; }
 INGOT_INLINE Floats at_most(Floats x, Floats high) { return x > high ? high : x; }
@@ -38,14 +47,19 @@ INGOT_INLINE Floats ceil(Floats x) { return ::ceilf(x); }
 INGOT_INLINE Floats trunc(Floats x) { return ::truncf(x); }
 INGOT_INLINE bool any(Bools condition) { return condition; }
 
-/// Keeps -ffast-math from simplifying across this value, where a rounding is the point.
 INGOT_INLINE Floats opaque(Floats x) {
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__i386__)
-  const volatile Floats stored = x;
-  return stored;
+#if defined(__i386__)
+  const volatile Floats stored = x; // Drops the x87's extra bits too.
+  x = stored;
+#elif !INGOT_FAST_MATH && !defined(__clang__) // Clang does not tell when it may reorder.
+#elif defined(__arm__) && defined(__ARM_FP)
+  __asm__("" : "+t"(x));
+#elif defined(__riscv_flen)
+  __asm__("" : "+f"(x));
 #else
-  return x;
+  x = detail::bit_cast<Floats>(scalar::opaque(detail::bit_cast<uint32_t>(x)));
 #endif
+  return x;
 }
 
 /// A sum of 2^23 or more has no fractional bits. `nearbyintf` would be a library call on many small processors.
@@ -54,22 +68,11 @@ INGOT_INLINE Floats round(Floats x) {
   return abs(x) < whole ? ::copysignf(opaque(abs(x) + whole) - whole, x) : x;
 }
 
-INGOT_INLINE Ints to_bits(Floats x) {
-  Ints bits;
-  memcpy(&bits, &x, sizeof bits);
-  return bits;
-}
-INGOT_INLINE Floats from_bits(Ints bits) {
-  Floats x;
-  memcpy(&x, &bits, sizeof x);
-  return x;
-}
+INGOT_INLINE Ints to_bits(Floats x) { return detail::bit_cast<Ints>(x); }
+INGOT_INLINE Floats from_bits(Ints bits) { return detail::bit_cast<Floats>(bits); }
 INGOT_INLINE Ints shift_right(Ints x, int count) { return x >> count; }
 INGOT_INLINE Ints shift_left(Ints x, int count) { return Ints(uint32_t(x) << count); }
 INGOT_INLINE Floats to_floats(Ints x) { return Floats(x); }
-
-INGOT_INLINE Floats sin(Floats x) { return ::sinf(x); }
-INGOT_INLINE Floats cos(Floats x) { return ::cosf(x); }
 
 /// Truncates, and saturates; NaN gives 0.
 INGOT_INLINE Ints to_ints(Floats x) { return scalar::to_integer<Ints>(x); }

@@ -40,18 +40,26 @@ using Bools = xsimd::batch_bool<float, Arch>;
 INGOT_INLINE Floats load(const float* from) { return Floats::load_unaligned(from); }
 INGOT_INLINE void store(float* to, Floats x) { x.store_unaligned(to); }
 
+// Not memcpy: tuned for no processor in particular, GCC copies 32 bytes in two halves, through the stack.
+#if defined(__aarch64__)
+INGOT_INLINE Ints load_bits(const void* from) {
+  return vreinterpretq_s32_u8(vld1q_u8(static_cast<const uint8_t*>(from)));
+}
+INGOT_INLINE void store_bits(void* to, Ints x) { vst1q_u8(static_cast<uint8_t*>(to), vreinterpretq_u8_s32(x)); }
+#else
+INGOT_INLINE Ints load_bits(const void* from) { return Ints::load_unaligned(static_cast<const int32_t*>(from)); }
+INGOT_INLINE void store_bits(void* to, Ints x) { x.store_unaligned(static_cast<int32_t*>(to)); }
+#endif
+
 INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return xsimd::fma(a, b, c); }
 INGOT_INLINE Floats select(Bools condition, Floats a, Floats b) { return xsimd::select(condition, a, b); }
 INGOT_INLINE Floats abs(Floats x) { return xsimd::abs(x); }
-INGOT_INLINE Floats sqrt(Floats x) { return xsimd::sqrt(x); }
 INGOT_INLINE Floats floor(Floats x) { return xsimd::floor(x); }
 INGOT_INLINE Floats ceil(Floats x) { return xsimd::ceil(x); }
 INGOT_INLINE Floats trunc(Floats x) { return xsimd::trunc(x); }
-INGOT_INLINE Floats round(Floats x) { return xsimd::nearbyint(x); }
 INGOT_INLINE bool any(Bools condition) { return xsimd::any(condition); }
 
-/// Keeps -ffast-math from simplifying across this value, where a rounding is the point.
-INGOT_INLINE Floats opaque(Floats x) {
+template <class Batch> INGOT_INLINE Batch opaque(Batch x) {
 #if defined(__GNUC__) && defined(__aarch64__)
   __asm__("" : "+w"(x.data));
 #elif defined(__GNUC__)
@@ -59,6 +67,30 @@ INGOT_INLINE Floats opaque(Floats x) {
 #endif
   return x;
 }
+
+// Under -ffast-math, x86 compilers put estimates in the place of these, which give NaN for 1 / infinity. Clang does not
+// tell when it may.
+#if defined(__GNUC__) && !defined(__aarch64__) && (INGOT_FAST_MATH || defined(__clang__))
+INGOT_INLINE Floats divide(Floats a, Floats b) {
+#if defined(__AVX__)
+  __asm__("vdivps {%2, %1, %0|%0, %1, %2}" : "=v"(a.data) : "v"(a.data), "v"(b.data));
+#else
+  __asm__("divps {%1, %0|%0, %1}" : "+x"(a.data) : "x"(b.data));
+#endif
+  return a;
+}
+INGOT_INLINE Floats sqrt(Floats x) {
+#if defined(__AVX__)
+  __asm__("vsqrtps %0, %0" : "+v"(x.data));
+#else
+  __asm__("sqrtps %0, %0" : "+x"(x.data));
+#endif
+  return x;
+}
+#else
+INGOT_INLINE Floats divide(Floats a, Floats b) { return a / b; }
+INGOT_INLINE Floats sqrt(Floats x) { return xsimd::sqrt(x); }
+#endif
 
 INGOT_INLINE Ints to_bits(Floats x) { return xsimd::bitwise_cast<int32_t>(x); }
 INGOT_INLINE Floats from_bits(Ints bits) { return xsimd::bitwise_cast<float>(bits); }
@@ -68,28 +100,34 @@ INGOT_INLINE Ints shift_left(Ints x, int count) { return x << count; }
 INGOT_INLINE Ints to_small_ints(Floats x) { return xsimd::to_int(x); }
 INGOT_INLINE Floats to_floats(Ints x) { return xsimd::to_float(x); }
 
-// Templates, so that only programs that use them pay for compiling them.
-template <class Batch> Batch sin(Batch x) { return xsimd::sin(x); }
-template <class Batch> Batch cos(Batch x) { return xsimd::cos(x); }
+INGOT_INLINE Bools is_nan(Floats x) {
+#if INGOT_FAST_MATH
+  return xsimd::batch_bool_cast<float>((opaque(to_bits(x)) & INT32_MAX) > Ints(int32_t(detail::float_infinity)));
+#else
+  return !(x == x);
+#endif
+}
 
 /// Truncates, and saturates; NaN gives 0.
 INGOT_INLINE Ints to_ints(Floats x) {
 #if defined(__aarch64__)
   return xsimd::to_int(x);
 #else
-  const Ints in_range = xsimd::to_int(select(x == x, x, Floats(0.0F)));
+  const Ints in_range = xsimd::to_int(select(is_nan(x), Floats(0.0F), x));
   return xsimd::select(xsimd::batch_bool_cast<int32_t>(x >= Floats(2147483648.0F)), Ints(INT32_MAX), in_range);
 #endif
 }
 
-/// A nearby integer, for numbers well inside the range of Ints.
-INGOT_INLINE Floats round_small(Floats x) {
+// round_small gives a nearby integer, for numbers well inside the range of Ints.
 #if INGOT_LANES == 4 && !defined(__aarch64__)
-  return _mm_cvtepi32_ps(_mm_cvtps_epi32(x));
-#else
-  return round(x);
-#endif
+INGOT_INLINE Floats round_small(Floats x) { return _mm_cvtepi32_ps(_mm_cvtps_epi32(x)); }
+INGOT_INLINE Floats round(Floats x) {
+  return select(abs(x) < Floats(8388608.0F), round_small(x) | from_bits(to_bits(x) & INT32_MIN), x);
 }
+#else
+INGOT_INLINE Floats round(Floats x) { return xsimd::nearbyint(x); }
+INGOT_INLINE Floats round_small(Floats x) { return round(x); }
+#endif
 
 template <class T> INGOT_INLINE Floats load_converted(const T* from) {
 #if INGOT_LANES == 16

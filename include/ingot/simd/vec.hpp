@@ -42,10 +42,16 @@ struct Vec {
 #endif
 };
 
-INGOT_INLINE Vec operator+(Vec a, Vec b) { return a.raw + b.raw; }
-INGOT_INLINE Vec operator-(Vec a, Vec b) { return a.raw - b.raw; }
-INGOT_INLINE Vec operator*(Vec a, Vec b) { return a.raw * b.raw; }
-INGOT_INLINE Vec operator/(Vec a, Vec b) { return a.raw / b.raw; }
+/// Keeps the compiler from simplifying across this value, where a rounding is the point.
+INGOT_INLINE Vec opaque(Vec x) { return native::opaque(x.raw); }
+
+/// Under -ffast-math, keeps each step where it was written: another order may overflow, or cancel.
+INGOT_INLINE Vec in_order(Vec x) { return INGOT_FAST_MATH ? opaque(x) : x; }
+
+INGOT_INLINE Vec operator+(Vec a, Vec b) { return in_order(a.raw + b.raw); }
+INGOT_INLINE Vec operator-(Vec a, Vec b) { return in_order(a.raw - b.raw); }
+INGOT_INLINE Vec operator*(Vec a, Vec b) { return in_order(a.raw * b.raw); }
+INGOT_INLINE Vec operator/(Vec a, Vec b) { return in_order(native::divide(a.raw, in_order(b).raw)); }
 INGOT_INLINE Vec operator-(Vec a) { return -a.raw; }
 INGOT_INLINE Vec& operator+=(Vec& a, Vec b) { return a = a + b; }
 INGOT_INLINE Vec& operator*=(Vec& a, Vec b) { return a = a * b; }
@@ -59,11 +65,12 @@ INGOT_INLINE Mask operator>=(Vec a, Vec b) { return b <= a; }
 
 INGOT_INLINE Vec broadcast(float value) { return value; }
 INGOT_INLINE Vec zero() { return 0.0F; }
+INGOT_INLINE Vec infinity() { return scalar::infinity<float>(); }
 
 /// a * b + c, rounded once where the target can.
 INGOT_INLINE Vec fma(Vec a, Vec b, Vec c) { return native::fma(a.raw, b.raw, c.raw); }
 INGOT_INLINE Vec select(Mask condition, Vec a, Vec b) { return native::select(condition.raw, a.raw, b.raw); }
-INGOT_INLINE Mask is_nan(Vec x) { return x != x; }
+INGOT_INLINE Mask is_nan(Vec x) { return {native::is_nan(x.raw)}; }
 
 /// One instruction each. A NaN in x stays; the bound must not be NaN.
 INGOT_INLINE Vec at_least(Vec x, Vec low) { return native::at_least(x.raw, low.raw); }

@@ -52,7 +52,7 @@ void emit_pad(const Pad& pad, Layer& layer) {
   if (pad.padding == Padding::constant) {
     const Tensor* filler = layer.node().inputs[1].constant();
     const bool is_number = filler != nullptr && (filler->dtype() == DType::f32 || is_integer(filler->dtype()));
-    arguments.push_back(is_number ? element_literal(*filler, 0) : text("*({})", layer.pointer(layer.input(1))));
+    arguments.push_back(is_number ? element_expression(*filler, 0) : text("*({})", layer.pointer(layer.input(1))));
   }
   layer.include("ingot/kernels/pad.hpp");
   layer.call(text("pad<{}>", to_string(pad.padding)), arguments);
