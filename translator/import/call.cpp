@@ -16,6 +16,11 @@ int type_of(const Attribute& attribute, int expected) {
   return attribute.type() == Attribute::UNDEFINED ? expected : attribute.type();
 }
 
+const Attribute* find_attribute(const onnx::NodeProto& node, const std::string& name) {
+  const auto found = std::ranges::find(node.attribute(), name, &Attribute::name);
+  return found != node.attribute().end() ? &*found : nullptr;
+}
+
 /// The names of the model's inputs whose elements, not merely their shapes, decide a value.
 std::vector<std::string> inputs_behind(Value value, const Model& model) {
   std::unordered_set<const Node*> seen;
@@ -53,7 +58,18 @@ Value Call::operator[](size_t index) const {
   if (!has_input(index)) fail("its input number {} is missing", index);
   if (!inputs_[index].is_tensor())
     fail("its input {} is not a tensor", quoted_name(node_.input(static_cast<int>(index))));
+  read_inputs_.insert(index);
   return inputs_[index].parts[0];
+}
+
+Datum Call::datum(size_t index) const {
+  read_inputs_.insert(index);
+  return has_input(index) ? inputs_[index] : Datum{};
+}
+
+const Data& Call::data() const {
+  for (size_t index = 0; index < inputs_.size(); ++index) read_inputs_.insert(index);
+  return inputs_;
 }
 
 Values Call::inputs(size_t first) const {
@@ -129,12 +145,12 @@ std::vector<Dim> Call::sizes(size_t index) const {
 }
 
 const Attribute* Call::attribute(const std::string& name) const {
-  const auto found = std::find_if(node_.attribute().begin(), node_.attribute().end(),
-                                  [&](const Attribute& each) { return each.name() == name; });
-  return found != node_.attribute().end() ? &*found : nullptr;
+  const Attribute* found = find_attribute(node_, name);
+  if (found != nullptr) read_attributes_.insert(name);
+  return found;
 }
 
-bool Call::has(const std::string& name) const { return attribute(name) != nullptr; }
+bool Call::has(const std::string& name) const { return find_attribute(node_, name) != nullptr; }
 
 const Attribute& Call::typed_attribute(const std::string& name, int type) const {
   const Attribute* found = has(name) ? attribute(name) : default_attribute(*this, name);
@@ -150,12 +166,26 @@ int64_t Call::integer(const std::string& name, std::optional<int64_t> fallback) 
   return fallback && !has(name) ? *fallback : typed_attribute(name, Attribute::INT).i();
 }
 
+bool Call::flag(const std::string& name, std::optional<int64_t> fallback) const {
+  const int64_t value = integer(name, fallback);
+  if (value != 0 && value != 1) fail("its attribute '{}' is {}, and must be 0 or 1", name, value);
+  return value == 1;
+}
+
 double Call::real(const std::string& name, std::optional<double> fallback) const {
   return fallback && !has(name) ? *fallback : typed_attribute(name, Attribute::FLOAT).f();
 }
 
 std::string Call::string(const std::string& name, std::optional<std::string> fallback) const {
   return fallback && !has(name) ? *fallback : typed_attribute(name, Attribute::STRING).s();
+}
+
+std::string Call::choice(const std::string& name, const std::vector<std::string>& choices,
+                         std::optional<std::string> fallback) const {
+  std::string value = string(name, std::move(fallback));
+  if (std::ranges::count(choices, value) == 0)
+    fail("its attribute '{}' is {}, and must be one of {}", name, quoted_name(value), join(choices));
+  return value;
 }
 
 Ints Call::integers(const std::string& name, std::optional<Ints> fallback) const {

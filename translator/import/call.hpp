@@ -1,5 +1,8 @@
-// One ONNX node as an operator's rule sees it, and the table of those rules.
+// One ONNX node as an operator's rule sees it, and the table of those rules. A node is refused if its rule leaves an
+// input or attribute unread. Asking whether one is there does not read it.
 #pragma once
+
+#include <set>
 
 #include "import/datum.hpp"
 #include "ir/builder.hpp"
@@ -34,7 +37,10 @@ public:
   /// No value if it is left out.
   Value optional(size_t index) const { return has_input(index) ? (*this)[index] : Value{}; }
   Values inputs(size_t first = 0) const;
-  const Data& data() const { return inputs_; }
+  /// Any kind of input, which may be left out.
+  Datum datum(size_t index) const;
+  /// All of them.
+  const Data& data() const;
   /// The type that the model means, so perhaps float16.
   DType declared_dtype(size_t index) const;
 
@@ -61,11 +67,13 @@ public:
 
   bool has(const std::string& name) const;
   int64_t integer(const std::string& name, std::optional<int64_t> fallback = {}) const;
-  bool flag(const std::string& name, std::optional<int64_t> fallback = {}) const {
-    return integer(name, fallback) != 0;
-  }
+  /// Must be 0 or 1.
+  bool flag(const std::string& name, std::optional<int64_t> fallback = {}) const;
   double real(const std::string& name, std::optional<double> fallback = {}) const;
   std::string string(const std::string& name, std::optional<std::string> fallback = {}) const;
+  /// A string that must be one of `choices`.
+  std::string choice(const std::string& name, const std::vector<std::string>& choices,
+                     std::optional<std::string> fallback = {}) const;
   Ints integers(const std::string& name, std::optional<Ints> fallback = {}) const;
   std::vector<double> reals(const std::string& name, std::optional<std::vector<double>> fallback = {}) const;
   std::vector<std::string> strings(const std::string& name,
@@ -75,6 +83,12 @@ public:
   DType dtype(const std::string& name) const;
   /// For lists such as axes, which were an attribute in early opsets and are a constant input in later ones.
   std::optional<Ints> attribute_or_input(const std::string& name, size_t index) const;
+
+  /// For what has no bearing on this node's results, as momentum has none outside training.
+  void ignore(std::initializer_list<std::string> names) const { read_attributes_.insert(names); }
+  void ignore_input(size_t index) const { read_inputs_.insert(index); }
+  /// After the rule. `cure` ends the message. (unread.cpp)
+  void refuse_unread(std::string_view cure) const;
 
   /// Imports the subgraph of an attribute into `body`, which is this graph or a new child of it.
   Data import_body(const std::string& name, Graph& body, const Data& inputs) const;
@@ -99,6 +113,8 @@ private:
   const onnx::NodeProto& node_;
   int64_t opset_;
   Data inputs_;
+  mutable std::set<size_t> read_inputs_;
+  mutable std::set<std::string> read_attributes_;
 };
 
 /// What a rule returns: one entry for each output, or at least for those that the node names.

@@ -35,14 +35,15 @@ const onnx::OpSchema::FormalParameter* parameter(const std::vector<onnx::OpSchem
 /// A float32 result stands for 16-bit floats if an input that shares its type variable does.
 void inherit_half(const Call& call, const onnx::OpSchema* schema, Data& results) {
   for (size_t input = 0; input < call.input_count(); ++input) {
-    if (!call.data()[input].half) continue;
+    const std::optional<DType> half = call.datum(input).half;
+    if (!half) continue;
     for (size_t output = 0; output < results.size(); ++output) {
       Datum& result = results[output];
       if (result.half || !result.is_tensor() || result.parts[0].dtype() != DType::f32) continue;
       const auto* from = schema != nullptr ? parameter(schema->inputs(), input) : nullptr;
       const auto* to = schema != nullptr ? parameter(schema->outputs(), output) : nullptr;
       if (from == nullptr || to == nullptr || (from->GetTypeStr() == to->GetTypeStr() && from->GetIsHomogeneous())) {
-        result.half = call.data()[input].half;
+        result.half = half;
       }
     }
   }
@@ -52,8 +53,7 @@ Data inline_function(const Call& call, const onnx::NodeProto& node, const onnx::
                      bool is_internal) {
   Scope scope(call.scope(), function, node);
   scope.is_internal = is_internal;
-  for (int i = 0; i < function.input_size(); ++i)
-    scope.define(function.input(i), call.has_input(i) ? call.data()[i] : Datum{});
+  for (int i = 0; i < function.input_size(); ++i) scope.define(function.input(i), call.datum(i));
   std::vector<std::string> outputs;
   for (int i = 0; i < function.output_size(); ++i) outputs.push_back(call.wants_output(i) ? function.output(i) : "");
   return scope.run(function.node(), outputs);
@@ -87,13 +87,17 @@ Data inline_local_function(const Call& call, const onnx::FunctionProto& function
   if (running.empty()) ExpansionCounter(call.scope().importer).count(function.node());
   if (!running.insert(&function).second) fail("the function calls itself, which ONNX forbids");
   const std::shared_ptr<void> leave(nullptr, [&](void*) { running.erase(&function); });
-  return inline_function(call, call.proto(), function, false);
+  for (const std::string& name : function.attribute()) call.ignore({name});
+  for (const auto& with_default : function.attribute_proto()) call.ignore({with_default.name()});
+  Data results = inline_function(call, call.proto(), function, false);
+  call.refuse_unread("remove it, or declare it in the model's function");
+  return results;
 }
 
 std::vector<onnx::TypeProto> input_types(const Call& call) {
   std::vector<onnx::TypeProto> types(call.input_count());
   for (size_t i = 0; i < types.size(); ++i) {
-    if (!call.data()[i].is_tensor()) continue;
+    if (!call.datum(i).is_tensor()) continue;
     onnx::TypeProto::Tensor& tensor = *types[i].mutable_tensor_type();
     tensor.set_elem_type(static_cast<int>(call.declared_dtype(i)));
     onnx::TensorShapeProto& shape = *tensor.mutable_shape();
@@ -167,9 +171,11 @@ Data Call::expand_function() const {
     if (scope_.is_internal) fail("ONNX defines it with {}, which is not supported", op());
     throw UnsupportedOperator{};
   }
+  if (std::ssize(inputs_) > schema->max_input())
+    fail("it has {} inputs, and ONNX defines {}", inputs_.size(), schema->max_input());
   onnx::NodeProto node = node_;
   for (const auto& [name, declared] : schema->attributes()) {
-    if (!has(name) && declared.default_value.has_type())
+    if (attribute(name) == nullptr && declared.default_value.has_type())
       (*node.add_attribute() = declared.default_value).set_name(name);
   }
   if (!schema->HasContextDependentFunction()) return inline_function(*this, node, *schema->GetFunction(), true);
@@ -183,14 +189,18 @@ Data Call::expand_function() const {
 Data dispatch(Call& call) {
   const std::string domain = canonical_domain(call.proto().domain());
   const CustomRules& custom = call.scope().importer.custom_rules;
-  if (const auto rule = custom.find({domain, call.op()}); rule != custom.end()) return rule->second(call).data;
+  if (const auto rule = custom.find({domain, call.op()}); rule != custom.end()) {
+    Data results = rule->second(call).data;
+    call.refuse_unread("declare it in the file of --custom-ops");
+    return results;
+  }
   if (const onnx::FunctionProto* function = call.scope().importer.function(call.proto()))
     return inline_local_function(call, *function);
   require_known_opset(domain, call.opset());
   const Operators::Rule* rule = Operators::all().find(domain, call.op(), call.opset());
-  if (rule == nullptr) return call.expand_function();
-  Data results = (*rule)(call).data;
-  inherit_half(call, find_schema(call.proto(), call.opset()), results);
+  Data results = rule != nullptr ? (*rule)(call).data : call.expand_function();
+  call.refuse_unread("export the model without it, or supply the operator with --custom-ops");
+  if (rule != nullptr) inherit_half(call, find_schema(call.proto(), call.opset()), results);
   return results;
 }
 

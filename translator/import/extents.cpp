@@ -64,7 +64,7 @@ std::optional<int64_t> declared_extent(const Call& c, OutputAxis where) {
 void refuse_unbounded(const Call& c, size_t output, size_t operand, const std::string& other_cure) {
   std::vector<std::string> inputs;
   try {
-    if (c.has_input(operand) && c.data()[operand].is_tensor()) c.refuse_unknown(operand);
+    if (c.datum(operand).is_tensor()) c.refuse_unknown(operand);
   } catch (const NeedsConstant& need) {
     inputs = need.inputs;
   }

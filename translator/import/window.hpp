@@ -6,6 +6,9 @@
 
 namespace ingot::translator {
 
+/// The axes of space of weights [outputs, inputs, space...], with which kernel_shape must agree.
+Ints read_taps(const Call& call, Value weights);
+
 /// From strides, dilations, pads, auto_pad and ceil_mode. `input` is [batch, channels, space...]. If `pads_after` is
 /// given, it receives the padding that the node declares, which the last window of ceil_mode may overhang.
 Window read_window(const Call& call, const Shape& input, const Ints& taps, Shape* pads_after = nullptr);

@@ -45,7 +45,7 @@ void add_activation_ops(Operators& ops) {
   ops.add("Softplus", since(1), [](Call& c) { return softplus(c[0]); });
   ops.add("Softsign", since(1), [](Call& c) { return c[0] / (abs(c[0]) + 1); });
   ops.add("Mish", since(18), [](Call& c) { return c[0] * tanh(softplus(c[0])); });
-  ops.add("Gelu", since(20), [](Call& c) { return gelu(c[0], c.string("approximate") == "tanh"); });
+  ops.add("Gelu", since(20), [](Call& c) { return gelu(c[0], c.choice("approximate", {"none", "tanh"}) == "tanh"); });
   ops.add("Shrink", since(9), shrink);
 }
 

@@ -10,7 +10,9 @@ namespace ingot::translator {
 namespace {
 
 Value as_heads(const Call& c, Value x, const std::string& count) {
-  return x.rank() == 4 ? x : split_heads(x, c.integer(count));
+  if (x.rank() != 4) return split_heads(x, c.integer(count));
+  c.ignore({count});
+  return x;
 }
 
 /// Puts the keys and values of earlier tokens in front, if there are any.
@@ -48,6 +50,7 @@ Values onnx_attention(const Call& c) {
   remember(problem, c.optional(4), c.optional(5), c.flag("is_causal"));
   if (c.has_input(3)) add_onnx_mask(c, problem);
   if (c.has_input(6)) problem.hide_unless(before(problem, c[6]), -HUGE_VAL);
+  c.ignore({"qk_matmul_output_mode"}); // It serves only the last output.
   if (c.wants_output(3)) {
     const int64_t mode = c.integer("qk_matmul_output_mode");
     if (mode < 0 || mode > 3) fail("qk_matmul_output_mode must be from 0 to 3, not {}", mode);
@@ -75,6 +78,7 @@ Values microsoft_attention(const Call& c) {
   if (c.flag("do_rotary", 0) || c.flag("past_present_share_buffer", 0)) {
     fail("do_rotary and past_present_share_buffer are not supported; export the model without this fusion");
   }
+  c.ignore({"mask_filter_value", "rotary_embedding_dim"}); // These serve only a mask and do_rotary.
   const Value product = matmul(c[0], c[1]);
   const int64_t third = product.dim(-1).value() / 3;
   const Ints widths = c.integers("qkv_hidden_sizes", Ints(3, third));
@@ -93,6 +97,7 @@ Values microsoft_attention(const Call& c) {
 Values multi_head_attention(const Call& c) {
   if (c.has_input(8) || c.has_input(9))
     fail("a cache that is shared between past and present is not supported; export the model without it");
+  c.ignore({"mask_filter_value", "num_heads"}); // These serve only a mask and operands without an axis of heads.
   // Packed operands are [batch, tokens, heads, 2 or 3, depth].
   Values parts;
   for (size_t input = 0; input < 3 && c.has_input(input); ++input) {
@@ -136,6 +141,7 @@ Value rotary_embedding(const Call& c, int64_t heads, Value cosines, Value sines,
 
 Value microsoft_rotary_embedding(const Call& c) {
   if (c.flag("is_packed_batching", 0)) fail("is_packed_batching is not supported");
+  if (c.real("scale", 1) != 1) fail("a scale other than 1 is not supported");
   const int64_t given = c.integer("num_heads", 0);
   const int64_t heads = given != 0 ? given : floor_div(c[0].dim(-1), c[2].dim(-1) * 2).value();
   // A single position is that of the first token.

@@ -16,8 +16,7 @@ int64_t block_size(const Call& c) {
 
 Value depth_to_space(Call& c) {
   const int64_t b = block_size(c);
-  const std::string mode = c.string("mode", "DCR");
-  if (mode != "DCR" && mode != "CRD") fail("{} is no mode", quoted_name(mode));
+  const std::string mode = c.choice("mode", {"DCR", "CRD"}, "DCR");
   const Value x = channels_last(c[0]);
   const Shape& s = x.shape();
   const Dim channels = floor_div(s[3], Dim(b) * b);

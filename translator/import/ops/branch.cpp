@@ -113,6 +113,7 @@ Data join_arms(const Call& c, Value condition, const Arms& arms) {
 Data branch(Call& c) {
   const Value condition = cast(reshape(c[0], {}), DType::boolean);
   if (const auto known = known_size(condition); known && known->is_constant()) {
+    c.ignore({arm_names[*known == 0 ? 0 : 1]});
     return c.import_body(arm_names[*known == 0 ? 1 : 0], c.graph(), {});
   }
   const size_t earlier_warnings = c.model().warnings.size();

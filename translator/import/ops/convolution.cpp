@@ -8,12 +8,7 @@ namespace ingot::translator {
 namespace {
 
 Value convolve(const Call& c, bool transposed) {
-  const Ints sizes = fixed_sizes(c[1].shape());
-  if (sizes.size() < 3) fail(Status::shape_mismatch, "weights of shape {} have no window", to_string(sizes));
-  const Ints taps(sizes.begin() + 2, sizes.end());
-  if (const Ints declared = c.integers("kernel_shape", Ints{}); !declared.empty() && declared != taps) {
-    fail(Status::shape_mismatch, "kernel_shape is {}, but the weights are {}", to_string(declared), to_string(sizes));
-  }
+  const Ints taps = read_taps(c, c[1]);
   const Window window = transposed ? read_transposed_window(c, c[0].shape(), taps) : read_window(c, c[0].shape(), taps);
   return channels_first(conv(channels_last(c[0]), c[1], c.optional(2), window, c.integer("group", 1)));
 }
@@ -34,7 +29,10 @@ Results batch_normalization(Call& c) {
   const auto aligned = [&](size_t input) { return cast(reshape(c[input], shape), x.dtype()); };
   const auto factor_for = [&](Value variance) { return aligned(1) / sqrt(variance + c.real("epsilon")); };
 
+  // Exporters left is_test at 0 for inference too, so runtimes go by the outputs.
+  c.ignore({"is_test"});
   if (c.opset() >= 14 ? !c.flag("training_mode") : !c.wants_output(1)) {
+    c.ignore({"momentum"});
     const Value factor = factor_for(aligned(4));
     return x * factor + (aligned(2) - aligned(3) * factor);
   }

@@ -51,7 +51,6 @@ Value is_infinite(Call& c) {
 /// The conversion to float8e8m0 rounds up, so other modes first round to a power of two.
 Value round_to_power_of_two(Value x, const std::string& mode) {
   if (mode == "up") return x;
-  if (mode != "down" && mode != "nearest") fail("round_mode is {}, not up, down or nearest", quoted_name(mode));
   constexpr uint32_t exponent_bits = 0x7f800000;
   constexpr uint32_t half_way = 0x00400000;
   x = cast(x, DType::f32);
@@ -61,11 +60,13 @@ Value round_to_power_of_two(Value x, const std::string& mode) {
 }
 
 Datum convert(const Call& c, DType to) {
-  if (c.declared_dtype(0) == to) return c.data()[0];
+  const std::string rounding = c.choice("round_mode", {"up", "down", "nearest"}, "up");
+  const bool saturates = c.flag("saturate", 1);
+  if (c.declared_dtype(0) == to) return c.datum(0);
   if (to == DType::string || c[0].dtype() == DType::string) return cast_text(c[0], to);
-  const Value x = to == DType::f8e8m0 ? round_to_power_of_two(c[0], c.string("round_mode", "up")) : c[0];
+  const Value x = to == DType::f8e8m0 ? round_to_power_of_two(c[0], rounding) : c[0];
   const bool is_float8 = is_float(to) && bit_size(to) == 8;
-  return cast(x, to, is_float8 && !c.flag("saturate", 1) ? MapOp::cast_unsaturated : MapOp::cast);
+  return cast(x, to, is_float8 && !saturates ? MapOp::cast_unsaturated : MapOp::cast);
 }
 
 struct Named {
@@ -105,9 +106,8 @@ void add_elementwise_ops(Operators& ops) {
     return elementwise(c.flag("fmod") ? MapOp::fmod : MapOp::mod, {c[0], c[1]});
   });
   ops.add("BitShift", since(11), [](Call& c) {
-    const std::string direction = c.string("direction");
-    if (direction != "LEFT" && direction != "RIGHT") fail("direction is {}, not LEFT or RIGHT", quoted_name(direction));
-    return elementwise(direction == "LEFT" ? MapOp::shift_left : MapOp::shift_right, {c[0], c[1]});
+    const bool is_left = c.choice("direction", {"LEFT", "RIGHT"}) == "LEFT";
+    return elementwise(is_left ? MapOp::shift_left : MapOp::shift_right, {c[0], c[1]});
   });
   ops.add("Min", since(1), [](Call& c) { return fold_inputs(c, MapOp::min); });
   ops.add("Max", since(1), [](Call& c) { return fold_inputs(c, MapOp::max); });

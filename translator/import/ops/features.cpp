@@ -24,8 +24,7 @@ Value scaler(const Call& c) {
 
 Value normalizer(const Call& c) {
   const Value x = cast(c[0], DType::f32);
-  const std::string norm = c.string("norm");
-  if (norm != "MAX" && norm != "L1" && norm != "L2") fail("the norm {} is unknown", quoted_name(norm));
+  const std::string norm = c.choice("norm", {"MAX", "L1", "L2"});
   const Value size = norm == "MAX"  ? reduce(x, Fold::max, {-1})
                      : norm == "L1" ? reduce(abs(x), Fold::sum, {-1})
                                     : sqrt(reduce(x, Fold::sum_of_squares, {-1}));
@@ -36,6 +35,7 @@ Value imputer(const Call& c) {
   const Value x = c[0];
   const Tensor values = typed_list(c, "imputed_value");
   const Value imputed = cast(c.constant(values.count() == 1 ? values.reshaped({}) : values), x.dtype());
+  c.ignore({is_float(x.dtype()) ? "replaced_value_int64" : "replaced_value_float"});
   if (!is_float(x.dtype())) {
     const Value replaced = c.constant(Tensor::of_integers({c.integer("replaced_value_int64")}, x.dtype()).reshaped({}));
     return where(equal(x, replaced), imputed, x);
@@ -75,6 +75,7 @@ Tensor reversed(const Tensor& list) { return list.strided_copy(list.sizes(), {-1
 
 Value encode(const Call& c, const Tensor& keys, const Tensor& values) {
   const DType dtype = values.dtype();
+  c.ignore({"default_string", "default_float", "default_int64"}); // Only that of the values' type counts.
   const Tensor fallback = c.has("default_tensor")  ? c.tensor("default_tensor")
                           : dtype == DType::string ? Tensor::of_strings({c.string("default_string")})
                           : is_float(dtype)        ? Tensor::of_reals({c.real("default_float")}, dtype)

@@ -22,9 +22,8 @@ Value scatter_along(Call& c) { return scatter_elements(c[0], c[1], c[2], c.integ
 Value tensor_scatter(Call& c) {
   const Value cache = c[0];
   const int64_t axis = normalize_axis(c.integer("axis"), cache.rank());
-  const std::string mode = c.string("mode");
+  const std::string mode = c.choice("mode", {"linear", "circular"});
   if (axis == 0) fail("its axis must not be that of the batch");
-  if (mode != "linear" && mode != "circular") fail("{} is no mode", quoted_name(mode));
   const Dim& batch = cache.dim(0);
   const Dim steps = c[1].dim(axis);
   const Shape rows = around_axis(cache.shape(), axis);

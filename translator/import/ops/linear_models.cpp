@@ -29,6 +29,7 @@ Value affine_map(const Call& c, int64_t outputs) {
 }
 
 Values linear_classifier(const Call& c) {
+  c.ignore({"multi_class"}); // It tells how the model was trained; post_transform says what follows from that.
   const int64_t outputs = length_of(c, "coefficients") / std::max<int64_t>(feature_rows(c).dim(1).value(), 1);
   const Value scores = affine_map(c, outputs);
   return outputs == 1 && typed_list(c, "classlabels").count() == 2 ? classify_binary(c, scores, 0, 1)
@@ -51,27 +52,31 @@ Value radial_basis(Value x, Value vectors, double gamma) {
 
 /// The kernel function of each row and each of `vectors` [vectors, features].
 Value similarities(const Call& c, Value vectors) {
-  const std::string kernel = c.string("kernel_type");
+  const std::string kernel = c.choice("kernel_type", {"LINEAR", "POLY", "RBF", "SIGMOID"});
   std::vector<double> parameters = c.reals("kernel_params", std::vector<double>{});
   parameters.resize(3);
   const double gamma = parameters[0];
   if (kernel == "RBF") return radial_basis(feature_rows(c), vectors, gamma);
   if (kernel == "LINEAR") return times_transposed(feature_rows(c), vectors);
   const Value products = times_transposed(feature_rows(c), vectors) * gamma + parameters[1];
-  if (kernel == "POLY") return pow(products, parameters[2]);
-  if (kernel != "SIGMOID") fail("the kernel_type {} is unknown", quoted_name(kernel));
-  return tanh(products);
+  return kernel == "POLY" ? pow(products, parameters[2]) : tanh(products);
 }
 
 Value support_vectors(const Call& c, int64_t count) {
   return real_constant(c, "support_vectors", {count, length_of(c, "support_vectors") / count});
 }
 
+/// Without support vectors, the coefficients are a linear model's and no kernel applies.
+Value linear_svm(const Call& c, int64_t outputs) {
+  c.ignore({"kernel_type", "kernel_params"});
+  return linear_map(c, outputs);
+}
+
 Value svm_regressor(const Call& c) {
   const int64_t count = c.integer("n_supports");
   const Value sum =
       count > 0 ? matmul(similarities(c, support_vectors(c, count)), real_constant(c, "coefficients", {count, 1}))
-                : linear_map(c, 1);
+                : linear_svm(c, 1);
   const Value score = sum + real_constant(c, "rho", {1});
   if (c.flag("one_class")) return cast(score > 0, DType::f32) * 2 - 1;
   return transform_scores(score, c.string("post_transform"));
@@ -154,7 +159,7 @@ Values svm_classifier(const Call& c) {
   const int64_t classes = labels.count();
   const Ints class_sizes = c.integers("vectors_per_class", Ints{});
   if (std::ranges::all_of(class_sizes, [](int64_t size) { return size == 0; }))
-    return classify(c, linear_map(c, classes) + slice_range(c.constant(Tensor::of_reals(c.reals("rho"))), 0, 0, 1));
+    return classify(c, linear_svm(c, classes) + slice_range(c.constant(Tensor::of_reals(c.reals("rho"))), 0, 0, 1));
   const int64_t most = length_of(c, "coefficients");
   if (classes < 2 || std::ssize(class_sizes) != classes ||
       std::ranges::any_of(class_sizes, [&](int64_t size) { return size < 0 || size > most; })) {
@@ -169,8 +174,7 @@ Values svm_classifier(const Call& c) {
 }
 
 Value distances(const Call& c) {
-  const std::string metric = c.string("metric", "sqeuclidean");
-  if (metric != "sqeuclidean" && metric != "euclidean") fail("the metric {} is not supported", quoted_name(metric));
+  const std::string metric = c.choice("metric", {"sqeuclidean", "euclidean"}, "sqeuclidean");
   const Value lengths = reduce(c[0], Fold::sum_of_squares, {1}) + reduce(c[1], Fold::sum_of_squares, {1}, false);
   const Value squared = relu(lengths - 2 * times_transposed(c[0], c[1]));
   return metric == "euclidean" ? sqrt(squared) : squared;

@@ -68,7 +68,7 @@ Data loop(Call& c) {
       continue;
     }
     if (!c.has_input(2 + i)) fail("its input number {} is missing", 2 + i);
-    results[i] = c.data()[2 + i];
+    results[i] = c.datum(2 + i);
     if (!passes_through(proto, 2 + i, 1 + i)) {
       start.carried.push_back(results[i]);
       start.outputs.push_back(i);
@@ -78,7 +78,7 @@ Data loop(Call& c) {
   const Value limit = c.has_input(0) ? cast(reshape(c[0], {}), DType::i64) : size_scalar(graph, INT64_MAX);
   const int64_t bound = pass_bound(c, limit, collected);
   start.trips = measure(clamp(limit, 0, double(bound)), 0, bound, "trips");
-  if (c.has_input(1)) start.condition = as_condition(c.data()[1]);
+  if (c.has_input(1)) start.condition = as_condition(c.datum(1));
   // With a trip count alone, ONNX ignores the body's condition.
   const bool heeds_body = c.has_input(1) || !c.has_input(0);
 
@@ -122,6 +122,14 @@ Ints one_for_each(const Call& c, const std::string& name, size_t count) {
   return values;
 }
 
+Ints directions_of(const Call& c, const std::string& name, size_t count) {
+  Ints directions = one_for_each(c, name, count);
+  directions.resize(count);
+  if (std::ranges::any_of(directions, [](int64_t each) { return each != 0 && each != 1; }))
+    fail("its {} are {}, and each must be 0 or 1", name, to_string(directions));
+  return directions;
+}
+
 /// Runs the body along the first axis of the last `directions.size()` operands. The others are the state.
 Data scan_rows(const Call& c, Graph& graph, const Data& operands, const Dim& trips, const Ints& directions) {
   const size_t states = operands.size() - directions.size();
@@ -162,12 +170,10 @@ Data scan(Call& c) {
     require_equal(c.graph(), rows.dim(0), trips, "the inputs that it scans differ in length");
     operands[states + i].parts = {rows};
   }
-  Ints directions = one_for_each(c, "scan_input_directions", scanned);
-  directions.resize(scanned);
-  Data results = scan_rows(c, c.graph(), operands, trips, directions);
+  Data results = scan_rows(c, c.graph(), operands, trips, directions_of(c, "scan_input_directions", scanned));
 
   const Ints output_axes = one_for_each(c, "scan_output_axes", results.size() - states);
-  const Ints output_directions = one_for_each(c, "scan_output_directions", results.size() - states);
+  const Ints output_directions = directions_of(c, "scan_output_directions", results.size() - states);
   for (size_t i = 0; states + i < results.size(); ++i) {
     Value& rows = results[states + i].parts[0];
     if (output_directions[i] != 0) rows = slice(rows, 0, max(trips - 1, 0), trips, -1);
@@ -188,12 +194,11 @@ Data scan_batch(Call& c) {
     if (i >= states) require_equal(c.graph(), operands[i].dim(1), steps, "the inputs that it scans differ in length");
   }
   const Value lengths = c.has_input(0) ? conform(c[0], {batch}) : Value{};
-  Ints directions = one_for_each(c, "directions", scanned);
-  directions.resize(scanned);
+  const Ints directions = directions_of(c, "directions", scanned);
 
   const auto scan_one = [&](Graph& body, const Dim& item, const Data& /*carried*/) {
     Data rows;
-    for (size_t i = 1; i < c.input_count(); ++i) rows.push_back(row_of(c.data()[i], body, item));
+    for (size_t i = 1; i < c.input_count(); ++i) rows.push_back(row_of(c.datum(i), body, item));
     const Dim trips =
         lengths ? measure(row_of(lengths, body, item).parts[0], 0, steps.upper(), "steps", Status::invalid_value)
                 : steps;

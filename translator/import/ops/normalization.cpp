@@ -85,6 +85,7 @@ Values skip_normalization(const Call& c, Norm kind) {
 }
 
 Values embed_normalization(const Call& c) {
+  c.ignore({"mask_index_type"}); // It says whether the lengths are wanted.
   const Value positions = c.has_input(8) ? c[8] : iota(c.graph(), c[0].dim(1));
   Value sum = gather(c[2], c[0], 0) + gather(c[3], positions, 0);
   if (c.has_input(1)) sum = sum + gather(c[4], c[1], 0);

@@ -33,11 +33,12 @@ Results max_pool(Call& c) {
   const Value x = c[0];
   const Window window = pool_window(c);
   const Value largest = pool_planes(x, Pooling::max, window);
+  const bool counts_by_column = c.flag("storage_order", 0);
   if (!c.wants_output(1)) return largest;
 
   const Shape space(x.shape().begin() + 2, x.shape().end());
   Value positions = pool_planes(x, Pooling::arg_max, window);
-  if (c.flag("storage_order")) positions = column_major(positions, space);
+  if (counts_by_column) positions = column_major(positions, space);
   Shape planes(x.rank(), 1);
   std::copy_n(x.shape().begin(), 2, planes.begin());
   return Values{largest, positions + reshape(iota(c.graph(), element_count(planes)), planes) *

@@ -16,12 +16,13 @@ Value gemm(const Call& c) {
     if (c[input].rank() != 2) {
       fail(Status::shape_mismatch, "input {} must be a matrix, not {}", input, to_string(c[input].shape()));
     }
-    return c.flag(transposed, 0) ? transpose(c[input], {1, 0}) : c[input];
+    return c.integer(transposed, 0) != 0 ? transpose(c[input], {1, 0}) : c[input];
   };
   const Value left = matrix(0, "transA");
   const Value product = scaled(matmul(left, matrix(1, "transB")), c.real("alpha", 1));
-  if (!c.has_input(2) || c.real("beta", 1) == 0) return product;
-  return conform(product + scaled(c[2], c.real("beta", 1)), product.shape());
+  const Value addend = c.optional(2);
+  const double beta = c.real("beta", 1);
+  return addend && beta != 0 ? conform(product + scaled(addend, beta), product.shape()) : product;
 }
 
 Value fused_gemm(Call& c) {

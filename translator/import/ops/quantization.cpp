@@ -34,9 +34,7 @@ Values dynamic_quantize_linear(Call& c) {
 }
 
 Value convolve(const Call& c, Value x, Value weights, Value bias) {
-  const Ints sizes = fixed_sizes(weights.shape());
-  if (sizes.size() < 3) fail(Status::shape_mismatch, "weights of shape {} have no window", to_string(sizes));
-  const Window window = read_window(c, x.shape(), Ints(sizes.begin() + 2, sizes.end()));
+  const Window window = read_window(c, x.shape(), read_taps(c, weights));
   return conv(channels_last(x), weights, bias, window, c.integer("group", 1));
 }
 

@@ -99,6 +99,8 @@ Value matmul_n_bits(Call& c) {
   const int64_t columns = c.integer("N");
   const int64_t bits = c.integer("bits", 4);
   const Granularity blocked{.axis = 1, .block = c.integer("block_size")};
+  if (c.integer("weight_prepacked", 0) != 0)
+    fail("its weights are packed for one device; export the model without weight_prepacked");
   if (bits != 2 && bits != 4 && bits != 8) fail("weights may have 2, 4 or 8 bits, not {}", bits);
   if (depth < 1 || columns < 1 || blocked.block < 1) fail("K, N and block_size must be positive");
   const Shape blocks{columns, ceil_div(depth, blocked.block)};

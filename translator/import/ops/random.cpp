@@ -59,6 +59,8 @@ Value multinomial(const Call& c) {
 
 /// Before opset 10, the mask has the type of the data.
 Values keep_all(const Call& c) {
+  // These are for training. Exporters left is_test at 0 for inference too.
+  c.ignore({"ratio", "seed", "is_test"});
   return {c[0], full(c.graph(), c[0].shape(), 1, c.opset() < 10 ? c[0].dtype() : DType::boolean)};
 }
 

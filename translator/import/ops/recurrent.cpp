@@ -68,6 +68,8 @@ Recurrence operands_of(const Call& c, const Recurrent& layer, Value x, int64_t d
     return cast(squeeze(slice(c[input], axis, direction, 1), {axis}), DType::f32);
   };
   const Dim hidden = c[2].dim(-1);
+  if (c.has("hidden_size"))
+    require_equal(c.graph(), hidden, c.integer("hidden_size"), "its hidden_size is not that of its weights");
   const auto initial = [&](size_t input) {
     return c.has_input(input) ? part(input, c.integer("layout", 0))
                               : full(c.graph(), {x.dim(1), hidden}, 0, DType::f32);

@@ -13,7 +13,8 @@ namespace {
 Ints reduced_axes(const Call& c) {
   const bool is_empty_list = c.has_input(1) && element_count(c[1].shape()) == 0;
   const Ints axes = is_empty_list ? Ints{} : c.attribute_or_input("axes", 1).value_or(Ints{});
-  return axes.empty() && !c.flag("noop_with_empty_axes", 0) ? axis_range(0, c[0].rank()) : axes;
+  const bool none_means_all = !c.flag("noop_with_empty_axes", 0);
+  return axes.empty() && none_means_all ? axis_range(0, c[0].rank()) : axes;
 }
 
 /// `body` keeps the axes that it folds.

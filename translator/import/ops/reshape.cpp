@@ -80,8 +80,9 @@ Value reshape_to(Call& c) {
   const Value x = c[0];
   Shape shape = requested_shape(c);
   const std::string complaint = text("cannot reshape {} to {}", to_string(x.shape()), to_string(shape));
+  const bool zero_copies = !c.flag("allowzero", 0);
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-    if (shape[axis] == 0 && !c.flag("allowzero", 0)) shape[axis] = x.dim(axis);
+    if (shape[axis] == 0 && zero_copies) shape[axis] = x.dim(axis);
   }
   if (const auto open = std::find(shape.begin(), shape.end(), Dim(-1)); open != shape.end()) {
     *open = 1;

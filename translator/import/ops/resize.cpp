@@ -27,8 +27,17 @@ Value entry(Value vector, size_t position) { return reshape(slice(vector, 0, sta
 Value ceiling(Value x) { return elementwise(MapOp::ceil, {x}); }
 bool is_given(const Call& c, size_t index) { return c.has_input(index) && element_count(c[index].shape()) != 0; }
 
+bool is_early(const Call& c) { return c.op() != "Resize" || c.opset() < 11; }
+
 std::string mapping_of(const Call& c) {
-  return c.op() == "Resize" && c.opset() >= 11 ? c.string("coordinate_transformation_mode") : "asymmetric";
+  return c.choice("coordinate_transformation_mode",
+                  {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric",
+                   "tf_half_pixel_for_nn", "tf_crop_and_resize"},
+                  is_early(c) ? "asymmetric" : "half_pixel");
+}
+
+std::string rounding_of(const Call& c) {
+  return c.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
 }
 
 std::vector<Axis> axes_of(const Call& c) {
@@ -57,7 +66,6 @@ void apply_scales(const Call& c, std::vector<Axis>& axes, Value scales, size_t o
 }
 
 void keep_aspect_ratio(const Call& c, std::vector<Axis>& axes, Value sizes, const std::string& policy) {
-  if (policy != "not_larger" && policy != "not_smaller") fail("{} is no aspect ratio policy", quoted_name(policy));
   const auto wanted = known_sizes(sizes);
   Value scale;
   int64_t most_scale = 0;
@@ -76,9 +84,8 @@ void keep_aspect_ratio(const Call& c, std::vector<Axis>& axes, Value sizes, cons
   }
 }
 
-void apply_sizes(const Call& c, std::vector<Axis>& axes) {
+void apply_sizes(const Call& c, std::vector<Axis>& axes, const std::string& policy) {
   const Value sizes = conform(c[3], {std::ssize(axes)});
-  const std::string policy = c.string("keep_aspect_ratio_policy", "stretch");
   if (policy != "stretch") return keep_aspect_ratio(c, axes, sizes, policy);
   for (size_t i = 0; i < axes.size(); ++i) {
     Axis& axis = axes[i];
@@ -111,18 +118,15 @@ Value positions(const Call& c, const Axis& axis) {
   if (mapping == "tf_half_pixel_for_nn") return center;
   if (mapping == "half_pixel") return center - 0.5;
   if (mapping == "pytorch_half_pixel") return where(has_several, center - 0.5, 0);
-  if (mapping != "half_pixel_symmetric") fail("{} is no coordinate transformation mode", quoted_name(mapping));
   return real(c, axis.inputs) / 2 * (1 - real(c, axis.outputs) / axis.length) + center - 0.5;
 }
 
 Value nearest(const Call& c, const Axis& axis, Value position) {
-  if (c.op() != "Resize" || c.opset() < 11) return where(axis.scale < 1, ceiling(position), floor(position));
-  const std::string rounding = c.string("nearest_mode");
+  if (is_early(c)) return where(axis.scale < 1, ceiling(position), floor(position));
+  const std::string rounding = rounding_of(c);
   if (rounding == "floor") return floor(position);
   if (rounding == "ceil") return ceiling(position);
-  if (rounding == "round_prefer_floor") return ceiling(position - 0.5);
-  if (rounding == "round_prefer_ceil") return floor(position + 0.5);
-  fail("{} is no nearest mode", quoted_name(rounding));
+  return rounding == "round_prefer_floor" ? ceiling(position - 0.5) : floor(position + 0.5);
 }
 
 Value clamped_indices(const Call& c, const Axis& axis, Value whole) {
@@ -174,10 +178,7 @@ Value extrapolation(const Call& c) {
 }
 
 Value resize_axes(const Call& c, std::vector<Axis> axes) {
-  const std::string mode = c.string("mode");
-  if (mode != "nearest" && mode != "linear" && mode != "bilinear" && mode != "cubic") {
-    fail("{} is no interpolation mode", quoted_name(mode));
-  }
+  const std::string mode = c.choice("mode", {"nearest", "linear", "bilinear", "cubic"});
   std::erase_if(axes, stays);
   std::sort(axes.begin(), axes.end(), [](const Axis& a, const Axis& b) { return a.index < b.index; });
   std::vector<ResampledAxis> tables;
@@ -205,11 +206,15 @@ Value scaled(const Call& c, Value scales) {
 
 Value resize(Call& c) {
   std::vector<Axis> axes = axes_of(c);
+  const std::string policy = c.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"}, "stretch");
+  // Exporters write these whatever the mode, and each serves only some.
+  c.ignore({"nearest_mode", "antialias", "cubic_coeff_a", "exclude_outside", "extrapolation_value"});
+  c.ignore_input(1);
   if (is_given(c, 2) == is_given(c, 3)) fail("it needs either scales or sizes");
   if (is_given(c, 2)) {
     apply_scales(c, axes, c[2], 2);
   } else {
-    apply_sizes(c, axes);
+    apply_sizes(c, axes, policy);
   }
   if (mapping_of(c) == "tf_crop_and_resize") {
     const Value crop = is_given(c, 1) ? conform(cast(c[1], DType::f32), {2 * std::ssize(axes)}) : Value{};

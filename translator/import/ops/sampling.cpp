@@ -1,5 +1,6 @@
 // Operators that read an image at places that the data chooses.
 #include "import/extents.hpp"
+#include "import/window.hpp"
 #include "ir/primitives/complex.hpp"
 #include "ir/primitives/indexing.hpp"
 #include "ir/primitives/matmul.hpp"
@@ -77,10 +78,9 @@ Value affine_grid(Call& c) {
 }
 
 Value roi_align(Call& c) {
-  const std::string mode = c.string("mode");
+  const std::string mode = c.choice("mode", {"avg", "max"});
   const std::string mapping =
       c.string("coordinate_transformation_mode", c.opset() < 16 ? "output_half_pixel" : "half_pixel");
-  if (mode != "avg" && mode != "max") fail("{} is no mode", quoted_name(mode));
   Value boxes = c[1] * c.real("spatial_scale");
   if (mapping == "half_pixel") {
     boxes = boxes - 0.5;
@@ -141,7 +141,7 @@ Value deformable_conv(Call& c) {
     fail(Status::shape_mismatch, "its input, weights, offsets and groups do not fit together");
   }
   const Shape outputs(c[2].shape().begin() + 2, c[2].shape().end());
-  const Shape window(weights.shape().begin() + 2, weights.shape().end());
+  const Shape window = to_shape(read_taps(c, weights));
   const Dim& batch = x.dim(0);
   const Dim pixels = element_count(outputs);
   const Dim taps = element_count(window);

@@ -63,6 +63,7 @@ Values distinct(Call& c) {
 Values best_along_axis(Call& c) {
   const int64_t axis = normalize_axis(c.integer("axis"), c[0].rank());
   const Dim k = c.opset() < 10 ? c.integer("k") : output_extent(c, c[1], {0, axis}, c[0].dim(axis).upper(), 1);
+  c.ignore({"sorted"}); // Without it, any order will do.
   return top_k(c[0], k, axis, c.flag("largest", 1));
 }
 

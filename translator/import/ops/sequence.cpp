@@ -14,14 +14,14 @@ namespace {
 constexpr int64_t longest_list = 256;
 
 Datum sequence_at(const Call& c, size_t index) {
-  if (!c.has_input(index) || !is_sequence(content_of(c.data()[index])))
+  if (!c.has_input(index) || !is_sequence(content_of(c.datum(index))))
     fail("its input number {} is not a sequence", index);
-  return present_content(c.data()[index]);
+  return present_content(c.datum(index));
 }
 
 Datum tensor_at(const Call& c, size_t index) {
   Datum datum = c[index];
-  datum.half = c.data()[index].half;
+  datum.half = c.datum(index).half;
   return datum;
 }
 
@@ -97,7 +97,7 @@ Datum concatenate(Call& c) {
 /// Parts of `size` along `axis`, of which the last may be shorter.
 Datum split_evenly(const Call& c, int64_t axis, const Dim& size, bool keeps_axis) {
   const Value x = c[0];
-  const std::optional<DType> half = c.data()[0].half;
+  const std::optional<DType> half = c.datum(0).half;
   const Dim count = ceil_div(x.dim(axis), size);
   const auto part = [&](Graph& graph, const Dim& index) {
     const Dim extent = size == 1 ? 1 : max(min(size, x.dim(axis) - index * size), 0);
@@ -125,6 +125,7 @@ Datum split_to_sequence(Call& c) {
   const int64_t axis = normalize_axis(c.integer("axis"), x.rank());
   const int64_t most = x.dim(axis).upper();
   if (!c.has_input(1)) return split_evenly(c, axis, 1, c.flag("keepdims"));
+  c.ignore({"keepdims"}); // Parts of given sizes keep their axis.
   if (c[1].rank() == 0) {
     const int64_t longest = std::max<int64_t>(most, 1);
     const Value size = minimum(cast(c[1], DType::i64), double(longest));
@@ -134,7 +135,7 @@ Datum split_to_sequence(Call& c) {
   for (int64_t i = 0; i < std::ssize(sizes); ++i) {
     sizes[i] = measure(element_of(c[1], i), 0, most, "part", Status::shape_mismatch);
   }
-  return make_list(split(x, axis, sizes), x.dtype(), c.data()[0].half);
+  return make_list(split(x, axis, sizes), x.dtype(), c.datum(0).half);
 }
 
 Data map_sequences(Call& c) {
@@ -170,8 +171,8 @@ Data map_sequences(Call& c) {
 }
 
 Datum wrap(Call& c) {
-  if (c.has_input(0))
-    return make_optional(c.data()[0], scalar(c.graph(), 1, DType::boolean), element_dtype(c.data()[0]));
+  c.ignore({"type"}); // An input has its own.
+  if (c.has_input(0)) return make_optional(c.datum(0), scalar(c.graph(), 1, DType::boolean), element_dtype(c.datum(0)));
   if (!c.has("type")) fail("it needs an input or the attribute 'type'");
   onnx::ValueInfoProto declared;
   *declared.mutable_type() = c.attribute("type")->tp();
@@ -179,8 +180,6 @@ Datum wrap(Call& c) {
   return make_optional(declared.type().has_sequence_type() ? none : with_half({}, none.half),
                        scalar(c.graph(), 0, DType::boolean), element_dtype(none));
 }
-
-Datum first_input(const Call& c) { return c.has_input(0) ? c.data()[0] : Datum{}; }
 
 } // namespace
 
@@ -197,8 +196,8 @@ void add_sequence_ops(Operators& ops) {
   ops.add("SplitToSequence", since(11), split_to_sequence);
   ops.add("SequenceMap", since(17), map_sequences);
   ops.add("Optional", since(15), wrap);
-  ops.add("OptionalHasElement", since(15), [](Call& c) { return presence(first_input(c), c.graph()); });
-  ops.add("OptionalGetElement", since(15), [](Call& c) { return present_content(first_input(c)); });
+  ops.add("OptionalHasElement", since(15), [](Call& c) { return presence(c.datum(0), c.graph()); });
+  ops.add("OptionalGetElement", since(15), [](Call& c) { return present_content(c.datum(0)); });
 }
 
 } // namespace ingot::translator

@@ -56,7 +56,7 @@ Value transpose_axes(Call& c) {
 } // namespace
 
 void add_shape_ops(Operators& ops) {
-  ops.add("Identity", since(1), [](Call& c) { return c.data(); });
+  ops.add("Identity", since(1), [](Call& c) { return c.datum(0); });
   ops.add("Constant", since(1), [](Call& c) { return c.constant(constant_value(c)); });
   ops.add("Shape", since(1), shape_of);
   ops.add("Size", since(1), [](Call& c) { return size_scalar(c.graph(), element_count(c[0].shape())); });

@@ -43,6 +43,8 @@ Value stft(const Call& c) {
   if (signal.rank() != 3) fail("the signal must be [batch, samples, 1 or 2], not {}", to_string(signal.type()));
   const Value window = c.optional(2);
   const int64_t length = (window ? window.dim(0) : c.has_input(3) ? size_input(c, 3) : signal.dim(1)).value();
+  if (window && c.has_input(3))
+    require_equal(c.graph(), size_input(c, 3), length, text("its frame_length is not its window's, {}", length));
   const int64_t step = size_input(c, 1).value();
   if (length < 1 || step < 1) fail("cannot take frames of {} samples every {}", length, step);
   require_at_least(c.graph(), signal.dim(1), length, text("the signal is shorter than one frame of {}", length));

@@ -95,6 +95,7 @@ Shape given_parts(const Call& c, int64_t axis) {
 
 Values split_parts(Call& c) {
   const int64_t axis = normalize_axis(c.integer("axis", 0), c[0].rank());
+  if (c.has("num_outputs")) require_a_size_for_each_output(c, c.integer("num_outputs"));
   if (c.has_input(1) && element_count(c[1].shape()) != 0) return split(c[0], axis, given_parts(c, axis));
   if (c.has("split")) {
     const Shape sizes = to_shape(c.integers("split"));

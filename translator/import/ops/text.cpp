@@ -12,8 +12,8 @@ namespace ingot::translator {
 namespace {
 
 /// Drops the stop words from a vector. If no word is left, there is one empty string.
-Value without_stop_words(const Call& c, Value words, const std::vector<std::string>& stop_words) {
-  const auto comparable = [&](Value x) { return c.flag("is_case_sensitive") ? x : to_lower_case(x); };
+Value without_stop_words(const Call& c, Value words, const std::vector<std::string>& stop_words, bool heeds_case) {
+  const auto comparable = [&](Value x) { return heeds_case ? x : to_lower_case(x); };
   Ints is_kept(stop_words.size());
   is_kept.push_back(1);
   const Value kept = look_up(comparable(words), *comparable(c.constant(Tensor::of_strings(stop_words))).constant(),
@@ -26,17 +26,25 @@ Value without_stop_words(const Call& c, Value words, const std::vector<std::stri
   return slice(concat({left, c.constant(Tensor::of_strings({""}))}, 0), 0, 0, max(count, 1));
 }
 
+/// Turkish and its relatives pair the letters I and i otherwise than all other locales do.
+bool has_dotless_i(const std::string& locale) {
+  const std::string language = locale.substr(0, locale.find_first_of("_-."));
+  return language == "tr" || language == "az" || language == "crh";
+}
+
 Value string_normalizer(const Call& c) {
   Value words = c[0];
   if (words.rank() != 1 && (words.rank() != 2 || words.dim(0) != 1))
     fail("the input must be a vector or a single row, not {}", to_string(words.type()));
   const std::vector<std::string> stop_words = c.strings("stopwords", std::vector<std::string>{});
-  if (!stop_words.empty())
-    words = with_rank(without_stop_words(c, reshape(words, {words.dim(-1)}), stop_words), words.rank());
+  const bool heeds_case = c.flag("is_case_sensitive");
+  const std::string change = c.choice("case_change_action", {"NONE", "LOWER", "UPPER"});
+  const std::string locale = c.string("locale", "");
+  if (has_dotless_i(locale) && (change != "NONE" || (!heeds_case && !stop_words.empty())))
+    fail("the letter case of the locale {} is not supported; start after this node with --input", quoted_name(locale));
 
-  const std::string change = c.string("case_change_action");
-  if (change != "NONE" && change != "LOWER" && change != "UPPER")
-    fail("the case_change_action {} is unknown", quoted_name(change));
+  if (!stop_words.empty())
+    words = with_rank(without_stop_words(c, reshape(words, {words.dim(-1)}), stop_words, heeds_case), words.rank());
   return change == "LOWER" ? to_lower_case(words) : change == "UPPER" ? to_upper_case(words) : words;
 }
 
@@ -95,10 +103,9 @@ Value tf_idf_vectorizer(const Call& c) {
                               positions.count(), columns, std::max<int64_t>(c.integer("max_skip_count"), 0));
   if (c[0].rank() < 2) counts = squeeze(counts, {0});
 
-  const std::string mode = c.string("mode");
-  if (mode == "TF") return counts;
-  if (mode != "IDF" && mode != "TFIDF") fail("the mode {} is unknown", quoted_name(mode));
+  const std::string mode = c.choice("mode", {"TF", "IDF", "TFIDF"});
   std::vector<double> weights = c.reals("weights", std::vector<double>{});
+  if (mode == "TF") return counts;
   weights.resize(columns, 1);
   return (mode == "IDF" ? minimum(counts, 1) : counts) * c.constant(Tensor::of_reals(weights));
 }

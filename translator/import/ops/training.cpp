@@ -24,11 +24,10 @@ Value negative_log_likelihood(const Call& c, Value log_probabilities) {
   }
   losses = unless_ignored(losses);
 
-  const std::string reduction = c.string("reduction");
+  const std::string reduction = c.choice("reduction", {"none", "sum", "mean"});
   const auto total = [](Value x) { return reduce(x, Fold::sum, axis_range(0, x.rank()), false); };
   if (reduction == "none") return losses;
   if (reduction == "sum") return total(losses);
-  if (reduction != "mean") fail("the reduction {} is unknown", quoted_name(reduction));
   return total(losses) / total(unless_ignored(weights));
 }
 
@@ -81,8 +80,7 @@ Values adam(const Call& c, const Update& u) {
 }
 
 Values momentum(const Call& c, const Update& u) {
-  const std::string mode = c.string("mode");
-  if (mode != "standard" && mode != "nesterov") fail("the mode {} is unknown", quoted_name(mode));
+  const std::string mode = c.choice("mode", {"standard", "nesterov"});
   const double alpha = c.real("alpha");
   const Value velocity = alpha * u.moments[0] + where(u.step > 0, u.gradient * c.real("beta"), u.gradient);
   return {u.weights - u.rate * (mode == "standard" ? velocity : u.gradient + alpha * velocity), velocity};
