@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emit/block.hpp"
+#include "emit/embedding.hpp"
 #include "emit/literals.hpp"
 #include "emit/weight_file.hpp"
 
@@ -63,6 +64,11 @@ void write_function(Emission& unit, const Model& model, const Plan& steps) {
   code.line("}");
 }
 
+/// Kernels for the other types take several elements at a time out of one word, or read tables that were packed so.
+bool suits_any_byte_order(DType dtype) {
+  return dtype == DType::f32 || dtype == DType::f64 || dtype == DType::i64 || dtype == DType::boolean;
+}
+
 } // namespace
 
 Core emit_core(const Model& model, const Options& options) {
@@ -80,7 +86,10 @@ Core emit_core(const Model& model, const Options& options) {
   Core core{
       std::move(unit.includes), text("ingot::generated::{}_layers", options.name), "", {}, std::move(unit.report)};
   if (options.trace) core.text = "extern \"C\" void ingot_trace(int layer);\n\n";
-  core.text += text("namespace {} {{\n\n", core.scope);
+  core.digest = digest(unit.weights.digest() + unit.definition_text + unit.code.text() + port_facts(model));
+  core.text += text("namespace {} {{\ninline namespace content_{} {{\n\n", core.scope, core.digest);
+  if (!unit.weights.are_literals() || !std::ranges::all_of(types, suits_any_byte_order))
+    core.text += "INGOT_REQUIRE_LITTLE_ENDIAN;\n\n";
   const std::string weights = unit.weights.define(core.files);
   if (options.weights == WeightStorage::file) {
     core.fingerprint = weight_fingerprint(weights + unit.definition_text + unit.code.text(), model);
@@ -88,8 +97,9 @@ Core emit_core(const Model& model, const Options& options) {
     core.includes.insert("ingot/api/weight_file.hpp");
   }
   core.text += weights;
-  core.text += text("\ninline namespace INGOT_ABI {{\n\n{}{}\n}} // namespace INGOT_ABI\n}} // namespace {}\n",
-                    unit.definition_text, unit.code.text(), core.scope);
+  core.text += text("\ninline namespace INGOT_ABI {{\n\n{}{}\n}} // namespace INGOT_ABI\n", unit.definition_text,
+                    unit.code.text());
+  core.text += text("}} // namespace content_{}\n}} // namespace {}\n", core.digest, core.scope);
   core.report.workspace_bytes = steps.workspace_bytes;
   core.report.peak_live_bytes = steps.peak_live_bytes;
   core.report.weight_bytes = unit.weights.bytes();

@@ -28,6 +28,9 @@ struct Core {
   Report report;
   /// If the weights are in a weight file.
   std::optional<uint64_t> fingerprint{};
+  /// 16 hexadecimal digits that stand for the layers, the ports and, unless they are in a weight file, the weights'
+  /// values. All that `text` defines lies in an inline namespace that is named after them.
+  std::string digest{};
 };
 
 Core emit_core(const Model& model, const Options& options);

@@ -41,10 +41,15 @@ std::string facts_of(const Port& port) {
 
 } // namespace
 
-uint64_t weight_fingerprint(std::string_view code, const Model& model) {
-  std::string all = text("{}\n{}", packing_revision, essence_of(code));
+std::string port_facts(const Model& model) {
+  std::string all;
   for (const Port& port : model.inputs) all += facts_of(port);
   for (const Port& port : model.outputs) all += facts_of(port);
+  return all;
+}
+
+uint64_t weight_fingerprint(std::string_view code, const Model& model) {
+  const std::string all = text("{}\n{}{}", packing_revision, essence_of(code), port_facts(model));
   return Xxh64::of(all.data(), all.size());
 }
 

@@ -20,6 +20,11 @@ public:
   /// The struct as it lies in memory, after `margin` zeros.
   std::string image(size_t margin = 0) const;
 
+  /// Of the struct's layout and, except for a weight file, of its values.
+  std::string digest() const;
+  /// Whether the compiler reads them as numbers, and not as bytes in little-endian order.
+  bool are_literals() const;
+
   /// Defines `struct Weights`. Except for a weight file, also `stored_weights()`, and adds the files which that needs.
   std::string define(std::vector<GeneratedFile>& files) const;
 
@@ -32,6 +37,7 @@ private:
   };
 
   size_t key_of(const Tensor& tensor) const;
+  bool is_small() const;
   std::string declare_struct() const;
   std::string define_as_literals() const;
 
