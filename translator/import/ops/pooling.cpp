@@ -1,7 +1,6 @@
 // Pools, and the inverse of MaxPool.
 #include "import/window.hpp"
 #include "ir/primitives/indexing.hpp"
-#include "ir/primitives/pad.hpp"
 #include "ir/primitives/pool.hpp"
 #include "ir/primitives/reduce.hpp"
 #include "ir/primitives/scatter.hpp"
@@ -73,12 +72,6 @@ Value lp_norm(const Call& c, const std::function<Value(Value)>& sum) {
   return pow(sum(pow(abs(c[0]), p)), 1 / p);
 }
 
-/// Whether the indices were made by a MaxPool of this graph from a tensor of `shape`.
-bool are_positions_in(Value indices, const Shape& shape) {
-  while (indices.from<Pool>() == nullptr && !indices.node->inputs.empty()) indices = indices.operand(0);
-  return indices.from<Pool>() != nullptr && element_count(indices.operand(0).shape()) == element_count(shape);
-}
-
 Value max_unpool(Call& c) {
   const Value x = c[0];
   const Window window = read_transposed_window(c, x.shape(), c.integers("kernel_shape"));
@@ -88,14 +81,9 @@ Value max_unpool(Call& c) {
   if (wanted.size() != implied.size())
     fail(Status::shape_mismatch, "output_shape {} does not fit {}", to_string(wanted), to_string(x.shape()));
 
-  // ONNX's tests count positions in the implied shape and pad the result, but MaxPool counts them in its input.
-  const Shape& counted = are_positions_in(c[1], wanted) ? wanted : implied;
   const auto flat = [](Value value) { return reshape(value, {element_count(value.shape())}); };
-  const Value zeros = full(c.graph(), {element_count(counted)}, 0, x.dtype());
-  const Value result = reshape(scatter(zeros, flat(conform(c[1], x.shape())), flat(x), 0), counted);
-  Shape after;
-  for (size_t axis = 0; axis < wanted.size(); ++axis) after.push_back(wanted[axis] - counted[axis]);
-  return pad(result, Shape(after.size(), 0), after);
+  const Value zeros = full(c.graph(), {element_count(wanted)}, 0, x.dtype());
+  return reshape(scatter(zeros, flat(conform(c[1], x.shape())), flat(x), 0), wanted);
 }
 
 } // namespace

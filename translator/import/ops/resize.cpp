@@ -107,11 +107,12 @@ Value positions(const Call& c, const Axis& axis) {
   const std::string mapping = mapping_of(c);
   const Value output = iota_along(c.graph(), axis.outputs, 0, 2, DType::f32);
   const Value last = real(c, axis.inputs) - 1;
-  const Value has_several = real(c, axis.outputs) > 1;
+  const Value gaps = real(c, axis.outputs) - 1;
+  const Value has_several = gaps > 0;
   if (mapping == "asymmetric") return output / axis.scale;
-  if (mapping == "align_corners") return where(has_several, output * last / (axis.length - 1), 0);
+  if (mapping == "align_corners") return where(has_several, output * last / gaps, 0);
   if (mapping == "tf_crop_and_resize") {
-    const Value spread = axis.crop_start * last + output * (axis.crop_end - axis.crop_start) * last / (axis.length - 1);
+    const Value spread = axis.crop_start * last + output * (axis.crop_end - axis.crop_start) * last / gaps;
     return where(has_several, spread, (axis.crop_start + axis.crop_end) * 0.5 * last);
   }
   const Value center = (output + 0.5) / axis.scale;

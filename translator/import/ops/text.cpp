@@ -89,6 +89,23 @@ std::vector<Ngram> read_ngrams(const Call& c, const Ints& pool) {
   return ngrams;
 }
 
+/// The node has a weight for each n-gram of its pool, or none at all.
+Tensor column_weights(const std::vector<double>& weights, const Ints& indexes, int64_t columns) {
+  if (!weights.empty() && weights.size() != indexes.size())
+    fail("there are {} weights for {} n-grams", weights.size(), indexes.size());
+  std::vector<double> of_columns(columns, 1);
+  std::vector<bool> is_set(columns);
+  for (size_t i = 0; i < weights.size(); ++i) {
+    const int64_t column = indexes[i];
+    if (column < 0) fail("'ngram_indexes' has the column {}", column);
+    if (is_set[column] && of_columns[column] != weights[i])
+      fail("n-grams of different weights share the column {}, which is not supported", column);
+    of_columns[column] = weights[i];
+    is_set[column] = true;
+  }
+  return Tensor::of_reals(of_columns);
+}
+
 Value tf_idf_vectorizer(const Call& c) {
   if (c[0].rank() > 2) fail("the input must be a vector or a matrix, not {}", to_string(c[0].type()));
   const Tensor pool = typed_list(c, "pool");
@@ -104,10 +121,9 @@ Value tf_idf_vectorizer(const Call& c) {
   if (c[0].rank() < 2) counts = squeeze(counts, {0});
 
   const std::string mode = c.choice("mode", {"TF", "IDF", "TFIDF"});
-  std::vector<double> weights = c.reals("weights", std::vector<double>{});
+  const std::vector<double> weights = c.reals("weights", std::vector<double>{});
   if (mode == "TF") return counts;
-  weights.resize(columns, 1);
-  return (mode == "IDF" ? minimum(counts, 1) : counts) * c.constant(Tensor::of_reals(weights));
+  return (mode == "IDF" ? minimum(counts, 1) : counts) * c.constant(column_weights(weights, indexes, columns));
 }
 
 } // namespace
