@@ -1,10 +1,11 @@
 // The scalers and encoders of ai.onnx.ml.
+#include <algorithm>
 #include <cmath>
 
 #include "import/extra_ports.hpp"
+#include "import/keys.hpp"
 #include "import/scores.hpp"
 #include "ir/primitives/indexing.hpp"
-#include "ir/primitives/lookup.hpp"
 #include "ir/primitives/pad.hpp"
 #include "ir/primitives/reduce.hpp"
 
@@ -71,9 +72,13 @@ Tensor followed_by(const Tensor& list, const Tensor& last) {
   return all;
 }
 
-Tensor reversed(const Tensor& list) { return list.strided_copy(list.sizes(), {-1}, list.count() - 1); }
+Keys reversed(Keys keys) {
+  keys.held = keys.held.strided_copy(keys.held.sizes(), {-1}, keys.held.count() - 1);
+  std::ranges::reverse(keys.positions);
+  return keys;
+}
 
-Value encode(const Call& c, const Tensor& keys, const Tensor& values) {
+Value encode(const Call& c, const Keys& keys, const Tensor& values) {
   const DType dtype = values.dtype();
   c.ignore({"default_string", "default_float", "default_int64"}); // Only that of the values' type counts.
   const Tensor fallback = c.has("default_tensor")  ? c.tensor("default_tensor")
@@ -85,16 +90,16 @@ Value encode(const Call& c, const Tensor& keys, const Tensor& values) {
 
 /// Strings become integers, and integers strings.
 Value encode_either_way(const Call& c, const std::vector<std::string>& strings, const Ints& integers) {
-  const Tensor words = Tensor::of_strings(strings);
   const Tensor numbers = Tensor::of_integers(integers);
-  return c[0].dtype() == DType::string ? encode(c, words, numbers) : encode(c, numbers, words);
+  return c[0].dtype() == DType::string ? encode(c, Keys(strings), numbers)
+                                       : encode(c, Keys(numbers), Tensor::of_strings(strings));
 }
 
 Value one_hot_encoder(const Call& c) {
-  const Tensor categories = typed_list(c, "cats");
-  const int64_t count = categories.count();
+  const Keys categories = read_keys(c, "cats");
+  const int64_t count = categories.count;
   const Value x = is_float(c[0].dtype()) ? cast(c[0], DType::i64) : c[0];
-  const Value positions = look_up(x, categories, Tensor::of_integers(axis_range(0, count + 1)));
+  const Value positions = position_among(x, categories);
   if (!c.flag("zeros")) require_all(positions < static_cast<double>(count), "a value is none of the categories");
   return cast(equal(unsqueeze(positions, {-1}), iota(c.graph(), count)), DType::f32);
 }
@@ -129,10 +134,10 @@ void add_features_ops(Operators& ops) {
     return encode_either_way(c, classes, axis_range(0, std::ssize(classes)));
   });
   ops.add("LabelEncoder", machine_learning(2),
-          [](Call& c) { return encode(c, typed_list(c, "keys"), typed_list(c, "values")); });
+          [](Call& c) { return encode(c, read_keys(c, "keys"), typed_list(c, "values")); });
   // Of equal keys, the last now wins.
   ops.add("LabelEncoder", machine_learning(4),
-          [](Call& c) { return encode(c, reversed(typed_list(c, "keys")), reversed(typed_list(c, "values"))); });
+          [](Call& c) { return encode(c, reversed(read_keys(c, "keys")), typed_list(c, "values")); });
 }
 
 } // namespace ingot::translator

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "import/scores.hpp"
+#include "import/keys.hpp"
 #include "ir/limits.hpp"
 #include "ir/primitives/lookup.hpp"
 #include "ir/primitives/selection.hpp"
@@ -14,10 +14,11 @@ namespace {
 /// Drops the stop words from a vector. If no word is left, there is one empty string.
 Value without_stop_words(const Call& c, Value words, const std::vector<std::string>& stop_words, bool heeds_case) {
   const auto comparable = [&](Value x) { return heeds_case ? x : to_lower_case(x); };
-  Ints is_kept(stop_words.size());
+  Keys keys(stop_words);
+  keys.held = *comparable(c.constant(keys.held)).constant();
+  Ints is_kept(keys.count);
   is_kept.push_back(1);
-  const Value kept = look_up(comparable(words), *comparable(c.constant(Tensor::of_strings(stop_words))).constant(),
-                             Tensor::of_integers(is_kept, DType::boolean));
+  const Value kept = look_up(comparable(words), keys, Tensor::of_integers(is_kept, DType::boolean));
 
   const int64_t most = words.dim(0).upper();
   const Counted positions = compact(kept, most);
@@ -68,7 +69,15 @@ Value tokenizer(const Call& c) {
   return find_tokens(c[0], how).strings;
 }
 
-/// The n-grams of the wanted lengths, over the numbers that `pool` gives the tokens.
+/// Equal tokens get the position of the first, and those that no input can hold get -1.
+Ints token_numbers(const Call& c, const Keys& pool) {
+  const Ints firsts = position_among(c.constant(pool.held), pool).constant()->integers();
+  Ints numbers(pool.count, -1);
+  for (size_t i = 0; i < firsts.size(); ++i) numbers[pool.positions[i]] = firsts[i];
+  return numbers;
+}
+
+/// The n-grams that can occur and are of the wanted lengths, over the numbers that `pool` gives the tokens.
 std::vector<Ngram> read_ngrams(const Call& c, const Ints& pool) {
   Ints starts = c.integers("ngram_counts");
   starts.push_back(std::ssize(pool));
@@ -82,8 +91,8 @@ std::vector<Ngram> read_ngrams(const Call& c, const Ints& pool) {
   for (int64_t length = 1; length < std::ssize(starts); ++length) {
     for (int64_t first = starts[length - 1]; first + length <= starts[length]; first += length, ++column) {
       if (column == columns.end() || *column < 0) fail("'ngram_indexes' lacks a column for some n-gram of the pool");
-      if (length >= shortest && length <= longest)
-        ngrams.push_back({Ints(pool.begin() + first, pool.begin() + first + length), *column});
+      const Ints tokens(pool.begin() + first, pool.begin() + first + length);
+      if (length >= shortest && length <= longest && std::ranges::min(tokens) >= 0) ngrams.push_back({tokens, *column});
     }
   }
   return ngrams;
@@ -108,16 +117,14 @@ Tensor column_weights(const std::vector<double>& weights, const Ints& indexes, i
 
 Value tf_idf_vectorizer(const Call& c) {
   if (c[0].rank() > 2) fail("the input must be a vector or a matrix, not {}", to_string(c[0].type()));
-  const Tensor pool = typed_list(c, "pool");
-  const Tensor positions = Tensor::of_integers(axis_range(0, pool.count() + 1));
+  const Keys pool = read_keys(c, "pool");
   const Ints indexes = c.integers("ngram_indexes");
   const int64_t last_column = indexes.empty() ? -1 : std::ranges::max(indexes);
   if (last_column >= limits::table_entries)
     fail("'ngram_indexes' has the column {}, and the limit is {}", last_column, limits::table_entries);
   const int64_t columns = last_column + 1;
-  Value counts = count_ngrams(look_up(with_rank(c[0], 2), pool, positions),
-                              read_ngrams(c, look_up(c.constant(pool), pool, positions).constant()->integers()),
-                              positions.count(), columns, std::max<int64_t>(c.integer("max_skip_count"), 0));
+  Value counts = count_ngrams(position_among(with_rank(c[0], 2), pool), read_ngrams(c, token_numbers(c, pool)),
+                              pool.count + 1, columns, std::max<int64_t>(c.integer("max_skip_count"), 0));
   if (c[0].rank() < 2) counts = squeeze(counts, {0});
 
   const std::string mode = c.choice("mode", {"TF", "IDF", "TFIDF"});
