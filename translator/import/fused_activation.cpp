@@ -17,6 +17,8 @@ Value fused_activation(Value x, const std::string& name, const std::vector<doubl
   if (name == "Selu") return exponential_tail(parameter(0, 1.6732632423543772)) * parameter(1, 1.0507009873554805);
   if (name == "HardSigmoid") return clamp(x * parameter(0, 0.2) + parameter(1, 0.5), 0, 1);
   if (name == "HardSwish") return x * clamp(x * (1.0 / 6) + 0.5, 0, 1);
+  if (name == "ScaledTanh") return tanh(x * parameter(1, 1)) * parameter(0, 1);
+  if (name == "ParametricSoftplus") return elementwise(MapOp::softplus, {x * parameter(1, 1)}) * parameter(0, 1);
   if (name == "Clip" && parameters.size() == 2) return clamp(x, parameters[0], parameters[1]);
   fail("the activation {} with {} parameters is not supported; translate the model as it was before ONNX Runtime "
        "optimised it",

@@ -14,7 +14,7 @@ Value diagonal_numbers(Value x) { return iota(x.graph(), x.dim(-1)) - iota_along
 Value triangle(Call& c) {
   const Value k = c.has_input(1) ? reshape(c[1], {}) : scalar(c.graph(), 0, DType::i64);
   const Value diagonals = diagonal_numbers(c[0]);
-  return where(c.flag("upper") ? diagonals >= k : diagonals <= k, c[0], c.constant(Tensor(c[0].dtype(), {})));
+  return where(c.flag("upper", 1) ? diagonals >= k : diagonals <= k, c[0], c.constant(Tensor(c[0].dtype(), {})));
 }
 
 Value eye_like(Call& c) {

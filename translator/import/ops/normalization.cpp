@@ -53,6 +53,13 @@ Value lp_normalization(const Call& c) {
   return where(equal(norm, 0), 0, c[0] / norm);
 }
 
+/// No axes stand for all. Unlike normalize(), this adds epsilon after the root.
+Value standardized(Value x, Ints axes, double epsilon) {
+  if (axes.empty()) axes = axis_range(0, x.rank());
+  const Value centred = x - reduce(x, Fold::mean, axes);
+  return centred / (sqrt(reduce(centred * centred, Fold::mean, axes)) + epsilon);
+}
+
 Value local_response_normalization(const Call& c) {
   const int64_t size = c.integer("size");
   if (size < 1) fail("the size must be positive, not {}", size);
@@ -117,11 +124,11 @@ void add_normalization_ops(Operators& ops) {
   ops.add("GroupNormalization", since(18), group_normalization);
   ops.add("LpNormalization", since(1), lp_normalization);
   ops.add("LRN", since(1), local_response_normalization);
-  ops.add("MeanVarianceNormalization", since(9), [](Call& c) {
-    const Ints axes = c.integers("axes");
-    const Value centred = c[0] - reduce(c[0], Fold::mean, axes);
-    return centred / (sqrt(reduce(centred * centred, Fold::mean, axes)) + 1e-9);
+  ops.add("MeanVarianceNormalization", since(1), [](Call& c) {
+    const Ints axes = c.flag("across_channels", 0) ? Ints{0, 1, 2, 3} : Ints{0, 2, 3};
+    return c.flag("normalize_variance", 1) ? standardized(c[0], axes, 1e-9) : c[0] - reduce(c[0], Fold::mean, axes);
   });
+  ops.add("MeanVarianceNormalization", since(9), [](Call& c) { return standardized(c[0], c.integers("axes"), 1e-9); });
 
   ops.add("SkipLayerNormalization", microsoft(), [](Call& c) { return skip_normalization(c, Norm::standard); });
   ops.add("SkipSimplifiedLayerNormalization", microsoft(),

@@ -116,6 +116,7 @@ Values split_parts(Call& c) {
 
 void add_slice_ops(Operators& ops) {
   ops.add("Slice", since(1), slice_axes);
+  ops.add("DynamicSlice", since(1), slice_axes);
   ops.add("Split", since(1), split_parts);
 }
 
