@@ -18,12 +18,14 @@ bool has_function(const onnx::OpSchema* schema) {
   return schema != nullptr && (schema->HasFunction() || schema->HasContextDependentFunction());
 }
 
+/// The rules were checked against the opsets of ONNX 1.24. The library's schemas may end earlier, so a rule gives its
+/// own default for an attribute that is newer than opset 27.
 void require_known_opset(const std::string& domain, int64_t opset) {
-  const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
-  const auto range = ranges.find(domain);
-  if (range != ranges.end() && opset > range->second.second) {
+  static const Opsets newest{
+      {"", 29}, {"ai.onnx.ml", 5}, {"ai.onnx.preview", 1}, {"ai.onnx.preview.training", 1}, {"ai.onnx.training", 1}};
+  if (const auto known = newest.find(domain); known != newest.end() && opset > known->second) {
     fail("the model uses opset {} of {}, and ingot knows it up to {}; export the model with an older opset", opset,
-         domain.empty() ? "ONNX" : domain, range->second.second);
+         domain.empty() ? "ONNX" : domain, known->second);
   }
 }
 

@@ -171,6 +171,10 @@ template <class Read> Tensor naming_errors(const std::string& name, Read read) {
 } // namespace
 
 DType to_dtype(int64_t onnx_type) {
+  constexpr int64_t float6e2m3 = 27;
+  constexpr int64_t float6e3m2 = 28;
+  if (onnx_type == float6e2m3 || onnx_type == float6e3m2)
+    fail("the 6-bit float types are not supported; quantize the model to 4 or 8 bits");
   if (onnx_type < static_cast<int>(DType::f32) || onnx_type > static_cast<int>(DType::i2))
     fail("there is no element type number {}", onnx_type);
   return static_cast<DType>(onnx_type);

@@ -12,6 +12,10 @@ Value leaky_relu(Value x, double slope) {
   return slope > 0 && slope <= 1 ? maximum(x, x * slope) : where(x < 0, x * slope, x);
 }
 
+Value swish(Value x, double alpha) { return x * sigmoid(x * alpha); }
+bool approximates(const Call& c) { return c.choice("approximate", {"none", "tanh"}, "none") == "tanh"; }
+Value gated(const Call& c, Value gate) { return gate * conform(c[1], gate.shape()); }
+
 Value parametric_relu(Call& c) {
   Value slope = c[1];
   // Before opset 7, a vector holds one slope for each channel.
@@ -41,11 +45,13 @@ void add_activation_ops(Operators& ops) {
           [](Call& c) { return where(c[0] < 0, expm1(c[0] / c.real("alpha")) * c.real("alpha"), c[0]); });
   ops.add("HardSigmoid", since(1), [](Call& c) { return clamp(c[0] * c.real("alpha") + c.real("beta"), 0, 1); });
   ops.add("HardSwish", since(14), [](Call& c) { return c[0] * clamp(c[0] * (1.0 / 6) + 0.5, 0, 1); });
-  ops.add("Swish", since(24), [](Call& c) { return c[0] * sigmoid(c[0] * c.real("alpha")); });
+  ops.add("Swish", since(24), [](Call& c) { return swish(c[0], c.real("alpha")); });
   ops.add("Softplus", since(1), [](Call& c) { return softplus(c[0]); });
   ops.add("Softsign", since(1), [](Call& c) { return c[0] / (abs(c[0]) + 1); });
   ops.add("Mish", since(18), [](Call& c) { return c[0] * tanh(softplus(c[0])); });
-  ops.add("Gelu", since(20), [](Call& c) { return gelu(c[0], c.choice("approximate", {"none", "tanh"}) == "tanh"); });
+  ops.add("Gelu", since(20), [](Call& c) { return gelu(c[0], approximates(c)); });
+  ops.add("SwiGLU", since(28), [](Call& c) { return gated(c, swish(c[0], c.real("alpha", 1))); });
+  ops.add("GeGLU", since(29), [](Call& c) { return gated(c, gelu(c[0], approximates(c))); });
   ops.add("Shrink", since(9), shrink);
 }
 

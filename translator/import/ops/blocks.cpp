@@ -30,7 +30,8 @@ Value space_to_depth(Call& c) {
   const Value x = channels_last(c[0]);
   const Dim rows = floor_div(x.dim(1), b);
   const Dim columns = floor_div(x.dim(2), b);
-  const Value blocks = transpose(reshape(x, {x.dim(0), rows, b, columns, b, x.dim(3)}), {0, 1, 3, 2, 4, 5});
+  const Ints order = c.choice("mode", {"DCR", "CRD"}, "DCR") == "DCR" ? Ints{0, 1, 3, 2, 4, 5} : Ints{0, 1, 3, 5, 2, 4};
+  const Value blocks = transpose(reshape(x, {x.dim(0), rows, b, columns, b, x.dim(3)}), order);
   return channels_first(reshape(blocks, {x.dim(0), rows, columns, x.dim(3) * b * b}));
 }
 

@@ -30,6 +30,20 @@ Value power(Call& c) {
   return pow(base, cast(exponent, base.dtype()));
 }
 
+/// The quotient makes up for what 1 + x loses to rounding.
+Value log1p(Value x) {
+  const Value sum = x + 1;
+  return where(equal(sum, 1), x, where(x < 1, log(sum) * (x / (sum - 1)), log(sum)));
+}
+
+Value modulo(Call& c) {
+  if (c.flag("fmod")) return elementwise(MapOp::fmod, {c[0], c[1]});
+  const Value rest = elementwise(MapOp::mod, {c[0], c[1]});
+  if (c.opset() < 28 || !is_float(rest.dtype())) return rest;
+  // A zero has the divisor's sign too.
+  return where(c[1] < 0, -abs(rest), abs(rest));
+}
+
 Value clip(Call& c) {
   Value x = c[0];
   if (c.has("min")) x = maximum(x, c.real("min"));
@@ -100,11 +114,11 @@ void add_elementwise_ops(Operators& ops) {
   ops.add("Greater", since(1), [](Call& c) { return c[0] > second_operand(c); });
   ops.add("GreaterOrEqual", since(12), [](Call& c) { return c[0] >= c[1]; });
   ops.add("Erf", since(9), [](Call& c) { return cast(erf(as_real(c[0])), c[0].dtype()); });
+  ops.add("Expm1", since(29), [](Call& c) { return elementwise(MapOp::expm1, {c[0]}); });
+  ops.add("Log1p", since(29), [](Call& c) { return log1p(c[0]); });
   ops.add("Reciprocal", since(1), [](Call& c) { return 1 / c[0]; });
   ops.add("Pow", since(1), power);
-  ops.add("Mod", since(10), [](Call& c) {
-    return elementwise(c.flag("fmod") ? MapOp::fmod : MapOp::mod, {c[0], c[1]});
-  });
+  ops.add("Mod", since(10), modulo);
   ops.add("BitShift", since(11), [](Call& c) {
     const bool is_left = c.choice("direction", {"LEFT", "RIGHT"}) == "LEFT";
     return elementwise(is_left ? MapOp::shift_left : MapOp::shift_right, {c[0], c[1]});

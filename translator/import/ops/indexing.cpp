@@ -17,7 +17,45 @@ Merge reduction_of(const Call& c) {
   fail("{} is no reduction", quoted_name(name));
 }
 
-Value scatter_along(Call& c) { return scatter_elements(c[0], c[1], c[2], c.integer("axis"), reduction_of(c)); }
+/// How a node's indices pair its data with its updates.
+struct Pairing {
+  std::function<Value(Value data, Value updates, Merge)> scatter;
+  std::function<Value(Value data)> gather;
+};
+
+/// The mean of each element and its updates. Integers round down.
+Value scatter_mean(Value data, Value updates, const Pairing& pairing) {
+  const DType dtype = data.dtype();
+  if (!is_float(dtype) && !is_integer(dtype)) fail("{} has no mean", to_string(dtype));
+  const DType wide = is_float(dtype) || dtype == DType::u64 ? dtype : DType::i64;
+  const auto ones = [&](Value like) { return full(like.graph(), like.shape(), 1, wide); };
+  const Value counts = pairing.scatter(ones(data), ones(updates), Merge::add);
+  if (is_float(dtype)) return pairing.scatter(data, updates, Merge::add) / counts;
+
+  // The sum may overflow, but neither that of the quotients nor that of the remainders does.
+  const auto sum_of = [&](MapOp op) {
+    return pairing.scatter(elementwise(op, {cast(data, wide), counts}),
+                           elementwise(op, {cast(updates, wide), pairing.gather(counts)}), Merge::add);
+  };
+  const Value rest = sum_of(MapOp::fmod);
+  return cast(sum_of(MapOp::div) + (rest - elementwise(MapOp::mod, {rest, counts})) / counts, dtype);
+}
+
+Value scatter_updates(const Call& c, const Pairing& pairing) {
+  if (c.string("reduction", "none") == "mean") return scatter_mean(c[0], c[2], pairing);
+  return pairing.scatter(c[0], c[2], reduction_of(c));
+}
+
+Value scatter_along(Call& c) {
+  const int64_t axis = c.integer("axis");
+  const auto scatter = [&](Value x, Value updates, Merge how) { return scatter_elements(x, c[1], updates, axis, how); };
+  return scatter_updates(c, {scatter, [&](Value x) { return gather_elements(x, c[1], axis); }});
+}
+
+Value scatter_at_coordinates(Call& c) {
+  const auto scatter = [&](Value x, Value updates, Merge how) { return scatter_nd(x, c[1], updates, how); };
+  return scatter_updates(c, {scatter, [&](Value x) { return gather_nd(x, c[1]); }});
+}
 
 Value tensor_scatter(Call& c) {
   const Value cache = c[0];
@@ -94,7 +132,7 @@ void add_indexing_ops(Operators& ops) {
   ops.add("GatherND", since(11), [](Call& c) { return gather_nd(c[0], c[1], c.integer("batch_dims", 0)); });
   ops.add("Scatter", since(9), scatter_along);
   ops.add("ScatterElements", since(11), scatter_along);
-  ops.add("ScatterND", since(11), [](Call& c) { return scatter_nd(c[0], c[1], c[2], reduction_of(c)); });
+  ops.add("ScatterND", since(11), scatter_at_coordinates);
   ops.add("TensorScatter", since(24), tensor_scatter);
   ops.add("ReverseSequence", since(10), reverse_sequence);
   ops.add("OneHot", since(9), one_hot);

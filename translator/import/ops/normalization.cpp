@@ -129,6 +129,8 @@ void add_normalization_ops(Operators& ops) {
     return c.flag("normalize_variance", 1) ? standardized(c[0], axes, 1e-9) : c[0] - reduce(c[0], Fold::mean, axes);
   });
   ops.add("MeanVarianceNormalization", since(9), [](Call& c) { return standardized(c[0], c.integers("axes"), 1e-9); });
+  ops.add("MeanVarianceNormalization", since(29),
+          [](Call& c) { return standardized(c[0], c.integers("axes"), c.real("epsilon", 1e-9)); });
 
   ops.add("SkipLayerNormalization", microsoft(), [](Call& c) { return skip_normalization(c, Norm::standard); });
   ops.add("SkipSimplifiedLayerNormalization", microsoft(),

@@ -13,10 +13,11 @@ Value scaled(Value x, double factor) {
 
 Value gemm(const Call& c) {
   const auto matrix = [&](size_t input, const char* transposed) {
-    if (c[input].rank() != 2) {
-      fail(Status::shape_mismatch, "input {} must be a matrix, not {}", input, to_string(c[input].shape()));
-    }
-    return c.integer(transposed, 0) != 0 ? transpose(c[input], {1, 0}) : c[input];
+    const Value x = c[input];
+    const bool has_any_rank = input == 0 && c.opset() >= 29;
+    if (x.rank() != 2 && !has_any_rank)
+      fail(Status::shape_mismatch, "input {} must be a matrix, not {}", input, to_string(x.shape()));
+    return c.integer(transposed, 0) != 0 && x.rank() > 1 ? move_axis(x, -1, -2) : x;
   };
   const Value left = matrix(0, "transA");
   const Value product = scaled(matmul(left, matrix(1, "transB")), c.real("alpha", 1));

@@ -71,16 +71,14 @@ Value arc_tangent(Value x) {
 }
 
 /// The sum over k of weights[k] cos(2 pi k n / period).
-void add_window(Operators& ops, const std::string& name, const std::vector<double>& weights) {
-  ops.add(name, since(17), [weights](Call& c) {
-    const Dim size = size_input(c, 0);
-    const Value period = size_scalar(c.graph(), max(c.flag("periodic") ? size : size - 1, 1));
-    const Value angles = iota(c.graph(), size, DType::f64) * (2 * std::numbers::pi) / cast(period, DType::f64);
-    Value window = scalar(c.graph(), weights[0], DType::f64);
-    for (size_t k = 1; k < weights.size(); ++k)
-      window = window + elementwise(MapOp::cos, {angles * static_cast<double>(k)}) * weights[k];
-    return cast(window, c.dtype("output_datatype"));
-  });
+Value cosine_window(const Call& c, const std::vector<double>& weights) {
+  const Dim size = size_input(c, 0);
+  const Value period = size_scalar(c.graph(), max(c.flag("periodic") ? size : size - 1, 1));
+  const Value angles = iota(c.graph(), size, DType::f64) * (2 * std::numbers::pi) / cast(period, DType::f64);
+  Value window = scalar(c.graph(), weights[0], DType::f64);
+  for (size_t k = 1; k < weights.size(); ++k)
+    window = window + elementwise(MapOp::cos, {angles * static_cast<double>(k)}) * weights[k];
+  return cast(window, c.dtype("output_datatype"));
 }
 
 /// Triangles between corners that are evenly spaced in mel, where a mel is in proportion to log(1 + hertz / 700).
@@ -111,9 +109,12 @@ void add_signal_ops(Operators& ops) {
   ops.add("DFT", since(20), [](Call& c) { return dft(c, c.has_input(2) ? c.known_integer(2) : -2); });
   ops.add("Atan", since(1), [](Call& c) { return arc_tangent(c[0]); });
   ops.add("STFT", since(17), stft);
-  add_window(ops, "HannWindow", {0.5, -0.5});
-  add_window(ops, "HammingWindow", {25.0 / 46, -21.0 / 46});
-  add_window(ops, "BlackmanWindow", {0.42, -0.5, 0.08});
+  ops.add("HannWindow", since(17), [](Call& c) { return cosine_window(c, {0.5, -0.5}); });
+  ops.add("HammingWindow", since(17), [](Call& c) { return cosine_window(c, {25.0 / 46, -21.0 / 46}); });
+  ops.add("HammingWindow", since(29), [](Call& c) {
+    return cosine_window(c, {c.real("alpha", 0.54), -c.real("beta", 0.46)});
+  });
+  ops.add("BlackmanWindow", since(17), [](Call& c) { return cosine_window(c, {0.42, -0.5, 0.08}); });
   ops.add("MelWeightMatrix", since(17), mel_weight_matrix);
 }
 
