@@ -23,6 +23,16 @@ def install_python_tools(requirements: Path = ROOT / "requirements.txt") -> None
     install_python_packages(requirements, ENVIRONMENT)
 
 
+def conformance_python() -> Path:
+    """A Python with the newest onnx, and otherwise the environment's packages."""
+    install_python_tools()
+    prefix = ENVIRONMENT / "conformance"
+    if not prefix.exists():
+        run(TOOLS / "python", "-m", "venv", "--system-site-packages", "--without-pip", prefix)
+    install_python_packages(ROOT / "tools" / "conformance" / "requirements.txt", prefix)
+    return prefix / "bin" / "python"
+
+
 def configure() -> None:
     install_libraries(ENVIRONMENT)
     if (BUILD / "build.ninja").exists():

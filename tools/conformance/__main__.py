@@ -75,8 +75,10 @@ def main() -> None:
     print(f"{outcomes.summary(list(results.values()))}; {len(worse)} do worse than recorded, {len(better)} better")
 
     if options.record:
-        outcomes.write(recorded | results)
-        page.write(recorded | results)
+        current = {case.name for case in select_cases([], full=True)}
+        kept = {name: outcome for name, outcome in (recorded | results).items() if name in current}
+        outcomes.write(kept)
+        page.write(kept)
     elif worse:
         sys.exit(1)
 

@@ -94,7 +94,7 @@ def totals(outcomes: dict[str, Outcome]) -> str:
     retyped = by_kind.pop("types", [])
     suite = [outcome for group in by_kind.values() for outcome in group]
     rows = [[kind, *counts(group)] for kind, group in by_kind.items()]
-    rows += [[f"**ONNX {onnx.__version__}, in all**", *counts(suite)], ["ingot's own: element types", *counts(retyped)]]
+    rows += [["**ONNX's, in all**", *counts(suite)], ["ingot's own: element types", *counts(retyped)]]
     failing = [
         name for name, outcome in sorted(outcomes.items()) if not outcome.passes and not name.startswith("types/")
     ]

@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+from tools.conformance.node_cases import node_folder
+from tools.project import ENVIRONMENT
+
 DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
-STORED_KINDS = ("node", "simple", "pytorch-converted", "pytorch-operator")
 # Those of the suite's own runner.
 TOLERANCES = {"rtol": 1e-3, "atol": 1e-7}
 
@@ -46,10 +48,19 @@ def real_inputs(graph: onnx.GraphProto) -> list[onnx.ValueInfoProto]:
     return [port for port in graph.input if port.name not in weights]
 
 
+def folders_by_kind() -> dict[str, Path]:
+    # ONNX has dropped PyTorch's cases, which alone try the early opsets. The environment's older onnx has them.
+    older = next(ENVIRONMENT.glob("lib/python*/site-packages/onnx/backend/test/data"))
+    exported = {kind: older / kind for kind in ("pytorch-converted", "pytorch-operator")}
+    return {"node": node_folder(), "simple": DATA / "simple", **exported}
+
+
 def backend_cases() -> Iterator[BackendCase]:
-    for kind in STORED_KINDS:
-        for model in sorted((DATA / kind).glob("*/model.onnx")):
-            yield BackendCase(f"{kind}/{model.parent.name.removeprefix('test_')}", model, TOLERANCES)
+    for kind, folder in folders_by_kind().items():
+        for model in sorted(folder.glob("*/model.onnx")):
+            own = model.with_name("data.json")
+            tolerances = json.loads(own.read_text()) if own.exists() else TOLERANCES
+            yield BackendCase(f"{kind}/{model.parent.name.removeprefix('test_')}", model, tolerances)
     for path in sorted((DATA / "real").glob("*/data.json")):
         described = json.loads(path.read_text())
         model = DATA / "light" / Path(described["url"]).name

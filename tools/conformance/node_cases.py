@@ -1,0 +1,46 @@
+"""Writes ONNX's node tests to files. Its package holds only the code that makes them."""
+
+import json
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import onnx
+from onnx import numpy_helper
+from onnx.backend.test.case.test_case import TestCase
+from onnx.backend.test.loader import load_model_tests
+
+
+def serialized(value: Any, port: onnx.ValueInfoProto) -> bytes:
+    if port.type.HasField("sequence_type"):
+        return numpy_helper.from_list(value).SerializeToString()
+    if port.type.HasField("optional_type"):
+        return numpy_helper.from_optional(value).SerializeToString()
+    return (value if isinstance(value, onnx.TensorProto) else numpy_helper.from_array(value)).SerializeToString()
+
+
+def write_case(case: TestCase, folder: Path) -> None:
+    assert case.model and case.data_sets
+    folder.mkdir(parents=True)
+    onnx.save(case.model, folder / "model.onnx")
+    (folder / "data.json").write_text(json.dumps({"rtol": case.rtol, "atol": case.atol}))
+    graph = case.model.graph
+    for number, (inputs, outputs) in enumerate(case.data_sets):
+        data = folder / f"test_data_set_{number}"
+        data.mkdir()
+        for stem, values, ports in (("input", inputs, graph.input), ("output", outputs, graph.output)):
+            for index, value in enumerate(values):
+                (data / f"{stem}_{index}.pb").write_bytes(serialized(value, ports[index]))
+
+
+def node_folder() -> Path:
+    """Holds a folder for each case. They are written on first use, and kept with the package."""
+    folder = Path(sys.prefix, f"onnx-{onnx.__version__}-node-tests")
+    if not folder.exists():
+        with tempfile.TemporaryDirectory(dir=sys.prefix) as scratch, warnings.catch_warnings(action="ignore"):
+            for case in load_model_tests(kind="node"):
+                write_case(case, Path(scratch, "node", case.name))
+            Path(scratch, "node").rename(folder)
+    return folder
