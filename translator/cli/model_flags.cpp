@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "cli/constant_value.hpp"
+#include "cli/shape_text.hpp"
 #include "cli/terminal.hpp"
 #include "import/custom/declarations.hpp"
 #include "import/external_files.hpp"
@@ -13,26 +14,6 @@
 
 namespace ingot::cli {
 namespace {
-
-SizeRange parse_range(const std::string& word) {
-  const size_t dots = word.find("..");
-  const int64_t lower = parse_integer(word.substr(0, dots), 0);
-  return {lower, dots == std::string::npos ? lower : parse_integer(word.substr(dots + 2), lower)};
-}
-
-/// Commas serve where a name has an x in it.
-std::vector<ExtentChoice> parse_shape(const std::string& shape) {
-  const char separator = shape.find(',') != std::string::npos ? ',' : 'x';
-  std::vector<ExtentChoice> extents;
-  for (size_t start = 0; start < shape.size();) {
-    const std::string word = shape.substr(start, shape.find(separator, start) - start);
-    if (word.empty() || (separator == 'x' && shape.ends_with('x'))) fail("{} lacks an extent", quoted_name(shape));
-    const bool is_number = std::isdigit(static_cast<unsigned char>(word[0])) != 0 || word[0] == '-' || word[0] == '.';
-    extents.push_back(is_number ? ExtentChoice{.range = parse_range(word)} : ExtentChoice{.name = word});
-    start += word.size() + 1;
-  }
-  return extents;
-}
 
 int64_t parse_bytes(const std::string& word) {
   const std::map<std::string, double> units = {{"", 1},       {"kB", 1e3},     {"MB", 1e6},    {"K", 0x1p10},
@@ -73,7 +54,7 @@ Flags ModelFlags::flags() {
     const auto [name, numbers] = split_assignment(word);
     Ints& bounds = options.bounds[name] = {};
     for (const ExtentChoice& extent : parse_shape(numbers)) {
-      if (!extent.range) fail("{} is not a number", quoted_name(extent.name));
+      if (!extent.range) fail("{} is not a number", quoted_name(extent.name.empty() ? numbers : extent.name));
       bounds.push_back(extent.range->upper);
     }
     if (bounds.empty()) fail("{} lacks a number", quoted_name(word));

@@ -73,7 +73,7 @@ private:
     Shape result;
     for (const ExtentChoice& extent : extents) {
       if (!extent.range) {
-        result.push_back(named(extent.name));
+        result.push_back(extent.name.empty() ? as_declared(input, result.size()) : named(extent.name));
         continue;
       }
       const std::string declared = input.shape ? (*input.shape)[result.size()].name : "";
@@ -81,6 +81,14 @@ private:
       result.push_back(size(shares_name ? declared : text("{}_{}", input.name, result.size()), *extent.range));
     }
     return result;
+  }
+
+  Dim as_declared(const Declaration& input, size_t axis) {
+    const DeclaredExtent extent = input.shape ? (*input.shape)[axis] : DeclaredExtent{};
+    if (extent.size) return *extent.size;
+    if (!extent.name.empty()) return named(extent.name);
+    fail("--shape leaves axis {} of {} open; give it a number, or a range such as 1..256", axis,
+         quoted_name(input.name));
   }
 
   Shape declared_shape(const Declaration& input) {
