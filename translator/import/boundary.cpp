@@ -217,7 +217,13 @@ Model import_model(const Source& source, const Options& options) {
   importer.model.metadata = metadata_of(*source.proto);
   Scope scope(importer);
   define_inputs(scope, outputs);
-  define_outputs(scope, outputs, scope.run(graph.node(), outputs));
+  try {
+    define_outputs(scope, outputs, scope.run(graph.node(), outputs));
+  } catch (const Error&) {
+    refuse_missing_bounds(importer); // What failed may be the stand-in for one.
+    throw;
+  }
+  refuse_missing_bounds(importer);
   review_bounds(importer);
   finish_extra_ports(importer);
   return std::move(importer.model);

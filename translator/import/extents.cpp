@@ -11,6 +11,8 @@ namespace {
 
 /// Below this, a generous bound is not worth a word.
 constexpr int64_t noteworthy_bytes = 1 << 20;
+/// Large enough for the windows and indices that follow, and small enough for all axes of an image.
+constexpr int64_t stand_in_bound = 32;
 
 std::optional<int64_t> least(std::optional<int64_t> a, std::optional<int64_t> b) {
   return a && b ? std::min(a, b) : a ? a : b;
@@ -61,7 +63,7 @@ std::optional<int64_t> declared_extent(const Call& c, OutputAxis where) {
   return declared && where.axis < std::ssize(*declared) ? (*declared)[where.axis] : std::nullopt;
 }
 
-void refuse_unbounded(const Call& c, size_t output, size_t operand, const std::string& other_cure) {
+int64_t ask_for_bound(const Call& c, size_t output, size_t operand, const std::string& other_cure) {
   std::vector<std::string> inputs;
   try {
     if (c.datum(operand).is_tensor()) c.refuse_unknown(operand);
@@ -69,12 +71,33 @@ void refuse_unbounded(const Call& c, size_t output, size_t operand, const std::s
     inputs = need.inputs;
   }
   const std::string& name = output_name(c, output);
-  std::string message = text("the data decides the size of its output {}, and nothing bounds that; add --bound {}",
-                             quoted_name(name), shell_word(name + "=N"));
+  std::string message = text("{}: the data decides the size of its output {}, and nothing bounds that; add --bound {}",
+                             describe(c.proto()), quoted_name(name), shell_word(name + "=N"));
   if (!other_cure.empty()) message += ", or " + other_cure;
   if (!inputs.empty()) message += ", or";
   for (const std::string& input : inputs) message += " --const " + shell_word(input + "=VALUE");
-  throw NeedsConstant(message, inputs);
+  auto& missing = c.scope().importer.missing_bounds;
+  // A loop's body is imported several times, and a tensor may have several open axes.
+  if (std::ranges::none_of(missing, [&](const auto& earlier) { return earlier.first == name; }))
+    missing.emplace_back(name, NeedsConstant(message, inputs));
+  return stand_in_bound;
+}
+
+void refuse_missing_bounds(const Importer& importer) {
+  const auto& missing = importer.missing_bounds;
+  if (missing.empty()) return;
+  const NeedsConstant& first = missing.front().second;
+  if (missing.size() == 1) throw NeedsConstant(first);
+  std::vector<std::string> flags;
+  std::vector<std::string> reasons;
+  for (const auto& [name, need] : missing) {
+    flags.push_back("--bound " + shell_word(name + "=N"));
+    reasons.emplace_back(need.what());
+  }
+  // One constant may settle several, so only the first one's are sure to be needed.
+  throw NeedsConstant(text("{} tensors need a bound. Give each its largest extent N:\n  {}\n{}", missing.size(),
+                           join(flags, " "), join(reasons, "\n")),
+                      first.inputs);
 }
 
 int64_t extent_bound(const Call& c, OutputAxis where, std::optional<int64_t> derived, size_t operand) {
@@ -84,7 +107,7 @@ int64_t extent_bound(const Call& c, OutputAxis where, std::optional<int64_t> der
     return *derived;
   }
   if (const auto declared = declared_extent(c, where)) return *declared;
-  refuse_unbounded(c, where.output, operand);
+  return ask_for_bound(c, where.output, operand);
 }
 
 Dim output_extent(const Call& c, Value size, OutputAxis where, std::optional<int64_t> derived, size_t operand) {

@@ -27,12 +27,15 @@ int64_t part_count(const Call& c, size_t operand);
 std::optional<int64_t> chosen_bound(const Call& c, OutputAxis where);
 /// What the file says of it.
 std::optional<int64_t> declared_extent(const Call& c, OutputAxis where);
+/// Records that the output needs a bound, and gives a stand-in with which the import goes on to find the others.
 /// `other_cure` is another flag that would help, if there is one.
-[[noreturn]] void refuse_unbounded(const Call& c, size_t output, size_t operand, const std::string& other_cure = "");
+int64_t ask_for_bound(const Call& c, size_t output, size_t operand, const std::string& other_cure = "");
 
 const std::string& output_name(const Call& c, size_t output);
 
 struct Importer;
+/// Fails if any bound was asked for, and names them all.
+void refuse_missing_bounds(const Importer& importer);
 /// After the import: refuses a --bound that nothing used, and points out a derived bound that costs much memory.
 void review_bounds(Importer& importer);
 

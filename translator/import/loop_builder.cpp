@@ -127,7 +127,7 @@ private:
       return std::max(default_capacity, after);
     }
     if (const auto bound = is_element ? chosen_bound(c_, where) : declared_extent(c_, where)) return bound;
-    refuse_unbounded(c_, where.output, 0, "--max-iterations N");
+    return std::max(ask_for_bound(c_, where.output, 0, "--max-iterations N"), after);
   }
 
   // Adding the node

@@ -33,6 +33,8 @@ struct Importer {
   std::vector<std::pair<Value, Tensor>> column_labels;
   /// The tensors that --bound could name, each with the bound that was derived for it, if any.
   std::map<std::string, std::optional<int64_t>> boundable;
+  /// The tensors that need --bound and have none, each with the error that says so.
+  std::vector<std::pair<std::string, NeedsConstant>> missing_bounds;
 
 private:
   std::map<std::tuple<std::string, std::string, std::string>, const onnx::FunctionProto*> functions_;

@@ -51,7 +51,7 @@ int64_t pass_bound(const Call& c, Value limit, const std::vector<size_t>& collec
   if (!bound) {
     for (const size_t output : collected) lower_to(declared_extent(c, {output, 0}));
   }
-  if (!bound && !collected.empty()) refuse_unbounded(c, collected[0], 0, "--max-iterations N");
+  if (!bound && !collected.empty()) bound = ask_for_bound(c, collected[0], 0, "--max-iterations N");
   return std::min(bound.value_or(most_passes), most_passes);
 }
 
