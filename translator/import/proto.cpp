@@ -4,6 +4,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "import/external_files.hpp"
 #include "ir/limits.hpp"
 #include "support/error.hpp"
 #include "support/strings.hpp"
@@ -43,27 +44,6 @@ int64_t parse_position(const std::string& digits) {
     fail("its external data has the offset or length {}", quoted_name(digits));
   }
   return value;
-}
-
-bool lies_in(const fs::path& file, const fs::path& folder) {
-  const fs::path relative = file.lexically_relative(folder);
-  return !relative.empty() && *relative.begin() != "..";
-}
-
-fs::path find_external_file(const std::string& location, const fs::path& model) {
-  if (model.empty()) fail("its data is in the file {}; load that into the model first", quoted_name(location));
-  const fs::path folder = fs::canonical(fs::absolute(model).parent_path());
-  const fs::path named = (folder / location).lexically_normal();
-  std::error_code error;
-  const fs::path file = fs::weakly_canonical(named, error);
-  // Download caches hold the model and its data as links into one other folder.
-  if (!lies_in(named, folder) || !(lies_in(file, folder) || lies_in(file, fs::weakly_canonical(model).parent_path()))) {
-    fail("its data file {} lies outside the model's folder; save the model with its data beside it",
-         quoted_name(location));
-  }
-  if (!fs::is_regular_file(file, error))
-    fail("its data file {} is missing; copy it next to the model", quoted_name(location));
-  return file;
 }
 
 Tensor read_external(const onnx::TensorProto& proto, const Type& type, int64_t bytes, const fs::path& model) {
