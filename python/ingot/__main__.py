@@ -13,7 +13,14 @@ def main() -> None:
     if (runtime := find_spec("onnxruntime")) and runtime.origin:
         for library in Path(runtime.origin).parent.glob("capi/libonnxruntime.so*"):
             os.environ.setdefault("INGOT_ONNXRUNTIME", str(library))
-    os.execv(program(), ["ingot", *sys.argv[1:]])
+    chosen = program()
+    # $INGOT may lead back here, by any path or wrapper. The second time round, the wheel's own translator runs.
+    os.environ.pop("INGOT", None)
+    try:
+        os.execvp(chosen, ["ingot", *sys.argv[1:]])
+    except OSError as error:
+        print(f"error: cannot run {chosen}: {error.strerror}", file=sys.stderr)
+        sys.exit(2)
 
 
 if __name__ == "__main__":
