@@ -7,6 +7,7 @@
 #include "cli/run_work.hpp"
 #include "cli/summary.hpp"
 #include "cli/terminal.hpp"
+#include "run/supervisor.hpp"
 
 namespace ingot::cli {
 namespace {
@@ -80,6 +81,7 @@ Examples:
   }
 
   Exit run() override {
+    supervise();
     if (std::filesystem::is_directory(model_)) {
       if (const auto stored = data_set_folders(model_); data_.empty() && !stored.empty()) data_ = stored[0];
       model_ /= "model.onnx";

@@ -9,8 +9,12 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <sstream>
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "support/error.hpp"
 
@@ -51,6 +55,12 @@ std::map<FileIdentity, std::string>& protected_roles() {
 /// The file that a write to `path` reaches, once missing folders are made.
 fs::path destination_of(const fs::path& path) { return fs::weakly_canonical(fs::weakly_canonical(fs::absolute(path))); }
 
+/// Null for a file that is not protected.
+const std::string* role_of(const fs::path& path) {
+  const auto identity = identify(destination_of(path));
+  return identity && protected_roles().contains(*identity) ? &protected_roles().at(*identity) : nullptr;
+}
+
 bool is_unchanged(const FileToWrite& file) {
   std::error_code missing;
   if (fs::file_size(file.path, missing) != file.contents.size()) return false;
@@ -71,13 +81,12 @@ void write_to(const fs::path& destination, const FileToWrite& file) {
   }
 }
 
-/// Holds back Ctrl-C and the like for as long as it lives.
+/// Holds back Ctrl-C and all other signals for as long as it lives.
 class DeferredInterrupts {
 public:
   DeferredInterrupts() {
     sigset_t signals;
-    sigemptyset(&signals);
-    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&signals, signal);
+    sigfillset(&signals);
     pthread_sigmask(SIG_BLOCK, &signals, &before_);
   }
   DeferredInterrupts(const DeferredInterrupts&) = delete;
@@ -103,6 +112,9 @@ private:
   TemporaryFolder folder_;
 };
 
+/// A file in memory with the paths of temporary folders, each ended by a null.
+int folder_list = -1;
+
 } // namespace
 
 std::string read_file(const fs::path& path) {
@@ -118,10 +130,11 @@ void protect(const fs::path& path, const std::string& role) {
   if (const auto identity = identify(path)) protected_roles().emplace(*identity, role);
 }
 
+bool is_protected(const fs::path& path) { return role_of(path) != nullptr; }
+
 void require_unprotected(const fs::path& path) {
-  const auto identity = identify(destination_of(path));
-  if (identity && protected_roles().contains(*identity))
-    fail("will not replace {}: it is {}; write to another place", path.string(), protected_roles().at(*identity));
+  if (const std::string* role = role_of(path))
+    fail("will not replace {}: it is {}; write to another place", path.string(), *role);
 }
 
 void write_files(const std::vector<FileToWrite>& files) {
@@ -149,8 +162,25 @@ TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   fs::create_directories(parent, error);
   if (error) fail("cannot make the folder {}: {}", parent.string(), error.message());
   std::string name = (fs::absolute(parent) / ".ingot-XXXXXX").string();
+  const DeferredInterrupts deferred;
   if (mkdtemp(name.data()) == nullptr) fail("cannot write in {}: {}", parent.string(), std::strerror(errno));
   path_ = name;
+  if (folder_list >= 0) std::ignore = write(folder_list, name.c_str(), name.size() + 1);
+}
+
+void TemporaryFolder::start_list() {
+  folder_list = memfd_create("folders", MFD_CLOEXEC);
+  if (folder_list < 0 || fcntl(folder_list, F_SETFL, O_APPEND) != 0)
+    fail("cannot make a file in memory: {}", std::strerror(errno));
+}
+
+void TemporaryFolder::remove_listed() {
+  std::string list(lseek(folder_list, 0, SEEK_END), 0);
+  if (pread(folder_list, list.data(), list.size(), 0) != std::ssize(list)) return;
+  std::istringstream paths(list);
+  std::error_code ignored;
+  // An entry that was cut short would name a folder further up.
+  for (std::string path; std::getline(paths, path, '\0') && !paths.eof();) fs::remove_all(path, ignored);
 }
 
 TemporaryFolder::~TemporaryFolder() {

@@ -13,6 +13,7 @@ std::string read_file(const std::filesystem::path& path);
 /// From now on this process does not replace the file, under any of its names. `role` ends the sentence "it is ...".
 /// Does nothing if there is no such file.
 void protect(const std::filesystem::path& path, const std::string& role);
+bool is_protected(const std::filesystem::path& path);
 /// Fails for a protected file. write_files() asks this itself; ask before a file is removed or another program writes
 /// it.
 void require_unprotected(const std::filesystem::path& path);
@@ -36,6 +37,10 @@ public:
   ~TemporaryFolder();
 
   const std::filesystem::path& path() const { return path_; }
+
+  /// From now on this process and its forks list the folders that they make, for one that outlives the others.
+  static void start_list();
+  static void remove_listed();
 
 private:
   std::filesystem::path path_;
