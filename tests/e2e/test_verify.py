@@ -125,3 +125,23 @@ def test_per_layer_finds_the_first_node_that_differs(tmp_path):
     compiler = faulty_compiler(tmp_path, r"\b(\w+) \* \1\b", r"\1 + \1")
     result = ingot("verify", tmp_path / "m.onnx", "--per-layer", *compiler, *QUICK, status=1)
     assert "is 'culprit' (Mul): 'b' differs" in result.stdout
+
+
+@pytest.mark.parametrize("names", [["output"], ["output_1"], ["golden"], ["output_0", "y"], ["output_0", "output_5"]])
+def test_an_expected_file_is_never_passed_over(names, tmp_path):
+    onnx.save(parse(NEGATE), tmp_path / "model.onnx")
+    for name, values in {"input_0": X, **dict.fromkeys(names, -X)}.items():
+        np.save(tmp_path / name, values)
+    assert f"{names[-1]}.npy" in ingot("verify", tmp_path, "--evaluate", status=2).stderr
+
+
+def test_other_files_in_a_data_folder_get_a_note(tmp_path):
+    folder = folder_of(case(NEGATE), tmp_path)
+    np.save(folder / "test_data_set_0" / "labels", X)
+    assert "labels.npy is not used" in ingot("verify", folder, "--evaluate").stderr
+
+
+def test_data_sets_after_a_gap_count(tmp_path):
+    folder = folder_of(case(NEGATE, inputs=[{"x": X}, {"x": -X}], expected=[-X]), tmp_path)
+    (folder / "test_data_set_1").rename(folder / "test_data_set_7")
+    assert "test_data_set_7: 'y' differs" in ingot("verify", folder, "--evaluate", status=1).stdout

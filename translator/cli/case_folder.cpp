@@ -31,7 +31,10 @@ fs::path model_file(const fs::path& path) { return fs::is_directory(path) ? path
 Case read_case(const fs::path& path, const CaseDefaults& defaults) {
   Case subject;
   subject.model = model_file(path);
-  if (defaults.data.empty() && fs::is_directory(path)) subject.data = data_set_folders(path);
+  if (defaults.data.empty() && fs::is_directory(path)) {
+    subject.data = data_set_folders(path);
+    if (subject.data.empty() && has_numbered_data(path)) subject.data = {path};
+  }
   for (const fs::path& folder : defaults.data) {
     const std::vector<fs::path> inner = data_set_folders(folder);
     if (inner.empty()) subject.data.push_back(folder);
@@ -45,6 +48,7 @@ Case read_case(const fs::path& path, const CaseDefaults& defaults) {
     if (data.filename().string().starts_with("test_data_set_")) description = data.parent_path() / "case.json";
   }
   if (fs::exists(description)) {
+    protect(description, "the description of the case");
     try {
       apply_description(Json::parse(read_file(description)), subject, model_flags);
     } catch (const std::exception& error) {

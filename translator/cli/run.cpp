@@ -5,9 +5,11 @@
 #include "cli/program_flags.hpp"
 #include "cli/terminal.hpp"
 #include "run/npy.hpp"
+#include "run/supervisor.hpp"
 #include "support/files.hpp"
 
 namespace ingot::cli {
+namespace fs = std::filesystem;
 namespace {
 
 class Run : public Subcommand {
@@ -36,6 +38,7 @@ Examples:
   }
 
   Exit run() override {
+    supervise();
     const Source source = load_source(model_);
     Options options = model_flags_.options_for(source);
     const NamedTensors inputs = read_inputs(source, options);
@@ -46,6 +49,7 @@ Examples:
     if (destination_.extension() == ".npy" && names.size() != 1) {
       fail("-o: the model has {} outputs, so give a folder", names.size());
     }
+    guard_expected_outputs(source, options);
     save(names, compute(std::move(model), options, inputs));
     return Exit::success;
   }
@@ -58,7 +62,7 @@ private:
     std::vector<std::string> files;
     for (const std::string& word : inputs_) {
       std::error_code too_long;
-      if (word.find('=') == std::string::npos || std::filesystem::exists(word, too_long)) {
+      if (word.find('=') == std::string::npos || fs::exists(word, too_long)) {
         files.push_back(word);
         continue;
       }
@@ -72,6 +76,23 @@ private:
     for (size_t i = 0; i < files.size(); ++i) inputs[unnamed[i].name] = read_tensor(files[i], unnamed[i].dtype);
     if (!data_.empty()) inputs.merge(read_inputs_in(data_, source, options));
     return inputs;
+  }
+
+  void guard_expected_outputs(const Source& source, const Options& options) const {
+    const bool is_file = destination_.extension() == ".npy";
+    const fs::path folder = is_file ? fs::weakly_canonical(fs::absolute(destination_)).parent_path() : destination_;
+    protect_expected_outputs(folder);
+    if (data_.empty()) return;
+    protect_expected_outputs(data_);
+    std::error_code missing;
+    const bool starts_numbering = (!is_file || destination_.stem() == "output_0") &&
+                                  fs::equivalent(folder, data_, missing) && !fs::exists(folder / "output_0.npy") &&
+                                  !fs::exists(folder / "output_0.pb");
+    for (const fs::path& file : expected_output_files(data_, source, options)) {
+      protect(file, "an expected output of its data folder");
+      if (starts_numbering)
+        fail("output_0.npy would be read in place of the expected output {}; give -o another folder", file.string());
+    }
   }
 
   NamedTensors compute(Model model, const Options& options, const NamedTensors& inputs) const {
@@ -88,7 +109,7 @@ private:
     std::list<std::string> contents;
     std::vector<FileToWrite> files;
     std::vector<std::vector<std::string>> rows;
-    const auto add = [&](const std::string& key, const std::filesystem::path& path) {
+    const auto add = [&](const std::string& key, const fs::path& path) {
       files.push_back({path.lexically_normal(), contents.emplace_back(to_npy(outputs.at(key)))});
       rows.push_back({key, to_string(outputs.at(key).type()), files.back().path.string()});
     };
@@ -105,10 +126,10 @@ private:
     print_table(rows, "<<<");
   }
 
-  std::filesystem::path model_;
+  fs::path model_;
   std::vector<std::string> inputs_;
-  std::filesystem::path data_;
-  std::filesystem::path destination_ = ".";
+  fs::path data_;
+  fs::path destination_ = ".";
   bool evaluate_ = false;
   ModelFlags model_flags_;
   ProgramSettings settings_;

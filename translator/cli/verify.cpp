@@ -6,13 +6,15 @@
 #include "cli/program_flags.hpp"
 #include "cli/report_json.hpp"
 #include "cli/terminal.hpp"
+#include "run/supervisor.hpp"
 #include "run/workers.hpp"
 
 namespace ingot::cli {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr const char* outcome_names[] = {"pass", "mismatch", "refused", "build_failed", "status", "crashed"};
+constexpr const char* outcome_names[] = {"pass",   "mismatch", "refused",     "build_failed",
+                                         "status", "crashed",  "inconclusive"};
 
 Json verdict_json(const fs::path& path, const Verdict& verdict) {
   Json json = {{"case", path.string()},
@@ -57,6 +59,8 @@ std::deque<Batch> make_batches(const std::vector<fs::path>& paths, size_t jobs) 
 void print_line(const Json& verdict) {
   const std::string outcome = verdict["outcome"];
   std::string remark = outcome == "pass" ? text("  largest error {:.2g}", verdict["largest_error"].get<double>()) : "";
+  if (const std::string reference = verdict["reference"]; !reference.empty())
+    remark += text("{} against {}", remark.empty() ? " " : "", reference);
   for (const std::string input : verdict["bound"]) remark += text(", {} bound as a constant", quoted_name(input));
   if (verdict.contains("instructions")) {
     remark += "; " + to_string(BoardCosts{verdict["instructions"], verdict["flash_bytes"], verdict["ram_bytes"],
@@ -65,6 +69,7 @@ void print_line(const Json& verdict) {
   fmt::println("{} {}{}", coloured(outcome == "pass" ? Colour::green : Colour::red, text("{:12}", outcome)),
                printable(verdict["case"]), remark);
   if (outcome != "pass") fmt::println("{}", indented(verdict["message"], 13));
+  for (const std::string note : verdict["notes"]) print_note(text("{}: {}", verdict["case"].get<std::string>(), note));
 }
 
 class Verify : public Subcommand {
@@ -107,6 +112,7 @@ Examples:
   }
 
   Exit run() override {
+    supervise();
     if (paths_.size() == 1) return verify_one();
     if (!defaults_.data.empty()) fail("--data goes with one model; give several as case folders");
 
@@ -155,6 +161,7 @@ private:
     json_ ? fmt::println("{}", json_text(verdict_json(paths_[0], verdict))) : describe(verdict);
     if (verdict.outcome == Outcome::pass) return Exit::success;
     if (verdict.outcome == Outcome::mismatch) return Exit::mismatch;
+    if (verdict.outcome == Outcome::inconclusive) return Exit::refused;
     return verdict.outcome == Outcome::refused ? Exit::refused : Exit::code_failed;
   }
 
@@ -169,6 +176,9 @@ private:
     } else if (verdict.outcome == Outcome::mismatch) {
       fmt::println("{} {} differs from {}\n{}", coloured(Colour::red, "mismatch:"), subject, verdict.reference,
                    indented(verdict.message, 2));
+    } else if (verdict.outcome == Outcome::inconclusive) {
+      fmt::println("{} {} matches {}, but that shows too little\n{}", coloured(Colour::red, "inconclusive:"), subject,
+                   verdict.reference, indented(verdict.message, 2));
     } else {
       print_error(verdict.message);
     }

@@ -16,6 +16,22 @@ void add_names_read(const onnx::NodeProto& node, std::vector<std::string>& names
   }
 }
 
+void add_element_types(const onnx::GraphProto& graph, std::set<int64_t>& types);
+
+void add_element_types(const onnx::NodeProto& node, std::set<int64_t>& types) {
+  for (const onnx::AttributeProto& attribute : node.attribute()) {
+    if (attribute.name() == "to") types.insert(attribute.i());
+    if (attribute.has_t()) types.insert(attribute.t().data_type());
+    if (attribute.has_g()) add_element_types(attribute.g(), types);
+  }
+}
+
+void add_element_types(const onnx::GraphProto& graph, std::set<int64_t>& types) {
+  for (const onnx::ValueInfoProto& input : graph.input()) types.insert(input.type().tensor_type().elem_type());
+  for (const onnx::TensorProto& tensor : graph.initializer()) types.insert(tensor.data_type());
+  for (const onnx::NodeProto& node : graph.node()) add_element_types(node, types);
+}
+
 } // namespace
 
 std::vector<NodeOutline> outline(const Source& source) {
@@ -48,15 +64,22 @@ std::vector<NodeOutline> outline(const Source& source) {
   return ordered;
 }
 
-std::string serialize_with_outputs(const Source& source, const std::vector<std::string>& outputs) {
-  const std::vector<Declaration> declared = declared_outputs(source);
-  onnx::ModelProto additions;
-  for (const std::string& name : outputs) {
-    if (std::ranges::count(declared, name, &Declaration::name) == 0)
-      additions.mutable_graph()->add_output()->set_name(name);
+std::vector<std::string> all_input_names(const Source& source) {
+  std::vector<std::string> names;
+  for (const onnx::ValueInfoProto& input : source.proto->graph().input()) names.push_back(input.name());
+  return names;
+}
+
+std::optional<DType> half_type(const Source& source) {
+  std::set<int64_t> types;
+  add_element_types(source.proto->graph(), types);
+  for (const onnx::FunctionProto& function : source.proto->functions()) {
+    for (const onnx::NodeProto& node : function.node()) add_element_types(node, types);
   }
-  // Protobuf merges messages that follow one another.
-  return source.proto->SerializeAsString() + additions.SerializeAsString();
+  for (const DType half : {DType::bf16, DType::f16}) {
+    if (types.contains(int64_t(half))) return half;
+  }
+  return std::nullopt;
 }
 
 } // namespace ingot::translator

@@ -1,4 +1,4 @@
-// The ONNX nodes of a model by name alone, for cutting it at other tensors than its outputs.
+// What verify needs to know of an ONNX file: its nodes by name alone, for cutting it short, and its precision.
 #pragma once
 
 #include "import/source.hpp"
@@ -16,7 +16,10 @@ struct NodeOutline {
 /// The main graph's nodes that depend on an input, each after those that it reads from.
 std::vector<NodeOutline> outline(const Source& source);
 
-/// The model as a file, in which these tensors are outputs too.
-std::string serialize_with_outputs(const Source& source, const std::vector<std::string>& outputs);
+/// With the weights that are listed as inputs, and so may be given other values.
+std::vector<std::string> all_input_names(const Source& source);
+
+/// float16 or bfloat16 if the model has such tensors, and the coarser if it has both.
+std::optional<DType> half_type(const Source& source);
 
 } // namespace ingot::translator

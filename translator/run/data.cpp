@@ -1,6 +1,7 @@
 #include "run/data.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "run/npy.hpp"
 #include "run/tensors.hpp"
@@ -9,6 +10,8 @@
 namespace ingot::translator {
 namespace fs = std::filesystem;
 namespace {
+
+constexpr std::string_view data_set_prefix = "test_data_set_";
 
 std::optional<fs::path> find_tensor_file(const fs::path& folder, const std::string& stem) {
   if (stem.find('/') != std::string::npos) return std::nullopt;
@@ -19,28 +22,58 @@ std::optional<fs::path> find_tensor_file(const fs::path& folder, const std::stri
   return std::nullopt;
 }
 
-NamedTensors read_tensors(const fs::path& folder, const Source& source, const std::string& role,
-                          const std::vector<Declaration>& numbered, const std::vector<Declaration>& others) {
-  if (const auto extra = find_tensor_file(folder, text("{}_{}", role, numbered.size()));
-      extra && std::ranges::count(numbered, extra->stem().string(), &Declaration::name) == 0) {
-    fail("{} is one file too many: the model has {} {}s", extra->string(), numbered.size(), role);
+/// The .pb and .npy files of a folder and archives of them, in order.
+std::set<fs::path> tensor_files_in(const fs::path& folder) {
+  std::set<fs::path> files;
+  std::error_code no_folder;
+  for (const fs::path& file : fs::directory_iterator(folder, no_folder)) {
+    const bool is_hidden = file.filename().string().starts_with('.');
+    if (!is_hidden && (file.extension() == ".pb" || file.extension() == ".npy" || file.extension() == ".npz"))
+      files.insert(file);
   }
+  return files;
+}
+
+struct TensorFile {
+  Declaration declared;
+  fs::path path;
+};
+
+std::vector<TensorFile> find_files(const fs::path& folder, const std::string& role,
+                                   const std::vector<Declaration>& numbered, const std::vector<Declaration>& others) {
   // Keras calls a first input "input_1", so the numbers count only if they start at zero.
   const bool by_number = find_tensor_file(folder, role + "_0").has_value();
-  NamedTensors tensors;
-  const auto read = [&](const Declaration& declared, const std::optional<fs::path>& file) {
-    if (!file || tensors.contains(declared.name)) return;
-    if (file->extension() == ".pb") {
-      if (auto parts = parse_container_proto(source, declared.name, read_file(*file))) return tensors.merge(*parts);
-    }
-    // An expected output's type is part of what is checked, unless NumPy chose it.
-    const bool converts = role == "input" || file->extension() == ".npy";
-    tensors.emplace(declared.name, read_tensor(*file, converts ? declared.dtype : std::nullopt));
+  std::vector<TensorFile> files;
+  std::set<std::string> found;
+  const auto add = [&](const Declaration& declared, const std::string& stem) {
+    const auto file = find_tensor_file(folder, stem);
+    if (file && found.insert(declared.name).second) files.push_back({declared, *file});
   };
-  for (size_t i = 0; i < numbered.size(); ++i) {
-    read(numbered[i], find_tensor_file(folder, by_number ? text("{}_{}", role, i) : numbered[i].name));
+  for (size_t i = 0; i < numbered.size(); ++i) add(numbered[i], by_number ? text("{}_{}", role, i) : numbered[i].name);
+  for (const Declaration& declared : others) add(declared, declared.name);
+  return files;
+}
+
+void refuse_extra_file(const fs::path& folder, const std::string& role, const std::vector<Declaration>& numbered) {
+  const auto extra = find_tensor_file(folder, text("{}_{}", role, numbered.size()));
+  if (extra && std::ranges::count(numbered, extra->stem().string(), &Declaration::name) == 0)
+    fail("{} is one file too many: the model has {} {}s", extra->string(), numbered.size(), role);
+}
+
+/// An expected output's type is part of what is checked, unless NumPy chose it.
+NamedTensors read_tensors(const std::vector<TensorFile>& files, const Source& source, bool are_inputs) {
+  NamedTensors tensors;
+  for (const auto& [declared, file] : files) {
+    protect(file, are_inputs ? "an input" : "an expected output");
+    auto parts =
+        file.extension() == ".pb" ? parse_container_proto(source, declared.name, read_file(file)) : std::nullopt;
+    if (parts) {
+      tensors.merge(*parts);
+      continue;
+    }
+    const bool converts = are_inputs || file.extension() == ".npy";
+    tensors.emplace(declared.name, read_tensor(file, converts ? declared.dtype : std::nullopt));
   }
-  for (const Declaration& declared : others) read(declared, find_tensor_file(folder, declared.name));
   return tensors;
 }
 
@@ -51,6 +84,41 @@ std::vector<Declaration> declarations_of(const std::vector<std::string>& names, 
     declarations.push_back(found != known.end() ? *found : Declaration{name, {}, {}});
   }
   return declarations;
+}
+
+std::vector<TensorFile> input_files(const fs::path& folder, const Source& source, const Options& options) {
+  return find_files(folder, "input", numbered_inputs(source, options), declared_inputs(source));
+}
+
+std::vector<TensorFile> output_files(const fs::path& folder, const Source& source, const Options& options) {
+  const std::vector<Declaration> outputs = declared_outputs(source);
+  return find_files(folder, "output", outputs, declarations_of(options.outputs, outputs));
+}
+
+/// A note for each file that is not read. Fails for one that may be meant as an expected output.
+std::vector<std::string> review_unread_files(const fs::path& folder, const Source& source, const Options& options) {
+  const std::vector<TensorFile> outputs = output_files(folder, source, options);
+  std::set<fs::path> unread = tensor_files_in(folder);
+  for (const auto& files : {input_files(folder, source, options), outputs}) {
+    for (const TensorFile& file : files) unread.erase(file.path);
+  }
+  std::vector<std::string> notes;
+  for (const fs::path& file : unread) {
+    const std::string stem = file.stem();
+    if (is_protected(file)) continue; // An option names it.
+    // `run` writes output_0.npy beside output_0.pb.
+    const bool is_twin = std::ranges::any_of(outputs, [&](const TensorFile& read) { return read.path.stem() == stem; });
+    const bool is_output = stem.starts_with("output") || stem.starts_with("expected") ||
+                           std::ranges::count(declared_outputs(source), stem, &Declaration::name) > 0;
+    if (!is_twin && (is_output || (outputs.empty() && !stem.starts_with("input")))) {
+      fail(
+          "{} would not be compared with anything. Expected outputs are output_0, output_1 and so on, or else all have "
+          "the names of the model's outputs, as .pb or .npy; rename this file, or move it away",
+          file.string());
+    }
+    notes.push_back(text("{} is not used", file.string()));
+  }
+  return notes;
 }
 
 /// The length, and then the range of each extent over the elements.
@@ -75,6 +143,7 @@ std::vector<ExtentChoice> sequence_extents(const std::string& name, const NamedT
 
 Tensor read_tensor(const fs::path& path, std::optional<DType> dtype) {
   const std::string contents = read_file(path);
+  protect(path, "an input");
   try {
     if (contents.starts_with("PK")) fail("it is an archive; save each array by itself with numpy.save");
     const Tensor tensor = is_npy(contents) ? parse_npy(contents) : parse_tensor_proto(contents);
@@ -90,20 +159,43 @@ std::vector<Declaration> numbered_inputs(const Source& source, const Options& op
 
 NamedTensors read_inputs_in(const fs::path& folder, const Source& source, const Options& options) {
   if (!fs::is_directory(folder)) fail("there is no folder {}", folder.string());
-  return read_tensors(folder, source, "input", numbered_inputs(source, options), declared_inputs(source));
+  refuse_extra_file(folder, "input", numbered_inputs(source, options));
+  return read_tensors(input_files(folder, source, options), source, true);
 }
 
 DataSet read_data_set(const fs::path& folder, const Source& source, const Options& options) {
-  const std::vector<Declaration> outputs = declared_outputs(source);
-  return {read_inputs_in(folder, source, options),
-          read_tensors(folder, source, "output", outputs, declarations_of(options.outputs, outputs))};
+  NamedTensors inputs = read_inputs_in(folder, source, options);
+  refuse_extra_file(folder, "output", declared_outputs(source));
+  return {std::move(inputs), read_tensors(output_files(folder, source, options), source, false),
+          review_unread_files(folder, source, options)};
+}
+
+bool has_numbered_data(const fs::path& folder) {
+  return find_tensor_file(folder, "input_0") || find_tensor_file(folder, "output_0");
+}
+
+void protect_expected_outputs(const fs::path& folder) {
+  const fs::path real = fs::weakly_canonical(fs::absolute(folder));
+  if (!find_tensor_file(real, "input_0") && !real.filename().string().starts_with(data_set_prefix)) return;
+  for (const fs::path& file : tensor_files_in(real)) {
+    if (file.filename().string().starts_with("output_")) protect(file, "an expected output of its data folder");
+  }
+}
+
+std::vector<fs::path> expected_output_files(const fs::path& folder, const Source& source, const Options& options) {
+  std::vector<fs::path> paths;
+  for (const TensorFile& file : output_files(folder, source, options)) paths.push_back(file.path);
+  return paths;
 }
 
 std::vector<fs::path> data_set_folders(const fs::path& folder) {
   std::vector<fs::path> folders;
-  while (fs::is_directory(folder / text("test_data_set_{}", folders.size()))) {
-    folders.push_back(folder / text("test_data_set_{}", folders.size()));
+  std::error_code no_folder;
+  for (const fs::path& each : fs::directory_iterator(folder, no_folder)) {
+    if (each.filename().string().starts_with(data_set_prefix) && fs::is_directory(each)) folders.push_back(each);
   }
+  // Shorter numbers are smaller.
+  std::ranges::sort(folders, {}, [](const fs::path& each) { return std::pair(each.native().size(), each); });
   return folders;
 }
 

@@ -6,6 +6,7 @@
 #include <onnxruntime/core/session/onnxruntime_c_api.h>
 
 #include "import/outline.hpp"
+#include "import/reference_model.hpp"
 #include "run/tensors.hpp"
 
 namespace ingot::translator {
@@ -47,10 +48,14 @@ Owned<T> create(void (*release)(T*), Create function, Arguments... arguments) {
   return {object, release};
 }
 
+OrtAllocator* allocator() {
+  OrtAllocator* shared = nullptr;
+  check(api().GetAllocatorWithDefaultOptions(&shared));
+  return shared;
+}
+
 Owned<OrtValue> to_value(const Tensor& tensor) {
-  OrtAllocator* allocator = nullptr;
-  check(api().GetAllocatorWithDefaultOptions(&allocator));
-  auto value = create(api().ReleaseValue, api().CreateTensorAsOrtValue, allocator, tensor.sizes().data(),
+  auto value = create(api().ReleaseValue, api().CreateTensorAsOrtValue, allocator(), tensor.sizes().data(),
                       tensor.sizes().size(), ONNXTensorElementDataType(tensor.dtype()));
   if (tensor.dtype() == DType::string) {
     for (int64_t i = 0; i < tensor.count(); ++i) {
@@ -66,7 +71,7 @@ Owned<OrtValue> to_value(const Tensor& tensor) {
 
 Tensor to_tensor(OrtValue* value) {
   int is_tensor = 0;
-  if (value != nullptr) check(api().IsTensor(value, &is_tensor));
+  check(api().IsTensor(value, &is_tensor));
   if (is_tensor == 0) fail("an output of ONNX Runtime is not a tensor");
   const auto type = create(api().ReleaseTensorTypeAndShapeInfo, api().GetTensorTypeAndShape, value);
   ONNXTensorElementDataType element{};
@@ -93,15 +98,43 @@ Tensor to_tensor(OrtValue* value) {
   return tensor;
 }
 
+/// Null for an input that has no data, or is absent. The tensors of a sequence go to `parts`.
+Owned<OrtValue> input_value(const std::string& name, const NamedTensors& inputs, std::vector<Owned<OrtValue>>& parts) {
+  if (inputs.contains(name)) return to_value(inputs.at(name));
+  if (!inputs.contains(length_key(name))) return {nullptr, api().ReleaseValue};
+  std::vector<const OrtValue*> elements(inputs.at(length_key(name)).integer(0));
+  for (int64_t i = 0; i < std::ssize(elements); ++i)
+    elements[i] = parts.emplace_back(to_value(inputs.at(element_key(name, i)))).get();
+  return create(api().ReleaseValue, api().CreateValue, elements.data(), elements.size(), ONNX_TYPE_SEQUENCE);
+}
+
+void add_output(const std::string& name, OrtValue* value, NamedTensors& outputs) {
+  int is_present = 0;
+  if (value != nullptr) check(api().HasValue(value, &is_present));
+  if (is_present == 0) {
+    outputs[presence_key(name)] = Tensor::scalar(0, DType::boolean);
+    return;
+  }
+  ONNXType kind{};
+  check(api().GetValueType(value, &kind));
+  if (kind != ONNX_TYPE_SEQUENCE) {
+    outputs[name] = to_tensor(value);
+    return;
+  }
+  size_t length = 0;
+  check(api().GetValueCount(value, &length));
+  outputs[length_key(name)] = Tensor::scalar(double(length), DType::i64);
+  for (int i = 0; i < int(length); ++i)
+    outputs[element_key(name, i)] = to_tensor(create(api().ReleaseValue, api().GetValue, value, i, allocator()).get());
+}
+
 Owned<OrtSession> open_session(const OrtEnv* environment, const Source& source,
                                const std::vector<std::string>& outputs) {
   const auto options = create(api().ReleaseSessionOptions, api().CreateSessionOptions);
   check(api().SetSessionGraphOptimizationLevel(options.get(), ORT_DISABLE_ALL));
   check(api().SetIntraOpNumThreads(options.get(), 1));
-  const std::filesystem::path folder = std::filesystem::absolute(source.path).parent_path();
-  check(api().AddSessionConfigEntry(options.get(), "session.model_external_initializers_file_folder_path",
-                                    folder.c_str()));
-  const std::string model = serialize_with_outputs(source, outputs);
+  check(api().AddSessionConfigEntry(options.get(), "session.model_external_initializers_file_folder_path", "/"));
+  const std::string model = serialize_for_reference(source, outputs);
   return create(api().ReleaseSession, api().CreateSessionFromArray, environment, model.data(), model.size(),
                 options.get());
 }
@@ -123,20 +156,23 @@ NamedTensors run_onnx_runtime(const Source& source, const NamedTensors& inputs,
   std::vector<Owned<OrtValue>> owned;
   std::vector<const char*> input_names;
   std::vector<const OrtValue*> input_values;
-  for (const auto& [name, tensor] : inputs) {
+  const std::vector<std::string> names = all_input_names(source);
+  for (const std::string& name : names) {
+    Owned<OrtValue> value = input_value(name, inputs, owned);
+    if (!value) continue;
     input_names.push_back(name.c_str());
-    input_values.push_back(owned.emplace_back(to_value(tensor)).get());
+    input_values.push_back(owned.emplace_back(std::move(value)).get());
   }
   std::vector<const char*> output_names;
   output_names.reserve(outputs.size());
   for (const std::string& name : outputs) output_names.push_back(name.c_str());
   std::vector<OrtValue*> output_values(outputs.size());
-  check(api().Run(session.get(), nullptr, input_names.data(), input_values.data(), inputs.size(), output_names.data(),
-                  outputs.size(), output_values.data()));
+  check(api().Run(session.get(), nullptr, input_names.data(), input_values.data(), input_values.size(),
+                  output_names.data(), outputs.size(), output_values.data()));
 
   for (OrtValue* value : output_values) owned.emplace_back(value, api().ReleaseValue);
   NamedTensors results;
-  for (size_t i = 0; i < outputs.size(); ++i) results[outputs[i]] = to_tensor(output_values[i]);
+  for (size_t i = 0; i < outputs.size(); ++i) add_output(outputs[i], output_values[i], results);
   return results;
 }
 

@@ -9,6 +9,7 @@ namespace ingot::translator {
 std::optional<std::string> onnx_runtime_version();
 
 /// Runs the graph as written, without ONNX Runtime's own rewrites. `outputs` may name any tensors of the main graph.
+/// Those of `inputs` that the file does not know of, as the generator's state, are left out.
 NamedTensors run_onnx_runtime(const Source& source, const NamedTensors& inputs,
                               const std::vector<std::string>& outputs);
 

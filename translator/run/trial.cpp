@@ -1,6 +1,8 @@
 #include "run/trial.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 #include <set>
 
 #include "import/outline.hpp"
@@ -10,9 +12,35 @@
 namespace ingot::translator {
 namespace {
 
-bool is_state(const Model& model, const std::string& output) {
-  return std::ranges::any_of(model.graph->carried,
-                             [&](Carried pair) { return model.outputs[pair.output].name == output; });
+using Findings = std::map<std::string, Evidence>;
+
+std::string shortcoming(const std::string& output, Evidence evidence) {
+  constexpr const char* phrases[] = {"is all NaN", "is so small that zeros would pass too", "is empty",
+                                     "holds nothing but zeros, infinities or NaN"};
+  return text("{} {}", quoted_name(output), phrases[size_t(evidence)]);
+}
+
+/// Whether a match means something. Where the expected outputs are stored, empty or zero ones are what was asked for.
+bool is_conclusive(const Findings& findings, bool is_stored) {
+  const auto any = [&](auto holds) { return std::ranges::any_of(findings | std::views::values, holds); };
+  if (is_stored) return any([](Evidence evidence) { return evidence >= Evidence::empty; });
+  return any([](Evidence evidence) { return evidence == Evidence::sound; }) &&
+         !any([](Evidence evidence) { return evidence == Evidence::only_nan; });
+}
+
+/// The magnitudes of the floats, times `factor`.
+NamedTensors magnified(NamedTensors tensors, double factor) {
+  for (auto& [name, tensor] : tensors) {
+    if (!is_float(tensor.dtype())) continue;
+    for (int64_t i = 0; i < tensor.count(); ++i) tensor.set_real(i, std::abs(tensor.real(i)) * factor);
+  }
+  return tensors;
+}
+
+void add_notes(Verdict& verdict, const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) {
+    if (std::ranges::count(verdict.notes, note) == 0) verdict.notes.push_back(note);
+  }
 }
 
 /// Whether a model that was translated for other data takes these inputs too.
@@ -86,9 +114,15 @@ void Trial::add_check(DataSet data, const std::string& label) {
 
 void Trial::add_random_checks() {
   const Unit& unit = add_unit(import_model(source_, options_), options_);
-  checks_.push_back({&unit, {random_inputs(unit.model, settings_->seed), {}}, ""});
-  if (unit.model.sizes.empty()) return;
-  checks_.push_back({&unit, {random_inputs(unit.model, settings_->seed, 0.4), {}}, "below the largest sizes: "});
+  const uint64_t seed = settings_->seed;
+  const auto add = [&](NamedTensors inputs, const std::string& label, bool is_spare) {
+    checks_.push_back({&unit, {.inputs = std::move(inputs)}, label, is_spare});
+  };
+  add(random_inputs(unit.model, seed), "", false);
+  if (!unit.model.sizes.empty()) add(random_inputs(unit.model, seed, 0.4), "below the largest sizes: ", false);
+  // Logarithms and roots need the first, and some models of images the second.
+  add(magnified(random_inputs(unit.model, seed + 1), 1), "on inputs from 0 to 1: ", true);
+  add(magnified(random_inputs(unit.model, seed + 2), 255), "on inputs from 0 to 255: ", true);
 }
 
 NamedTensors Trial::consult_oracle(const Options& options, const NamedTensors& inputs, Verdict& verdict) const {
@@ -96,10 +130,11 @@ NamedTensors Trial::consult_oracle(const Options& options, const NamedTensors& i
   if (oracle == Oracle::onnx_runtime ||
       (oracle == Oracle::automatic && options.inputs.empty() && onnx_runtime_version())) {
     try {
-      // The model may have state that its file does not know of.
       NamedTensors fed = options.constants;
-      for (const Declaration& input : declared_inputs(source_)) {
-        if (inputs.contains(input.name)) fed.emplace(input.name, inputs.at(input.name));
+      for (const auto& [name, tensor] : inputs) {
+        // A state starts from its data, and otherwise from its constant.
+        if (std::ranges::count(options.states, name, &StatePair::input) > 0) fed.erase(name);
+        fed.emplace(name, tensor);
       }
       std::vector<std::string> outputs = options.outputs;
       if (outputs.empty())
@@ -109,7 +144,7 @@ NamedTensors Trial::consult_oracle(const Options& options, const NamedTensors& i
       return expected;
     } catch (const Error& error) {
       if (oracle == Oracle::onnx_runtime) throw;
-      verdict.notes.emplace_back(error.what());
+      add_notes(verdict, {error.what()});
     }
   }
   verdict.reference = "the evaluator";
@@ -127,23 +162,8 @@ Tolerance Trial::tolerance_for(const std::string& output) const {
   return found != declared.end() ? tolerances[found - declared.begin()] : Tolerance{};
 }
 
-std::string Trial::compare_outputs(const Model& model, const NamedTensors& actual, const NamedTensors& expected,
-                                   Verdict& verdict) const {
-  std::vector<std::string> problems;
-  for (const std::string& name : output_names(model)) {
-    const std::vector<std::string> keys = keys_of(name, expected);
-    if (keys.empty() && !is_state(model, name)) fail("there is no data for the output {}", quoted_name(name));
-    for (const std::string& key : keys) {
-      // An optional output that is always there may be a plain one.
-      if (key == presence_key(name) && !actual.contains(key) && keys.size() > 1) continue;
-      const Comparison comparison = actual.contains(key)
-                                        ? compare(actual.at(key), expected.at(key), tolerance_for(name))
-                                        : Comparison{false, 0, "is missing"};
-      verdict.largest_error = std::max(verdict.largest_error, comparison.largest_error);
-      if (!comparison.matches) problems.push_back(text("{} {}", quoted_name(key), comparison.problem));
-    }
-  }
-  return join(problems, "\n");
+Expectation Trial::expecting(NamedTensors outputs, bool is_stored) const {
+  return {std::move(outputs), is_stored, [this](const std::string& output) { return tolerance_for(output); }};
 }
 
 /// Bisects with the graph cut short. Making every tensor an output would undo the fusions, and hide their faults.
@@ -161,7 +181,8 @@ std::string Trial::first_divergence(const Check& check) const {
       const NamedTensors& inputs = check.data.inputs;
       const NamedTensors actual = settings_->evaluate ? evaluate_model(unit.model, inputs)
                                                       : Program({&unit}, settings_->program).run(unit, inputs).outputs;
-      problem = compare_outputs(unit.model, actual, consult_oracle(options, inputs, verdict), verdict);
+      const Expectation expectation = expecting(consult_oracle(options, inputs, verdict), false);
+      problem = join(assess({source_, options, unit.model, inputs, actual}, expectation).problems, "\n");
     }
     if (problem.empty()) {
       low = middle + 1;
@@ -174,39 +195,68 @@ std::string Trial::first_divergence(const Check& check) const {
   return finding;
 }
 
+std::string Trial::narrow_down(const Check& check, const Expectation& expectation) const {
+  std::string lines;
+  try {
+    if (settings_->evaluate) {
+      const Options& options = check.unit->options;
+      const Model imported = import_model(source_, options);
+      const NamedTensors outputs = evaluate_model(imported, check.data.inputs);
+      if (assess({source_, options, imported, check.data.inputs, outputs}, expectation).problems.empty())
+        lines += "\nthe graph matches before the passes; find the one at fault with --skip-pass";
+    }
+    if (settings_->per_layer) lines += "\n" + first_divergence(check);
+  } catch (const Error& error) {
+    lines += text("\ncannot narrow this down: {}", error.what());
+  }
+  return lines;
+}
+
 Verdict Trial::judge(const Runner& run) const {
   Verdict verdict;
   for (const auto& [name, tensor] : units_.front().options.constants) {
     if (!options_.constants.contains(name)) verdict.bound.push_back(name);
   }
   verdict.notes = units_.front().model.notes;
+  Findings findings;
+  bool any_stored = false;
   for (const Check& check : checks_) {
-    const auto& [unit, data, label] = check;
-    const std::vector<std::string> names = output_names(unit->model);
-    const bool is_stored =
-        std::ranges::any_of(names, [&](const auto& name) { return !keys_of(name, check.data.outputs).empty(); });
+    const auto& [unit, data, label, is_spare] = check;
+    if (is_spare && is_conclusive(findings, any_stored)) break;
+    const bool is_stored = std::ranges::any_of(
+        output_names(unit->model), [&](const auto& name) { return !keys_of(name, check.data.outputs).empty(); });
+    any_stored = any_stored || is_stored;
+    add_notes(verdict, data.notes);
+    if (!is_stored && !data.outputs.empty())
+      add_notes(verdict, {"the data has expected outputs, but none for the tensors of --output"});
     verdict.reference = "the data";
     const NamedTensors actual = run(*unit, data.inputs);
-    const NamedTensors expected = is_stored ? data.outputs : consult_oracle(unit->options, data.inputs, verdict);
-    const std::string problem = compare_outputs(unit->model, actual, expected, verdict);
-    if (problem.empty()) continue;
-
-    verdict.outcome = Outcome::mismatch;
-    verdict.message = label + problem;
-    try {
-      if (settings_->evaluate) {
-        const Model imported = import_model(source_, unit->options);
-        Verdict ignored;
-        if (compare_outputs(imported, evaluate_model(imported, data.inputs), expected, ignored).empty()) {
-          verdict.message += "\nthe graph matches before the passes; find the one at fault with --skip-pass";
-        }
-      }
-      if (settings_->per_layer) verdict.message += "\n" + first_divergence(check);
-    } catch (const Error& error) {
-      verdict.message += text("\ncannot narrow this down: {}", error.what());
+    const Expectation expectation =
+        expecting(is_stored ? data.outputs : consult_oracle(unit->options, data.inputs, verdict), is_stored);
+    const Assessment assessment = assess({source_, unit->options, unit->model, data.inputs, actual}, expectation);
+    verdict.largest_error = std::max(verdict.largest_error, assessment.largest_error);
+    add_notes(verdict, assessment.notes);
+    if (!assessment.problems.empty()) {
+      verdict.outcome = Outcome::mismatch;
+      verdict.message = label + join(assessment.problems, "\n") + narrow_down(check, expectation);
+      return verdict;
     }
-    break;
+    for (const auto& [name, evidence] : assessment.evidence) findings[name] = std::max(findings[name], evidence);
   }
+
+  std::vector<std::string> shortcomings;
+  for (const auto& [name, evidence] : findings) {
+    if (evidence != Evidence::sound) shortcomings.push_back(shortcoming(name, evidence));
+  }
+  if (is_conclusive(findings, any_stored) || (any_stored && case_->tolerances[0].strict)) {
+    for (const std::string& each : shortcomings)
+      verdict.notes.push_back("the expected " + each + ", so its match says little");
+    return verdict;
+  }
+  verdict.outcome = Outcome::inconclusive;
+  verdict.message =
+      text("the expected {}; {}", join(shortcomings, ", and "),
+           case_->data.empty() ? "give realistic inputs with --data" : "give other data, or a smaller tolerance");
   return verdict;
 }
 

@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "run/assessment.hpp"
 #include "run/verify.hpp"
 
 namespace ingot::translator {
@@ -25,6 +26,8 @@ private:
     const Unit* unit;
     DataSet data;
     std::string label;
+    /// Whether it runs only if those before it have shown too little.
+    bool is_spare = false;
   };
 
   void add_check(DataSet data, const std::string& label);
@@ -33,8 +36,9 @@ private:
   /// Records in `verdict` which oracle it was.
   NamedTensors consult_oracle(const Options& options, const NamedTensors& inputs, Verdict& verdict) const;
   Tolerance tolerance_for(const std::string& output) const;
-  std::string compare_outputs(const Model& model, const NamedTensors& actual, const NamedTensors& expected,
-                              Verdict& verdict) const;
+  Expectation expecting(NamedTensors outputs, bool is_stored) const;
+  /// What more can be said of a mismatch, in lines that each start with a line break.
+  std::string narrow_down(const Check& check, const Expectation& expectation) const;
   std::string first_divergence(const Check& check) const;
 
   const Case* case_;

@@ -28,7 +28,7 @@ struct VerifySettings {
   bool per_layer = false;
 };
 
-enum class Outcome : uint8_t { pass, mismatch, refused, build_failed, status, crashed };
+enum class Outcome : uint8_t { pass, mismatch, refused, build_failed, status, crashed, inconclusive };
 
 struct Verdict {
   Outcome outcome = Outcome::pass;
