@@ -215,6 +215,12 @@ void list_unsupported_operators(const Importer& importer, const std::vector<cons
     list += text("\n  {}, in {}{}", name, describe(*users[0]),
                  users.size() > 1 ? text(" and {} more", users.size() - 1) : "");
   }
+  if (list.find("com.microsoft.nchwc.") != std::string::npos) {
+    fail(
+        "ONNX Runtime has laid out this model for the processor on which it was saved, in a way that the file does not "
+        "record:{}\nTranslate the original, or save it with the optimisation level ORT_ENABLE_EXTENDED.",
+        list);
+  }
   fail(
       "these operators are not supported:{}\nCut them off with --input and --output, or supply them with --custom-ops.",
       list);

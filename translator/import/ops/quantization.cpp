@@ -1,9 +1,8 @@
 // The quantisation operators. Those that compute are imported as their float operator between Dequantize and Quantize,
 // so that one pass makes integer layers of them and of QDQ graphs alike.
+#include "import/integer_products.hpp"
 #include "import/window.hpp"
 #include "ir/primitives/conv.hpp"
-#include "ir/primitives/dynamic_range.hpp"
-#include "ir/primitives/integer_conv.hpp"
 #include "ir/primitives/matmul.hpp"
 #include "ir/primitives/quantize.hpp"
 
@@ -29,8 +28,8 @@ Datum dequantize_linear(Call& c) {
 }
 
 Values dynamic_quantize_linear(Call& c) {
-  const Values range = c.graph().add(DynamicRange(), {c[0]});
-  return {quantize_plainly(c[0], range[0], range[1], DType::u8), range[0], range[1]};
+  const auto [codes, scale, zero] = quantize_dynamically(c[0]);
+  return {codes, scale, zero};
 }
 
 Value convolve(const Call& c, Value x, Value weights, Value bias) {
@@ -38,10 +37,12 @@ Value convolve(const Call& c, Value x, Value weights, Value bias) {
   return conv(channels_last(x), weights, bias, window, c.integer("group", 1));
 }
 
-Value qlinear_conv(Call& c) {
+Value qlinear_conv(const Call& c, bool is_last) {
   const Value bias = c.has_input(8) ? cast(c[8], DType::f32) * (reshape(c[1], {}) * c[4]) : Value{};
-  const Value sums = convolve(c, dequantize(c[0], c[1], c[2]), dequantize(c[3], c[4], c[5], {.axis = 0}), bias);
-  return quantize(channels_first(sums), c[6], c[7], c[7].dtype());
+  const Value x = dequantize(is_last ? channels_first(c[0]) : c[0], c[1], c[2]);
+  const Value sums = convolve(c, x, dequantize(c[3], c[4], c[5], {.axis = 0}), bias);
+  const Value codes = quantize(channels_first(sums), c[6], c[7], c[7].dtype());
+  return is_last ? channels_last(codes) : codes;
 }
 
 /// Parameters of a matrix are one number, one for each position along `axis`, or of the matrices' rank.
@@ -55,29 +56,6 @@ Value qlinear_matmul(Call& c) {
   return quantize(product, c[6], c[7], c[7].dtype(), {.axis = -2});
 }
 
-Value centered(Value codes, Value zero, int64_t axis, DType dtype) {
-  if (!is_byte(codes.dtype())) fail("the operands must be int8 or uint8, not {}", to_string(codes.dtype()));
-  if (!zero) return cast(codes, dtype);
-  if (zero.dtype() != codes.dtype()) fail("a zero point must have the type of its tensor");
-  return cast(codes, dtype) - cast(zero.rank() > 1 ? zero : spread(zero, codes.shape(), {.axis = axis}), dtype);
-}
-
-/// The integer layer for a product or convolution of `codes`, if its weights are known and its zero point is one
-/// number.
-Value as_integer_layer(Value exact, const Window& window, Value codes, Value zero) {
-  const Tensor* matrices = exact.operand(1).constant();
-  if (matrices == nullptr || matrices->count() == 0 || (zero && element_count(zero.shape()) != 1)) return {};
-  IntegerConv layer = integer_conv_of(window, *matrices);
-  if (layer.depth() > deepest_integer_product) return {};
-  Values inputs{conform(codes, exact.operand(0).shape())};
-  if (zero && zero.constant() == nullptr) {
-    inputs.push_back(reshape(zero, {1}));
-  } else {
-    layer.input_zero = zero ? static_cast<int32_t>(zero.constant()->integer(0)) : 0;
-  }
-  return codes.graph().add(layer, inputs)[0];
-}
-
 Value conv_integer(Call& c) {
   // Doubles hold these sums exactly.
   const Value exact =
@@ -89,24 +67,14 @@ Value conv_integer(Call& c) {
   return channels_first(sums ? sums : cast(exact, DType::i32));
 }
 
-Value matmul_integer(Value a, Value b, Value a_zero, Value b_zero) {
-  const Value exact = matmul(centered(a, a_zero, -2, DType::i32), centered(b, b_zero, -1, DType::i32));
-  const bool is_simple = exact.from<MatMul>() != nullptr && b.rank() == 2;
-  const Value sums = is_simple ? as_integer_layer(exact, Window{}, a, a_zero) : Value{};
-  return sums ? sums : exact;
-}
-
 Value with_optional_bias(Value product, Value bias) { return bias ? product + bias : product; }
 
 Value dynamic_quantize_matmul(Call& c) {
-  const Values a = dynamic_quantize_linear(c);
-  const Value sums = cast(matmul_integer(a[0], c[1], a[2], c.optional(3)), DType::f32);
-  return with_optional_bias(sums * c[2] * a[1], c.optional(4));
+  return with_optional_bias(scaled_product(quantize_dynamically(c[0]), {c[1], c[2], c.optional(3)}), c.optional(4));
 }
 
 Value matmul_integer_to_float(Call& c) {
-  const Value sums = cast(matmul_integer(c[0], c[1], c.optional(4), c.optional(5)), DType::f32);
-  return with_optional_bias(sums * c[3] * c[2], c.optional(6));
+  return with_optional_bias(scaled_product({c[0], c[2], c.optional(4)}, {c[1], c[3], c.optional(5)}), c.optional(6));
 }
 
 } // namespace
@@ -117,10 +85,15 @@ void add_quantization_ops(Operators& ops) {
     ops.add("DequantizeLinear", domain, dequantize_linear);
   }
   ops.add("DynamicQuantizeLinear", since(11), dynamic_quantize_linear);
-  ops.add("QLinearConv", since(10), qlinear_conv);
+  ops.add("QLinearConv", since(10), [](Call& c) { return qlinear_conv(c, false); });
+  ops.add("QLinearConv", microsoft(), [](Call& c) { return qlinear_conv(c, c.flag("channels_last", 0)); });
   ops.add("QLinearMatMul", since(10), qlinear_matmul);
   ops.add("ConvInteger", since(10), conv_integer);
   ops.add("MatMulInteger", since(10), [](Call& c) { return matmul_integer(c[0], c[1], c.optional(2), c.optional(3)); });
+  ops.add("MatMulInteger16", microsoft(), [](Call& c) {
+    const DType sum = c[0].dtype() == DType::u16 && c[1].dtype() == DType::u16 ? DType::u32 : DType::i32;
+    return matmul(cast(c[0], sum), cast(c[1], sum));
+  });
   ops.add("DynamicQuantizeMatMul", microsoft(), dynamic_quantize_matmul);
   ops.add("MatMulIntegerToFloat", microsoft(), matmul_integer_to_float);
 }

@@ -1,6 +1,8 @@
 // The quantised operators that ONNX Runtime's tools write in the domain com.microsoft.
 #include "import/window.hpp"
+#include "ir/primitives/indexing.hpp"
 #include "ir/primitives/matmul.hpp"
+#include "ir/primitives/normalize.hpp"
 #include "ir/primitives/pool.hpp"
 #include "ir/primitives/quantize.hpp"
 #include "ir/primitives/reduce.hpp"
@@ -68,58 +70,15 @@ Value qgemm(Call& c) {
   return c.has_input(7) ? coded_result(c, product, 7, c[0].dtype()) : product;
 }
 
-/// The first `count` fields of `bits` bits in each of `rows` rows of bytes, lowest bits first.
-Value unpack_fields(Value bytes, int64_t rows, int64_t count, int64_t bits) {
-  if (bytes.dtype() != DType::u8) fail("packed weights must be uint8, not {}", to_string(bytes.dtype()));
-  const int64_t per_byte = 8 / bits;
-  const int64_t row_bytes = element_count(bytes.shape()).value() / rows;
-  if (row_bytes * per_byte < count) fail("{} holds too few values of {} bits", to_string(bytes.type()), bits);
-  bytes = reshape(bytes, {rows, row_bytes, 1});
-  if (const Tensor* known = bytes.constant()) {
-    // Folding the maps below would take seconds for a language model.
-    Tensor fields(DType::u8, {rows, count});
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t i = 0; i < count; ++i) {
-        const int byte = known->elements<uint8_t>()[row * row_bytes + i / per_byte];
-        fields.elements<uint8_t>()[row * count + i] =
-            static_cast<uint8_t>((byte >> (i % per_byte * bits)) % (1 << bits));
-      }
-    }
-    return bytes.graph().add_constant(fields);
-  }
-  const Value shifts =
-      bytes.graph().add_constant(Tensor::of_integers(axis_range(0, per_byte), DType::u8)) * static_cast<double>(bits);
-  const Value fields =
-      elementwise(MapOp::bit_and, {elementwise(MapOp::shift_right, {bytes, shifts}), (1 << bits) - 1.0});
-  return slice(reshape(fields, {rows, row_bytes * per_byte}), 1, 0, count);
-}
-
-Value matmul_n_bits(Call& c) {
-  const int64_t depth = c.integer("K");
-  const int64_t columns = c.integer("N");
-  const int64_t bits = c.integer("bits", 4);
-  const Granularity blocked{.axis = 1, .block = c.integer("block_size")};
-  if (c.integer("weight_prepacked", 0) != 0)
-    fail("its weights are packed for one device; export the model without weight_prepacked");
-  if (bits != 2 && bits != 4 && bits != 8) fail("weights may have 2, 4 or 8 bits, not {}", bits);
-  if (depth < 1 || columns < 1 || blocked.block < 1) fail("K, N and block_size must be positive");
-  const Shape blocks{columns, ceil_div(depth, blocked.block)};
-
-  const Value codes = unpack_fields(c[1], columns, depth, bits);
-  const Value scales = reshape(c[2], blocks);
-  Value zeros = scalar(c.graph(), 1 << (bits - 1), DType::u8);
-  if (c.has_input(3)) {
-    zeros = c[3].dtype() == DType::u8 ? unpack_fields(c[3], columns, blocks[1].value(), bits) : reshape(c[3], blocks);
-  }
-  const auto for_each_weight = [&](Value parameter) {
-    return c.has_input(4) && parameter.rank() > 0 ? gather(parameter, c[4], 1)
-                                                  : spread(parameter, codes.shape(), blocked);
-  };
-  const Value weights = c.has_input(4) || zeros.dtype() != DType::u8
-                            ? dequantize_plainly(codes, for_each_weight(scales), for_each_weight(zeros))
-                            : dequantize(codes, scales, zeros, blocked);
-  const Value product = matmul(c[0], transpose(weights, {1, 0}));
-  return c.has_input(5) ? product + c[5] : product;
+Values embed_normalization(Call& c) {
+  // The codes, the scales and the zero points each come in the order words, positions, segments, gamma and beta.
+  const auto real = [&](size_t which, Value codes) { return dequantize(codes, c[8 + which], c[13 + which]); };
+  const auto embed = [&](size_t which, Value ids) { return real(which, gather(c[2 + which], ids, 0)); };
+  Value sum = embed(0, c[0]) + embed(1, iota(c.graph(), c[0].dim(1)));
+  if (c.has_input(1)) sum = sum + embed(2, c[1]);
+  const Value lengths = c.has_input(7) ? reduce(cast(equal(c[7], 1), DType::i32), Fold::sum, {1}, false)
+                                       : full(c.graph(), {c[0].dim(0)}, 0, DType::i32);
+  return {normalize(sum, {-1}, c.real("epsilon", 1e-12)) * real(3, c[5]) + real(4, c[6]), lengths};
 }
 
 } // namespace
@@ -136,8 +95,8 @@ void add_quantized_contrib_ops(Operators& ops) {
   ops.add("QLinearConcat", microsoft(), qlinear_concat);
   ops.add("QLinearWhere", microsoft(),
           [](Call& c) { return coded_result(c, where(c[0], real_input(c, 1), real_input(c, 4)), 7, c[1].dtype()); });
+  ops.add("QEmbedLayerNormalization", microsoft(), embed_normalization);
   ops.add("QGemm", microsoft(), qgemm);
-  ops.add("MatMulNBits", microsoft(), matmul_n_bits);
 }
 
 } // namespace ingot::translator
