@@ -1,7 +1,8 @@
 """RNN, GRU and LSTM in their less common forms."""
 
 import numpy as np
-from support import batch, case, parse, random, reference, refusal
+import onnx
+from support import batch, case, complete_inputs, parse, random, reference, refusal
 
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 
@@ -31,6 +32,31 @@ def batch_first(x, h):
     return [y.transpose(2, 0, 1, 3), last.swapaxes(0, 1)]
 
 
+def in_float64(model, inputs=None):
+    """ONNX Runtime has no float64 layers, so the float32 model is the judge."""
+    inputs = complete_inputs(model, inputs)
+    expected = [np.float64(output) for output in reference(model, inputs)]
+    for port in [*model.graph.input, *model.graph.output]:
+        if port.type.tensor_type.elem_type == onnx.TensorProto.FLOAT:
+            port.type.tensor_type.elem_type = onnx.TensorProto.DOUBLE
+    for weight in model.graph.initializer:
+        weight.CopyFrom(onnx.numpy_helper.from_array(np.float64(onnx.numpy_helper.to_array(weight)), weight.name))
+    widened = {name: np.float64(x) if x.dtype == np.float32 else x for name, x in inputs.items()}
+    return case(model, inputs=widened, expected=expected)
+
+
+def timestamps():
+    """A float32 cannot tell them apart."""
+    model = parse(
+        "g (double[2, 1, 2] x) => (double[] y) { y = RNN<hidden_size = 1>(x, w, r) }",
+        w=np.float64([[[1, -1]]]),
+        r=np.float64([[[0.1]]]),
+    )
+    x = 1.7e9 + np.float64([[[1, 0]], [[2.5, 2]]])
+    expected = np.reshape([np.tanh(1), np.tanh(0.5 + 0.1 * np.tanh(1))], (2, 1, 1, 1))
+    return case(model, inputs={"x": x}, expected=[expected], rtol=1e-14, atol=0)
+
+
 RAGGED = {"n": np.array([5, 1, 3], np.int32)}
 
 test_recurrent = batch(
@@ -56,6 +82,13 @@ test_recurrent = batch(
             ', activations = ["LeakyRelu", "HardSigmoid"], activation_alpha = [0.1, 0.3], activation_beta = [0.4]',
             directions=2,
         ),
+        "float64_keeps_its_digits": timestamps,
+        "float64_lstm": lambda: in_float64(
+            layer("LSTM", 3, ", clip = 0.9", directions=2, lengths=True, state="2, 3, 3", peepholes=True), RAGGED
+        ),
+        "float64_lstm_coupled": lambda: in_float64(layer("LSTM", 3, ", input_forget = 1")),
+        "float64_gru": lambda: in_float64(layer("GRU", 3, ', direction = "reverse"')),
+        "float64_gru_reset_after": lambda: in_float64(layer("GRU", 3, ", linear_before_reset = 1")),
         "length_beyond_the_steps": case(
             layer("RNN", 2, lengths=True), inputs={"n": np.array([5, 6, 1], np.int32)}, status="invalid_value"
         ),

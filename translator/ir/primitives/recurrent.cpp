@@ -148,21 +148,35 @@ bool Recurrent::accepts_output(const Node& node, size_t index, const Layout& lay
 
 int64_t Recurrent::scratch_bytes(const Node& node) const { return (gate_count(cell) + 1) * max_bytes(node.types[1]); }
 
-Values recur(Recurrent layer, const Recurrence& operands) {
+Recurrence conformed(Recurrence operands, Cell cell) {
   const Dim batch = operands.projected.dim(1);
   const Dim hidden = operands.weights.dim(0);
-  const Value weights = conform(operands.weights, {hidden, hidden * gate_count(layer.cell)});
+  const Dim width = hidden * gate_count(cell);
+  const auto fit = [&](Value& x, const Shape& shape) {
+    if (x) x = conform(cast(x, operands.projected.dtype()), shape);
+  };
+  fit(operands.projected, {operands.projected.dim(0), batch, width});
+  fit(operands.state, {batch, hidden});
+  fit(operands.memory, {batch, hidden});
+  fit(operands.extra, {hidden * 3});
+  operands.weights = conform(operands.weights, {hidden, width});
+  if (operands.lengths) operands.lengths = conform(operands.lengths, {batch});
+  return operands;
+}
+
+Values recur(Recurrent layer, const Recurrence& operands) {
+  const Value weights = cast(operands.weights, DType::f32);
+  const Dim hidden = weights.dim(0);
   const Value panels =
       layer.cell != Cell::gru
           ? pack_panels(weights)
           : concat({pack_panels(slice(weights, 1, 0, hidden * 2)), pack_panels(slice(weights, 1, hidden * 2, hidden))},
                    0);
 
-  Values inputs{conform(operands.projected, {operands.projected.dim(0), batch, weights.dim(1)}), panels,
-                conform(operands.state, {batch, hidden})};
-  if (layer.has_memory()) inputs.push_back(conform(operands.memory, {batch, hidden}));
-  if (operands.extra) inputs.push_back(conform(operands.extra, {hidden * 3}));
-  if (operands.lengths) inputs.push_back(conform(operands.lengths, {batch}));
+  Values inputs{operands.projected, panels, operands.state};
+  for (const Value optional : {operands.memory, operands.extra, operands.lengths}) {
+    if (optional) inputs.push_back(optional);
+  }
   layer.has_extra = static_cast<bool>(operands.extra);
   layer.has_lengths = static_cast<bool>(operands.lengths);
   return weights.graph().add(std::move(layer), inputs);

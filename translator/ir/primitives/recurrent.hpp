@@ -14,6 +14,7 @@ enum class Cell : uint8_t {
 };
 
 int64_t gate_count(Cell cell);
+inline bool has_memory(Cell cell) { return cell == Cell::lstm || cell == Cell::lstm_coupled; }
 
 /// The operands of one direction of a recurrent layer.
 struct Recurrence {
@@ -24,6 +25,9 @@ struct Recurrence {
   Value extra{};   ///< An LSTM's peepholes [3 * hidden], if any, or the product's bias for gru_reset_after.
   Value lengths{}; ///< [batch] int32, unless every sequence has all steps.
 };
+
+/// The operands under those very shapes, which they must have at run time.
+Recurrence conformed(Recurrence operands, Cell cell);
 
 /// The time loop of one direction, in float32.
 ///
@@ -49,10 +53,11 @@ struct Recurrent final : Primitive {
   bool accepts_output(const Node& node, size_t index, const Layout& layout) const override;
   int64_t scratch_bytes(const Node& node) const override;
 
-  bool has_memory() const { return cell == Cell::lstm || cell == Cell::lstm_coupled; }
+  bool has_memory() const { return translator::has_memory(cell); }
   size_t extra_input() const { return has_memory() ? 4 : 3; }
 };
 
+/// The operands must be conformed.
 Values recur(Recurrent layer, const Recurrence& operands);
 
 } // namespace ingot::translator
