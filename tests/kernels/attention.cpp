@@ -8,6 +8,8 @@ namespace {
 
 constexpr float scale = 0.7F;
 
+Band<Hiding::add> causal(Index offset) { return {{}, offset, -INFINITY}; }
+
 /// Two heads that share their keys and values.
 struct Problem {
   Floats<3> queries;
@@ -18,7 +20,7 @@ struct Problem {
   Problem(Index query_count, Index key_count, Index depth, Index value_depth)
       : queries(random(2, query_count, depth)), keys(random(key_count, depth)), values(random(key_count, value_depth)),
         mask(random(query_count, key_count)), out(filled(NAN, 2, query_count, value_depth)),
-        scratch(3 * attention_scratch(query_count, key_count, depth, value_depth), NAN) {}
+        scratch(3 * attention_scratch(query_count, key_count, depth, value_depth, true), NAN) {}
 
   /// Adds bias(query, key) to the scores. Fully masked queries get zeros.
   template <class Bias> Doubles<3> expected(Bias bias) const {
@@ -49,7 +51,7 @@ TEST_CASE("causal attention with a mask, at every edge of a block") {
       Problem p(queries, keys, queries % 19 + 1, keys + 2);
       xt::view(p.mask, queries / 2) = -INFINITY;
       attention<ZeroFor::fully_masked, 3>(backwards, scale, p.scratch.data(), view_of(p.out), view_of(p.queries),
-                                          view_of(p.keys), view_of(p.values), view_of(p.mask), Causal{2});
+                                          view_of(p.keys), view_of(p.values), view_of(p.mask), causal(2));
       const auto bias = [&](Index query, Index key) { return key > query + 2 ? -INFINITY : p.mask(query, key); };
       CHECK(misses(p.out, p.expected(bias)) == 0);
     }
@@ -65,8 +67,26 @@ TEST_CASE("attention carries its sums from one chunk of keys to the next") {
     xt::view(p.mask, 2) = -INFINITY;
     p.mask(3, keys - 1) = 9;
     attention<ZeroFor::fully_masked, 3>(backwards, scale, p.scratch.data(), view_of(p.out), view_of(p.queries),
-                                        view_of(p.keys), view_of(p.values), view_of(p.mask), Causal{keys - 1});
+                                        view_of(p.keys), view_of(p.values), view_of(p.mask), causal(keys - 1));
     CHECK(misses(p.out, p.expected([&](Index query, Index key) { return p.mask(query, key); })) == 0);
+  }
+}
+
+TEST_CASE("attention in a window, under a bias and a cover that hides a NaN") {
+  for (const Index queries : edges) {
+    CAPTURE(queries);
+    const Index keys = attention_chunk + 30;
+    Problem p(queries, keys, 5, 3);
+    Floats<2> cover = filled(0.0F, queries, keys);
+    xt::view(cover, xt::all(), 20) = -1e30F;
+    const auto expected = p.expected([&](Index query, Index key) {
+      return key == 20 || key < query + 3 || key > query + attention_chunk + 5 ? -INFINITY : p.mask(query, key);
+    });
+    p.keys(20, 0) = queries % 2 == 0 ? NAN : 1e35F;
+    attention<ZeroFor::none, 3>(backwards, scale, p.scratch.data(), view_of(p.out), view_of(p.queries), view_of(p.keys),
+                                view_of(p.values), view_of(p.mask),
+                                Band<Hiding::replace, Index>{3, attention_chunk + 5, -INFINITY}, view_of(cover));
+    CHECK(misses(p.out, expected) == 0);
   }
 }
 

@@ -12,7 +12,7 @@
 namespace ingot::translator {
 namespace {
 
-/// Adding a score to a number this low does not change it, so adding it and selecting it are the same.
+/// Beside any ordinary score, one this low gets no weight.
 bool hides(double bias) { return bias <= -1e30; }
 
 bool is_plain_product(Value x) {
@@ -57,29 +57,58 @@ std::optional<Source> source_of(Value x) {
   return holds_the_matrices({flip(layout->shape), flip(layout->strides), 0}) ? std::optional(source) : std::nullopt;
 }
 
-/// (product, or its transpose) * scale + mask, where the mask has the rank of `shape` and broadcasts to it.
+/// (product, or its transpose) * scale under masks that have the rank of `shape` and broadcast to it.
 struct Scores {
   Value product;
   bool flipped = false;
   double scale = 1;
-  Value mask{};
+  Masks masks{};
   Shape shape{};
+
+  bool is_masked() const { return masks.bias || masks.cover; }
 };
+
+Masks each_mask(const Masks& masks, const std::function<Value(Value)>& change) {
+  return {masks.bias ? change(masks.bias) : Value{}, masks.cover ? change(masks.cover) : Value{}};
+}
 
 std::optional<Scores> flip_if(bool needed, std::optional<Scores> scores) {
   if (!needed || !scores) return scores;
-  return Scores{scores->product, !scores->flipped, scores->scale, scores->mask ? flip(scores->mask) : Value{},
-                flip(scores->shape)};
+  return Scores{scores->product, !scores->flipped, scores->scale,
+                each_mask(scores->masks, [](Value mask) { return flip(mask); }), flip(scores->shape)};
 }
 
 std::optional<Scores> as_scores(Value x);
 
-std::optional<Scores> masked_scores(const Operand& rest, Value sum, const std::function<Value()>& make_mask) {
-  if (!rest.value || rest.value.shape() != sum.shape()) return std::nullopt;
+/// The scores that a further mask turns into `masked`.
+std::optional<Scores> scores_before(const Operand& rest, Value masked) {
+  if (!rest.value || rest.value.shape() != masked.shape()) return std::nullopt;
   std::optional<Scores> scores = as_scores(rest.value);
-  if (!scores || (scores->mask && scores->shape != sum.shape())) return std::nullopt;
-  scores->mask = scores->mask ? scores->mask + make_mask() : with_rank(make_mask(), sum.rank());
-  scores->shape = sum.shape();
+  if (!scores || (scores->is_masked() && scores->shape != masked.shape())) return std::nullopt;
+  scores->shape = masked.shape();
+  return scores;
+}
+
+std::optional<Scores> with_bias(const Operand& rest, const Operand& added, Value sum) {
+  std::optional<Scores> scores = scores_before(rest, sum);
+  if (!scores) return scores;
+  const Value more = added.value ? added.value : scalar(sum.graph(), added.number, DType::f32);
+  Value& bias = scores->masks.bias;
+  bias = bias ? bias + more : with_rank(more, sum.rank());
+  return scores;
+}
+
+/// `choice` are the operands of a selection that has a filler at `side`.
+std::optional<Scores> with_cover(const std::vector<Operand>& choice, size_t side, double filler, Value chosen) {
+  std::optional<Scores> scores = scores_before(choice[3 - side], chosen);
+  if (!scores) return scores;
+  const Value condition = with_rank(choice[0].value, chosen.rank());
+  const auto hide = [&](Value mask, double by) {
+    return side == 1 ? where(condition, by, mask) : where(condition, mask, by);
+  };
+  auto& [bias, cover] = scores->masks;
+  cover = hide(cover ? cover : scalar(chosen.graph(), 0, DType::f32), filler);
+  if (bias) bias = hide(bias, 0);
   return scores;
 }
 
@@ -96,24 +125,18 @@ std::optional<Scores> as_scores(Value x) {
 
   if (const Scaled scaled = without_scale(x); scaled.value != x) {
     std::optional<Scores> scores = as_scores(scaled.value);
-    if (!scores || (scores->mask && (scaled.factor < 1e-3 || scaled.factor > 1))) return std::nullopt;
+    if (!scores || (scores->is_masked() && (scaled.factor < 1e-3 || scaled.factor > 1))) return std::nullopt;
     scores->scale *= scaled.factor;
-    if (scores->mask) scores->mask = scores->mask * scaled.factor;
+    scores->masks = each_mask(scores->masks, [&](Value mask) { return mask * scaled.factor; });
     return scores;
   }
-  for (const auto& terms : match_either_way(x, MapOp::add)) {
-    const Operand& mask = terms.second;
-    const auto make_mask = [&] { return mask.value ? mask.value : scalar(x.graph(), mask.number, DType::f32); };
-    if (auto scores = masked_scores(terms.first, x, make_mask)) return scores;
+  for (const auto& [rest, added] : match_either_way(x, MapOp::add)) {
+    if (auto scores = with_bias(rest, added, x)) return scores;
   }
   if (const auto choice = match(x, MapOp::select)) {
     for (const size_t side : {1, 2}) {
       const double filler = uniform_number((*choice)[side]).value_or(0);
-      if (!hides(filler)) continue;
-      return masked_scores((*choice)[3 - side], x, [&] {
-        const Value zero = scalar(x.graph(), 0, DType::f32);
-        return side == 1 ? where(choice->front().value, filler, zero) : where(choice->front().value, zero, filler);
-      });
+      if (hides(filler)) return with_cover(*choice, side, filler, x);
     }
   }
   return std::nullopt;
@@ -128,8 +151,8 @@ Value before_nan_guard(Value x) {
   return tested && tested->front().value == guarded && guarded.shape() == x.shape() ? guarded : Value{};
 }
 
-/// The offset of a constant mask that only hides each query's future.
-std::optional<int64_t> causal_offset(Value mask, const Shape& scores) {
+/// A constant mask that only hides each query's future, as a band.
+std::optional<Band> as_causal(Value mask, Hiding hiding, const Shape& scores) {
   const Tensor* tensor = mask.constant();
   if (tensor == nullptr || lineage_of(mask) != 0 || mask.rank() < 2 || mask.dim(-1) != scores.back() ||
       mask.dim(-2) != scores.end()[-2])
@@ -138,10 +161,12 @@ std::optional<int64_t> causal_offset(Value mask, const Shape& scores) {
   const int64_t keys = mask.dim(-1).value();
   int64_t offset = -1;
   while (offset + 1 < keys && tensor->real(offset + 1) == 0) ++offset;
+  if (offset < 0 || offset + 1 == keys) return std::nullopt;
+  const double filler = tensor->real(offset + 1);
   for (int64_t i = 0; i < tensor->count(); ++i) {
-    if (i % keys <= i / keys % queries + offset ? tensor->real(i) != 0 : !hides(tensor->real(i))) return std::nullopt;
+    if (tensor->real(i) != (i % keys <= i / keys % queries + offset ? 0 : filler)) return std::nullopt;
   }
-  return offset >= 0 ? std::optional(offset) : std::nullopt;
+  return hides(filler) ? std::optional(Band{.last = offset, .hiding = hiding, .filler = filler}) : std::nullopt;
 }
 
 /// Takes factors out of an operand, also from behind the views that split it into heads.
@@ -173,24 +198,23 @@ Value attend(Scores scores, Value values, ZeroFor zeros) {
   const Value queries = scores.flipped ? flip(right.value) : left.value;
   Value keys = scores.flipped ? left.value : flip(right.value);
   AttentionOptions options{.scale = scores.scale * left.factor * right.factor, .zeros = zeros};
-  if (scores.mask && uniform_number(scores.mask) == 0.0) scores.mask = {};
-  if (const auto offset = scores.mask ? causal_offset(scores.mask, scores.shape) : std::nullopt) {
-    options.causal_offset = *offset;
-    scores.mask = {};
-  }
+  Masks masks = each_mask(scores.masks, [](Value mask) { return uniform_number(mask) == 0.0 ? Value{} : mask; });
+  if (masks.bias && !masks.cover) options.band = as_causal(masks.bias, Hiding::add, scores.shape);
+  if (masks.cover && !masks.bias) options.band = as_causal(masks.cover, Hiding::replace, scores.shape);
+  if (options.band) masks = {};
 
   Shape heads = scores.shape;
   if (const Value repeated = as_repeated(keys); repeated && repeated.rank() > std::ssize(heads) && keys.rank() > 2) {
     Shape groups(repeated.shape().begin(), repeated.shape().end() - 2);
     groups.insert(groups.end(), heads.end() - 2, heads.end());
-    const Value mask = scores.mask ? reshape_broadcast(scores.mask, heads, groups) : Value{};
-    if (mask || !scores.mask) {
+    const Masks grouped = each_mask(masks, [&](Value mask) { return reshape_broadcast(mask, heads, groups); });
+    if ((grouped.bias || !masks.bias) && (grouped.cover || !masks.cover)) {
       heads = groups;
       keys = repeated;
-      scores.mask = mask;
+      masks = grouped;
     }
   }
-  return attention(regrouped(queries, heads), regrouped(keys, heads), regrouped(values, heads), scores.mask, options);
+  return attention(regrouped(queries, heads), regrouped(keys, heads), regrouped(values, heads), masks, options);
 }
 
 /// weights * values, where the weights are `operand` or its transpose.

@@ -16,9 +16,11 @@ inline constexpr Index attention_chunk = 160;
 inline constexpr Index attention_task_work = 400'000;
 
 /// The floats of scratch memory that one task needs.
-constexpr Index attention_scratch(Index queries, Index keys, Index depth, Index value_depth) {
+constexpr Index attention_scratch(Index queries, Index keys, Index depth, Index value_depth,
+                                  bool has_two_masks = false) {
   const Index width = detail::smaller(detail::round_up(queries, 16), attention_block);
-  return detail::larger((detail::smaller(keys, attention_chunk) + depth + value_depth) * width, keys);
+  const Index score_rows = detail::smaller(keys, attention_chunk) * (has_two_masks ? 2 : 1);
+  return detail::larger((score_rows + depth + value_depth) * width, keys);
 }
 
 } // namespace INGOT_ABI

@@ -8,6 +8,12 @@
 namespace ingot::translator {
 namespace {
 
+std::string band_of(const Band& band, Layer& layer) {
+  return text("Band<Hiding::{}{}>{{{}, {}, {}}}", band.hiding == Hiding::add ? "add" : "replace",
+              band.first ? ", Index" : "", band.first ? layer.number(*band.first) : "{}", layer.number(band.last),
+              element_expression(Tensor::scalar(band.filler, DType::f32), 0));
+}
+
 void emit_attention(const Attention& attention, Layer& layer) {
   const Node& node = layer.node();
   const Place result{layer.output().buffer,
@@ -15,11 +21,11 @@ void emit_attention(const Attention& attention, Layer& layer) {
   std::vector<std::string> arguments{attention.tasks(node) > 1 ? Layer::threads() : "Serial{}",
                                      float_literal(static_cast<float>(attention.options.scale)),
                                      text("static_cast<float*>({})", layer.scratch()), layer.view(result)};
-  for (size_t i = 0; i < node.inputs.size(); ++i) arguments.push_back(layer.in(i));
-  if (const std::optional<Dim>& offset = attention.options.causal_offset) {
-    if (node.inputs.size() == 3) arguments.emplace_back("NoMask{}");
-    arguments.push_back(text("Causal{{{}}}", layer.number(*offset)));
-  }
+  for (size_t i = 0; i < 3; ++i) arguments.push_back(layer.in(i));
+  const std::optional<Band>& band = attention.options.band;
+  if (node.inputs.size() > 3 || band) arguments.push_back(attention.has_bias ? layer.in(3) : "NoMask{}");
+  if (attention.has_cover || band) arguments.push_back(band ? band_of(*band, layer) : "AllKeys{}");
+  if (attention.has_cover) arguments.push_back(layer.in(node.inputs.size() - 1));
 
   static constexpr std::array zeros{"none", "fully_masked", "any_nan"};
   layer.include("ingot/kernels/attention.hpp");

@@ -1,26 +1,46 @@
 #pragma once
 
+#include <cmath>
+
 #include "ir/graph.hpp"
 
 namespace ingot::translator {
 
-/// Which queries get zeros where the softmax gives NaN.
+/// Which queries get weights of zero where the softmax gives NaN.
 enum class ZeroFor : uint8_t { none, fully_masked, any_nan };
+
+/// What happens to a hidden score. Only one that is replaced loses its NaN.
+enum class Hiding : uint8_t { add, replace };
+
+/// Query i sees only the keys from i + first to i + last.
+struct Band {
+  std::optional<Dim> first{};
+  Dim last;
+  Hiding hiding = Hiding::add;
+  /// May be finite, and at most -1e30, if there is no other mask and every query sees a key.
+  double filler = -HUGE_VAL;
+};
 
 struct AttentionOptions {
   double scale = 1;
-  /// If set, query i sees only the keys up to i + causal_offset.
-  std::optional<Dim> causal_offset{};
+  std::optional<Band> band{};
   ZeroFor zeros = ZeroFor::none;
 };
 
-/// softmax(scale * queries keys^T + mask) values, in float32.
+/// Each may be absent, and broadcasts to [..., queries, keys].
+struct Masks {
+  Value bias{};  ///< Added to the scores.
+  Value cover{}; ///< Where it is not zero, it takes the place of the scaled product.
+};
+
+/// softmax(scale * queries keys^T, masked) values, in float32.
 ///
 /// The operands have one rank: queries [..., queries, depth], keys [..., keys, depth], values [..., keys, value depth]
-/// and perhaps a mask [..., queries, keys]. All but the queries broadcast along the leading axes, and the mask along
-/// its last two as well.
+/// and the Masks that are present. All but the queries broadcast along the leading axes.
 struct Attention final : Primitive {
   AttentionOptions options;
+  bool has_bias = false;
+  bool has_cover = false;
   /// Where the result has its axis of queries. Before the heads, it lets them be joined without a copy.
   int64_t query_axis;
 
@@ -29,7 +49,7 @@ struct Attention final : Primitive {
   std::string attributes() const override;
   std::vector<Type> infer(const std::vector<Type>& inputs) const override;
   void evaluate(Evaluation& evaluation) const override;
-  bool can_fold() const override { return options.causal_offset.value_or(0).is_constant(); }
+  bool can_fold() const override;
   Dim multiply_adds(const Node& node) const override;
   bool accepts_input(const Node& node, size_t index, const Layout& layout) const override;
   bool accepts_output(const Node& node, size_t index, const Layout& layout) const override;
@@ -41,7 +61,7 @@ struct Attention final : Primitive {
   Ints heads_first(int64_t rank) const;
 };
 
-/// The result is [..., queries, value depth]. The mask may be absent, and all leading axes broadcast.
-Value attention(Value queries, Value keys, Value values, Value mask, const AttentionOptions& options);
+/// The result is [..., queries, value depth]. All leading axes broadcast.
+Value attention(Value queries, Value keys, Value values, const Masks& masks, const AttentionOptions& options);
 
 } // namespace ingot::translator
