@@ -1,14 +1,19 @@
 """The Python package, over the translator of the build."""
 
+import os
+import shlex
+import shutil
+import sys
 import unittest
 import warnings
+from pathlib import Path
 
 import ingot
 import ingot.backend
 import numpy as np
 import onnx
 import pytest
-from support import INGOT, assert_matches, parse, random, reference
+from support import INGOT, assert_matches, execute, parse, random, reference
 
 QUICK = ["-DINGOT_SCALAR"]
 MIXED = parse(
@@ -110,3 +115,14 @@ def test_onnx_test_runner_drives_the_backend(onnx_tests, name):
     result = unittest.TestResult()
     onnx_tests(f"test_{name}_cpu").run(result)
     assert (result.testsRun, result.errors, result.failures, result.skipped) == (1, [], [], [])
+
+
+def test_the_command_does_not_start_itself_forever(tmp_path):
+    package = shutil.copytree(Path(ingot.__file__).parent, tmp_path / "site" / "ingot")
+    (package / "prefix" / "bin").mkdir(parents=True)
+    (package / "prefix" / "bin" / "ingot").symlink_to(INGOT)
+    command = tmp_path / "ingot"
+    command.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m ingot "$@"\n')
+    command.chmod(0o755)
+    environment = os.environ | {"INGOT": str(command), "PYTHONPATH": str(package.parent)}
+    assert execute(command, "--version", env=environment, timeout=120).stdout == execute(INGOT, "--version").stdout

@@ -19,7 +19,7 @@ constexpr const char* overview = R"(Examples:
 Exit codes:
   0  success
   1  verify: an output differs, or not all of several cases pass
-  2  the command line, the model or the data is refused
+  2  the command line, the model or the data is refused; verify: the comparison shows too little
   3  the generated code fails to build, crashes or returns a status
   4  a fault in ingot itself)";
 

@@ -14,7 +14,7 @@ namespace {
 
 /// How near to the middle between two steps a value must lie to go either way, as a part of one step. Sound kernels
 /// err by far less before they round, so the disturbed runs spread further than theirs.
-constexpr double doubtful_part = 1.0 / 32;
+constexpr double doubtful_part = 1.0 / 128;
 
 /// The distance between neighbouring numbers of a narrow float type, around `x`.
 double float_step(DType dtype, double x) {
