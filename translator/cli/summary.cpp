@@ -35,9 +35,10 @@ void print_summary(const Translation& translation) {
   const Model& model = translation.model;
   std::vector<std::vector<std::string>> rows;
   const auto add_rows = [&](const std::vector<Port>& ports, const char* kind, size_t Carried::*end) {
+    std::vector<bool> is_state(ports.size());
+    for (const Carried pair : model.graph->carried) is_state[pair.*end] = true;
     for (size_t i = 0; i < ports.size(); ++i) {
-      if (std::ranges::count(model.graph->carried, i, end) > 0) continue;
-      rows.push_back({kind, port_label(ports[i]), to_string(ports[i].type)});
+      if (!is_state[i]) rows.push_back({kind, port_label(ports[i]), to_string(ports[i].type)});
     }
   };
   add_rows(model.inputs, "input", &Carried::input);

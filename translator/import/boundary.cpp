@@ -9,16 +9,15 @@
 namespace ingot::translator {
 namespace {
 
-template <class Items, class Item> bool contains(const Items& items, const Item& item) {
-  return std::find(items.begin(), items.end(), item) != items.end();
+std::set<std::string_view> tensor_names(const onnx::GraphProto& graph) {
+  std::set<std::string_view> names;
+  for (const auto& input : graph.input()) names.insert(input.name());
+  for (const auto& weight : graph.initializer()) names.insert(weight.name());
+  for (const auto& node : graph.node()) names.insert(node.output().begin(), node.output().end());
+  return names;
 }
 
-void require_tensor(const onnx::GraphProto& graph, const std::string& flag, const std::string& name) {
-  const auto is_named = [&](const auto& each) { return each.name() == name; };
-  if (std::ranges::any_of(graph.input(), is_named) || std::ranges::any_of(graph.initializer(), is_named) ||
-      std::ranges::any_of(graph.node(), [&](const auto& node) { return contains(node.output(), name); })) {
-    return;
-  }
+[[noreturn]] void refuse_name(const onnx::GraphProto& graph, const std::string& flag, const std::string& name) {
   std::vector<std::string> inputs;
   for (const auto& input : graph.input()) {
     if (inputs.size() < 10) inputs.push_back(quoted_name(input.name()));
@@ -50,10 +49,15 @@ void check_dimension_names(const onnx::GraphProto& graph, const Options& options
 }
 
 void check_names(const onnx::GraphProto& graph, const Options& options) {
-  for (const auto& [name, extents] : options.shapes) require_tensor(graph, "--shape", name);
-  for (const auto& [name, tensor] : options.constants) require_tensor(graph, "--const", name);
-  for (const std::string& name : options.inputs) require_tensor(graph, "--input", name);
-  for (const std::string& name : options.outputs) require_tensor(graph, "--output", name);
+  std::optional<std::set<std::string_view>> names;
+  const auto require_tensor = [&](const std::string& flag, const std::string& name) {
+    if (!names) names = tensor_names(graph);
+    if (!names->contains(name)) refuse_name(graph, flag, name);
+  };
+  for (const auto& [name, extents] : options.shapes) require_tensor("--shape", name);
+  for (const auto& [name, tensor] : options.constants) require_tensor("--const", name);
+  for (const std::string& name : options.inputs) require_tensor("--input", name);
+  for (const std::string& name : options.outputs) require_tensor("--output", name);
   if (!options.dims.empty()) check_dimension_names(graph, options);
 }
 
@@ -87,18 +91,19 @@ Declaration declare_cut(const Scope& scope, const std::string& name) {
   return declared;
 }
 
-/// Whether a node, or a subgraph of it, mentions the name.
-bool reads(const onnx::NodeProto& node, const std::string& name) {
-  return contains(node.input(), name) ||
-         std::ranges::any_of(node.attribute(), [&](const onnx::AttributeProto& attribute) {
-           return std::ranges::any_of(attribute.g().node(), [&](const auto& inner) { return reads(inner, name); }) ||
-                  std::ranges::any_of(attribute.g().output(),
-                                      [&](const auto& output) { return output.name() == name; });
-         });
+/// Adds the names that a node, or a subgraph of it, mentions.
+void add_read_names(const onnx::NodeProto& node, std::set<std::string_view>& names) {
+  names.insert(node.input().begin(), node.input().end());
+  for (const onnx::AttributeProto& attribute : node.attribute()) {
+    for (const auto& inner : attribute.g().node()) add_read_names(inner, names);
+    for (const auto& output : attribute.g().output()) names.insert(output.name());
+  }
 }
 
 std::vector<Declaration> choose_inputs(const Scope& scope, const std::vector<std::string>& outputs) {
   const Options& options = scope.importer.options;
+  const std::set<std::string> states = state_inputs(options);
+  const std::set<std::string> chosen(options.inputs.begin(), options.inputs.end());
   std::vector<Declaration> own = declared_inputs(scope.importer.source);
   std::set<std::string> names;
   for (const Declaration& input : own) {
@@ -106,10 +111,10 @@ std::vector<Declaration> choose_inputs(const Scope& scope, const std::vector<std
   }
   // An input with a default value is a weight, unless it is state.
   for (const onnx::ValueInfoProto& input : scope.importer.source.proto->graph().input()) {
-    if (is_state(options, input.name()) && names.insert(input.name()).second) own.push_back(to_declaration(input));
+    if (states.contains(input.name()) && names.insert(input.name()).second) own.push_back(to_declaration(input));
   }
   for (const auto& [name, extents] : options.shapes) {
-    if (!names.contains(name) && !contains(options.inputs, name)) {
+    if (!names.contains(name) && !chosen.contains(name)) {
       fail("--shape names {}, which is no input; add --input {} to make it one", quoted_name(name), shell_word(name));
     }
   }
@@ -118,15 +123,14 @@ std::vector<Declaration> choose_inputs(const Scope& scope, const std::vector<std
   for (const std::string& name : options.inputs)
     inputs.push_back(names.contains(name) ? declaration_of(scope, name) : declare_cut(scope, name));
   const auto is_given = [&](const std::string& name) {
-    return contains(options.inputs, name) || (options.constants.contains(name) && !is_state(options, name));
+    return chosen.contains(name) || (options.constants.contains(name) && !states.contains(name));
   };
   std::erase_if(own, [&](const Declaration& input) { return is_given(input.name); });
   if (!options.inputs.empty() || !options.outputs.empty()) {
-    const auto nodes = needed_nodes(scope.importer.source.proto->graph().node(), outputs, is_given);
-    std::erase_if(own, [&](const Declaration& input) {
-      return !contains(outputs, input.name) &&
-             std::ranges::none_of(nodes, [&](const auto* node) { return reads(*node, input.name); });
-    });
+    std::set<std::string_view> read(outputs.begin(), outputs.end());
+    for (const auto* node : needed_nodes(scope.importer.source.proto->graph().node(), outputs, is_given))
+      add_read_names(*node, read);
+    std::erase_if(own, [&](const Declaration& input) { return !read.contains(input.name); });
   }
   inputs.insert(inputs.end(), own.begin(), own.end());
   return inputs;
@@ -161,22 +165,23 @@ void define_inputs(Scope& scope, const std::vector<std::string>& outputs) {
     scope.define(input.name, is_declared_sequence(scope, input.name) ? add_sequence_input(scope, input)
                                                                      : add_tensor_input(scope, input, *shape++));
   }
+  const std::set<std::string> states = state_inputs(scope.importer.options);
   for (const auto& [name, tensor] : scope.importer.options.constants) {
-    if (!is_state(scope.importer.options, name))
-      scope.define(name, bind_constant(scope.graph, declaration_of(scope, name), tensor));
+    if (!states.contains(name)) scope.define(name, bind_constant(scope.graph, declaration_of(scope, name), tensor));
   }
 }
 
 /// For a state, --const or else the file's default value gives what a reset sets it to.
 std::map<std::string, Value> initial_states(Scope& scope) {
   const Importer& importer = scope.importer;
+  const std::set<std::string> states = state_inputs(importer.options);
   std::map<std::string, Value> values;
   for (const onnx::TensorProto& tensor : importer.source.proto->graph().initializer()) {
-    if (is_state(importer.options, tensor.name()))
+    if (states.contains(tensor.name()))
       values[tensor.name()] = scope.graph.add_constant(to_tensor(tensor, importer.source.path));
   }
   for (const auto& [name, tensor] : importer.options.constants) {
-    if (is_state(importer.options, name)) values[name] = scope.graph.add_constant(tensor);
+    if (states.contains(name)) values[name] = scope.graph.add_constant(tensor);
   }
   return values;
 }

@@ -54,10 +54,10 @@ void finish_extra_ports(Importer& importer) {
   Model& model = importer.model;
   Graph& graph = *model.graph;
   Values outputs = graph.outputs();
+  const std::unordered_map<Value, Tensor, ValueHash> labels(importer.column_labels.rbegin(),
+                                                            importer.column_labels.rend());
   for (size_t i = 0; i < outputs.size(); ++i) {
-    for (const auto& [scores, labels] : importer.column_labels) {
-      if (outputs[i] == scores) model.outputs[i].labels = labels;
-    }
+    if (labels.contains(outputs[i])) model.outputs[i].labels = labels.at(outputs[i]);
   }
   if (!model.generator) return;
   graph.carried.push_back({*model.generator, outputs.size()});

@@ -15,8 +15,8 @@ Values add_output(Scope& scope, const std::string& name, const Datum& datum);
 
 // State (state.cpp)
 
-bool is_state(const Options& options, const std::string& input);
-/// Ties the outputs that --state names to their inputs, whose initial values are `initial` or else zeros.
+std::set<std::string> state_inputs(const Options& options);
+/// Ties the outputs that --state names to their inputs, whose initial values are `initial`, or else what stands for 0.
 void carry_states(Scope& scope, Values& outputs, const std::map<std::string, Value>& initial);
 
 } // namespace ingot::translator
