@@ -4,10 +4,20 @@
 #include "cli/summary.hpp"
 #include "cli/terminal.hpp"
 #include "emit/api/names.hpp"
-#include "support/files.hpp"
+#include "emit/output_folder.hpp"
 
 namespace ingot::cli {
 namespace {
+
+bool is_report(std::string_view contents) {
+  return contents.starts_with("{") && contents.find("\"c_parameters\":") != std::string_view::npos;
+}
+
+/// A file at a path that `flag` gave may replace one of its kind.
+void add_named(OutputFolder& folder, const FileToWrite& file, const char* flag,
+               bool (*is_of_its_kind)(std::string_view)) {
+  folder.add(file, holds_data(file.path) && is_of_its_kind(read_file(file.path)), text("give {} another path", flag));
+}
 
 class Compile : public Subcommand {
 public:
@@ -44,40 +54,41 @@ public:
   Exit run() override {
     const Source source = load_source(model_);
     Options options = model_flags_.options_for(source);
-    options.name = name_.value_or(model_identifier(model_.stem().string()));
-    if (name_ && !can_name_model(*name_)) {
-      fail("--name: {} cannot name a namespace and C functions; try {}", quoted_name(*name_), model_identifier(*name_));
-    }
     options.c_api = options.c_api || options.c_executor;
+    options.name = name_.value_or(model_identifier(model_.stem().string(), options.c_api));
+    if (name_ && !can_name_model(*name_, options.c_api)) {
+      fail("--name: {} cannot name a namespace, a header and C functions; try {}", quoted_name(*name_),
+           model_identifier(*name_, options.c_api));
+    }
     const Translation translation = translate_aloud(source, options);
 
-    std::vector<FileToWrite> files;
-    for (const GeneratedFile& file : translation.generated.files) {
-      files.push_back({(folder_ / file.name).lexically_normal(), file.contents});
+    OutputFolder folder(folder_, options.name, translation.generated.files);
+    const std::vector<FileToWrite> files = folder.files();
+
+    const std::vector<GeneratedFile> copies =
+        standalone_ ? standalone_files(translation.generated.files) : std::vector<GeneratedFile>{};
+    for (const GeneratedFile& copy : copies) {
+      const std::filesystem::path path = folder_ / copy.name;
+      const bool may_replace =
+          holds_data(path) && (is_standalone_copy(folder_, copy.name) || read_file(path) == copy.contents);
+      folder.add({path, copy.contents}, may_replace, "choose another folder");
     }
-    const std::vector<GeneratedFile> extras = extra_files(source, translation, files[0].path);
-    std::vector<FileToWrite> all = files;
-    for (const GeneratedFile& file : extras) all.push_back({file.name, file.contents});
-    write_files(all);
-    if (!quiet_) print_report(translation, options, files);
+    const std::string report =
+        report_ ? json_text(report_json(translation.model, translation.generated), 2) + "\n" : "";
+    if (report_) add_named(folder, {*report_, report}, "--report", is_report);
+    const std::string rule = depfile_ ? depfile(depfile_target_.value_or(files[0].path), source, model_flags_) : "";
+    if (depfile_) add_named(folder, {*depfile_, rule}, "--depfile", is_depfile);
+
+    const std::vector<std::filesystem::path> old_copies = stale_copies(folder_, options.name, copies);
+    const std::vector<std::filesystem::path> removed = folder.write();
+    remove_copies(old_copies);
+    if (!quiet_) print_report(translation, options, files, removed, old_copies.size());
     return Exit::success;
   }
 
 private:
-  /// Those that the summary does not list. Their names are whole paths.
-  std::vector<GeneratedFile> extra_files(const Source& source, const Translation& translation,
-                                         const std::filesystem::path& header) const {
-    std::vector<GeneratedFile> files;
-    if (standalone_) files = standalone_files(translation.generated.files);
-    for (GeneratedFile& file : files) file.name = folder_ / file.name;
-    if (report_)
-      files.push_back({*report_, json_text(report_json(translation.model, translation.generated), 2) + "\n"});
-    if (depfile_) files.push_back({*depfile_, depfile(depfile_target_.value_or(header), source, model_flags_)});
-    return files;
-  }
-
-  void print_report(const Translation& translation, const Options& options,
-                    const std::vector<FileToWrite>& files) const {
+  void print_report(const Translation& translation, const Options& options, const std::vector<FileToWrite>& files,
+                    const std::vector<std::filesystem::path>& removed, size_t removed_copies) const {
     fmt::println("{}", coloured(Colour::bold, options.name));
     print_summary(translation);
 
@@ -89,10 +100,14 @@ private:
     }
     fmt::println("\n{}", coloured(Colour::bold, "Wrote"));
     print_table(rows, "<>");
+    if (!removed.empty() || removed_copies > 0)
+      fmt::println("\n{}", coloured(Colour::bold, "Removed, from an earlier translation"));
+    for (const std::filesystem::path& path : removed) fmt::println("  {}", path.string());
+    if (removed_copies > 0) fmt::println("  {} files that --standalone had copied", removed_copies);
     fmt::println("\n{}\n{}", coloured(Colour::bold, "Call with"), indented(join(translation.generated.usage, "\n"), 2));
     fmt::println("\n{}", coloured(Colour::bold, "Build with"));
-    fmt::println("  c++ -std=c++17 -O2 -march=native -I {} {}{}", shell_word(folder_.string()),
-                 standalone_ ? "" : "$(ingot config --cflags) ", sources);
+    fmt::println("  c++ -std=c++17 -O2 {}-I {} {}{}", options.portable ? "" : "-march=native ",
+                 shell_word(folder_.string()), standalone_ ? "" : "$(ingot config --cflags) ", sources);
   }
 
   std::filesystem::path model_;

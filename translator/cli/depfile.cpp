@@ -25,4 +25,12 @@ std::string depfile(const std::string& target, const Source& source, const Model
   return rule + "\n";
 }
 
+bool is_depfile(std::string_view contents) {
+  constexpr std::string_view joint = " \\\n  /";
+  const std::string_view first = contents.substr(0, contents.find('\n'));
+  if (!first.ends_with(":") && !first.ends_with(": \\")) return false;
+  for (size_t at = 0; (at = contents.find(joint)) < contents.find('\n');) contents.remove_prefix(at + joint.size());
+  return contents.find('\n') + 1 == contents.size();
+}
+
 } // namespace ingot::cli

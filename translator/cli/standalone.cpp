@@ -1,15 +1,21 @@
 #include "cli/standalone.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "emit/api/names.hpp"
 #include "emit/literals.hpp"
+#include "emit/output_folder.hpp"
 #include "run/installation.hpp"
 #include "support/files.hpp"
 
 namespace ingot::cli {
 namespace fs = std::filesystem;
 namespace {
+
+constexpr std::string_view copy_notice = "// Copied by ingot. Do not edit.\n";
+
+std::string guard_of(const fs::path& header) { return uppercase(identifier_part(header.string())); }
 
 class Bundle {
 public:
@@ -55,10 +61,9 @@ private:
     constexpr std::string_view once = "#pragma once";
     std::string contents = follow_includes(read_file(installation().kernels / header), header.parent_path());
     if (const size_t at = contents.find(once); at != std::string::npos) {
-      const std::string guard = uppercase(identifier_part(header.string()));
-      contents.replace(at, once.size(), text("#ifndef {0}\n#define {0}", guard)).append("\n#endif\n");
+      contents.replace(at, once.size(), text("#ifndef {0}\n#define {0}", guard_of(header))).append("\n#endif\n");
     }
-    files_[header.string()] = contents;
+    files_[header.string()] = std::string(copy_notice) + contents;
   }
 
   /// Which of its headers are needed is for the compiler to say.
@@ -83,6 +88,52 @@ std::vector<GeneratedFile> standalone_files(const std::vector<GeneratedFile>& ge
     if (!file.name.ends_with(".weights")) bundle.follow_includes(file.contents, ".");
   }
   return bundle.files();
+}
+
+bool is_standalone_copy(const fs::path& folder, const fs::path& name) {
+  const std::string library = name.begin()->string();
+  if (!fs::is_regular_file(folder / name) || !fs::exists(folder / library / "LICENSE")) return false;
+  const std::string contents = read_file(folder / name);
+  const auto mentions = [&](const std::string& words) { return contents.find(words) != std::string::npos; };
+  if (name.filename() == "LICENSE") {
+    const fs::path sign = library == "ingot" ? "ingot/core/config.hpp" : "xsimd/xsimd.hpp";
+    return name.parent_path() == library && is_standalone_copy(folder, sign);
+  }
+  // The first release left no notice, but only the copies have guards.
+  if (library == "ingot") return contents.starts_with(copy_notice) || mentions("#define " + guard_of(name) + "\n");
+  return fs::exists(folder / "ingot" / "LICENSE") && fs::exists(installation().xsimd / name) &&
+         (mentions("xsimd") || mentions("XSIMD"));
+}
+
+std::vector<fs::path> stale_copies(const fs::path& folder, const std::string& model,
+                                   const std::vector<GeneratedFile>& wanted) {
+  const auto is_other_model = [&](const fs::path& path) {
+    return path.extension() == ".hpp" && path.stem() != model && is_generated_for(path, path.stem().string());
+  };
+  if (!is_generated_for(folder / (model + ".hpp"), model) || !fs::is_directory(folder / "ingot") ||
+      std::ranges::any_of(fs::directory_iterator(folder), is_other_model))
+    return {};
+
+  std::vector<fs::path> stale;
+  for (const fs::path& library : {folder / "ingot", folder / "xsimd"}) {
+    if (!fs::is_directory(fs::symlink_status(library)) || !is_standalone_copy(folder, library.filename() / "LICENSE"))
+      continue;
+    for (const fs::path& path : fs::recursive_directory_iterator(library)) {
+      const fs::path name = path.lexically_relative(folder);
+      if (is_standalone_copy(folder, name) && std::ranges::count(wanted, name.string(), &GeneratedFile::name) == 0)
+        stale.push_back(path);
+    }
+  }
+  return stale;
+}
+
+void remove_copies(const std::vector<fs::path>& copies) {
+  for (const fs::path& copy : copies) {
+    fs::remove(copy);
+    for (fs::path above = copy.parent_path(); fs::is_directory(above) && fs::is_empty(above);
+         above = above.parent_path())
+      fs::remove(above);
+  }
 }
 
 } // namespace ingot::cli

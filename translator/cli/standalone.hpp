@@ -1,6 +1,8 @@
 // Makes generated code independent of any installation.
 #pragma once
 
+#include <filesystem>
+
 #include "cli/command.hpp"
 #include "emit/emit.hpp"
 
@@ -9,5 +11,15 @@ namespace ingot::cli {
 /// Copies of the headers that these files include, directly or not, and their licences. They find each other by
 /// relative paths, so a compiler needs no flag for them.
 std::vector<GeneratedFile> standalone_files(const std::vector<GeneratedFile>& generated);
+
+/// Whether `folder` holds one of those under this name, from any release.
+bool is_standalone_copy(const std::filesystem::path& folder, const std::filesystem::path& name);
+
+/// The copies that an earlier translation of `model` left in `folder`, less those that are `wanted`. None if the folder
+/// holds other models, which may need them.
+std::vector<std::filesystem::path> stale_copies(const std::filesystem::path& folder, const std::string& model,
+                                                const std::vector<GeneratedFile>& wanted);
+/// Also removes the folders that this leaves empty.
+void remove_copies(const std::vector<std::filesystem::path>& copies);
 
 } // namespace ingot::cli

@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "emit/api/names.hpp"
+#include "emit/output_folder.hpp"
 #include "node.hpp"
 #include "run/program.hpp"
-#include "support/files.hpp"
 
 namespace ingot::graph {
 namespace {
@@ -28,9 +28,9 @@ void require_fit(const translator::Declaration& input, const Array& array, trans
 }
 
 translator::Options translator_options(const CompileOptions& chosen) {
-  if (translator::model_identifier(chosen.name) != chosen.name) {
+  if (translator::model_identifier(chosen.name, chosen.c_api) != chosen.name) {
     fail("{} cannot name a namespace and C functions; try {}", quoted_name(chosen.name),
-         translator::model_identifier(chosen.name));
+         translator::model_identifier(chosen.name, chosen.c_api));
   }
   translator::Options options;
   options.name = chosen.name;
@@ -79,12 +79,9 @@ Compiled compile(const Model& model, const std::string& folder, const CompileOpt
   Compiled compiled{};
   explaining("", [&] {
     const auto [translated, generated] = translator::translate(VarAccess::source(model), translator_options(options));
-    std::vector<translator::FileToWrite> files;
-    for (const translator::GeneratedFile& file : generated.files) {
-      files.push_back({std::filesystem::path(folder) / file.name, file.contents});
-      compiled.files.push_back(files.back().path.string());
-    }
-    translator::write_files(files);
+    const translator::OutputFolder output(folder, options.name, generated.files);
+    output.write();
+    for (const translator::FileToWrite& file : output.files()) compiled.files.push_back(file.path.string());
     for (const translator::LayerReport& layer : generated.report.layers) compiled.kernels.push_back(layer.kernel);
     compiled.workspace_bytes = generated.report.workspace_bytes;
     compiled.remarks = translated.notes;
