@@ -5,4 +5,5 @@
 
 #include "ingot/api/arguments.hpp"
 #include "ingot/api/facts.hpp"
+#include "ingot/api/overlap.hpp"
 #include "ingot/core/extent.hpp"

@@ -1,6 +1,8 @@
 // What the function behind a custom operator receives.
 #pragma once
 
+#include "ingot/core/suspend_macros.hpp"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -33,3 +35,5 @@ template <class T> struct TensorRef {
 };
 
 } // namespace ingot
+
+#include "ingot/core/restore_macros.hpp"

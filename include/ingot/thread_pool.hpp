@@ -1,6 +1,8 @@
 // Threads for `run`. No other header includes this one, so a program without it needs no thread library.
 #pragma once
 
+#include "ingot/core/suspend_macros.hpp"
+
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -133,3 +135,5 @@ private:
 };
 
 } // namespace ingot
+
+#include "ingot/core/restore_macros.hpp"

@@ -172,7 +172,7 @@ def compile(
         translate(model, folder, name="net", c_api=True, **options)
         # The loader would take a library for an earlier one of the same path.
         library = folder / f"{uuid.uuid4()}.so"
-        # Each library keeps to its own symbols, since all models here have one name.
+        # Each library keeps to its own symbols, since the custom operators of two models may have one name.
         exports = folder / "exports.map"
         exports.write_text("{ global: net_*; local: *; };")
         execute(

@@ -28,6 +28,12 @@ def awkward_names():
     return onnx.helper.make_model(graph, opset_imports=[onnx.helper.make_opsetid("", 21)])
 
 
+def fan():
+    """Too many tensors to compare each with each."""
+    inputs, outputs = (", ".join(f"float[2] {letter}{i}" for i in range(9)) for letter in "xy")
+    return f"g ({inputs}) => ({outputs}) {{ {' '.join(f'y{i} = Neg(x{i})' for i in range(9))} }}"
+
+
 MODELS = {
     "scaler": (scaler, "--c-executor"),
     "names": (awkward_names,),
@@ -40,6 +46,16 @@ MODELS = {
         "{ before = Identity(total) next = Add(total, step) }",
         *("--state", "next=total", "--const", "total=10,20"),
     ),
+    "streams": (
+        "g (float[2, n] x, float[2, n] sum) => (float[2, n] y, float[2, n] next) "
+        "{ next = Add(x, sum) y = Identity(next) }",
+        *("--dim", "n=1..3", "--state", "next=sum", "--const", "sum=10"),
+    ),
+    "mixer": (
+        "g (float[4] x) => (float[4] y) { a = Softmax(x) b = Softmax(a) y = Softmax(b) }",
+        *("--optimize", "size"),
+    ),
+    "fan": (fan,),
     "halves": ("g (float16[2] x, bool flip) => (float16[2] y) { n = Neg(x) y = Where(flip, n, x) }",),
     "source": (parse("g () => (int32[2] y) { y = Identity(w) }", w=np.int32([7, 8])),),
 }

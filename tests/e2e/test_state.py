@@ -72,6 +72,12 @@ test_one_step = batch(
             "next=log",
             inputs=[{"log": random(n, 3)} for n in (0, 2, 5)],
         ),
+        "cache_of_a_batch": case(
+            "g (float[n, 1] x, float[n, past] cache) => (float[n, 1] y, float[n, ?] next) "
+            "{ next = Concat<axis = 1>(cache, x) y = Neg(x) }",
+            *("--dim", "n=1..3", "--dim", "past=0..4", "--state", "next=cache"),
+            inputs=[{"x": random(n, 1), "cache": random(n, past)} for n, past in ((1, 3), (3, 2))],
+        ),
         "updates_in_place": case(
             parse(TWO_UPDATES, zero=[0]), "--state", "next=ring", inputs={"i": [[3]], "j": [[-1]]}
         ),
@@ -199,6 +205,68 @@ def test_updates_need_no_copy_of_the_state():
 )
 def test_bad_pairs(flags, message):
     assert message in refusal(ACCUMULATE, *flags)
+
+
+def requantising(dtype, read, written, shape="2, 2", route="h"):
+    """Reads its state with one scale and zero point, and writes it with another. y is what the state stood for."""
+    text = f"""g ({dtype}[{shape}] h) => (float[{shape}] y, {dtype}[{shape}] next) {{
+        row = Gather(h, rows)
+        y = DequantizeLinear({route}, read_scale, read_zero)
+        codes = QuantizeLinear(y, written_scale, written_zero)
+        next = Gather(codes, rows)
+    }}"""
+    parameters = {"rows": [1, 0]}
+    for role, (scale, zero) in {"read": read, "written": written}.items():
+        parameters |= {f"{role}_scale": np.float32(scale), f"{role}_zero": np.array(zero, dtype)}
+    return parse(text, **parameters)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "read", "written"),
+    [
+        ("int8", (0.5, 3), (0.25, 3)),
+        ("uint8", (0.5, 3), (0.5, 128)),
+        ("int16", (0.5, 3), (0.5, 300)),
+        ("int8", ([0.5, 0.25], [1, 2]), ([0.5, 0.25], [1, 3])),
+    ],
+)
+@pytest.mark.parametrize("route", ["h", "row"])
+def test_codes_must_keep_their_meaning(dtype, read, written, route):
+    assert "quantise both alike" in refusal(requantising(dtype, read, written, route=route), "--state", "next=h")
+
+
+def test_what_a_reset_leaves(tmp_path):
+    """Each model gives out its state, and is run once at the largest batch."""
+    echo = "g (float[{0}] h) => (float[{0}] y, float[{0}] next) {{ y = Identity(h) next = Neg(h) }}".format
+    channels = ([0.5, 0.25], [7, -9])
+    models = {
+        "signed_codes": (requantising("int8", (0.5, -7), (0.5, -7), "2, n"), (), "0 0 0 0"),
+        "moved_codes": (requantising("uint8", (0.5, 128), (0.5, 128), "2, n", "row"), (), "0 0 0 0"),
+        "wide_codes": (requantising("int16", (0.5, 300), (0.5, 300), "2, n"), (), "0 0 0 0"),
+        "channel_codes": (requantising("int8", channels, channels, "2, 2, n"), ("--dim", "n=2"), "0 0 0 0 0 0 0 0"),
+        "given_codes": (requantising("int8", (0.5, -7), (0.5, -7), "2, n"), ("--const", "h=1"), "4 4 4 4"),
+        "one_number": (echo("2, n"), ("--const", "h=5", "--dim", "n=0..2"), "5 5 5 5"),
+        "each_stream": (echo("n, 2"), ("--const", "h=5,6"), "5 6 5 6"),
+        "one_layout": (echo("2, n"), ("--const", "h=5,6"), "state_mismatch"),
+    }
+    source = """#include <stdio.h>
+        #include <array>
+        template <class Model, size_t Count, class... Sizes> void show(Sizes... sizes) {
+          std::array<float, Count> y;
+          const ingot::Status status = Model().run(sizes..., y);
+          if (status == ingot::Status::state_mismatch) printf("state_mismatch");
+          for (const float value : y) if (status == ingot::Status::ok) printf("%g ", value);
+          puts("");
+        }
+        int main() {"""
+    for name, (model, options, _) in models.items():
+        sizes = () if "--dim" in options else ("--dim", "n=1..2")
+        translate(model, tmp_path, "--name", name, "--state", "next=h", *options, *sizes)
+        argument = "" if "n=2" in options else f"{name}::Sizes{{2}}"
+        source = f'#include "{name}.hpp"\n{source} show<{name}::Model, {name}::output::y.count>({argument});'
+    (tmp_path / "main.cpp").write_text(source + "}")
+    printed = execute(build(tmp_path, flags=["-DINGOT_SCALAR"])).stdout
+    assert [line.strip() for line in printed.splitlines()] == [expected for *_, expected in models.values()]
 
 
 def test_a_growing_state_needs_a_range():

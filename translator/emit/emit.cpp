@@ -1,6 +1,7 @@
 #include "emit/emit.hpp"
 
 #include "emit/api/text.hpp"
+#include "emit/embedding.hpp"
 #include "emit/portable.hpp"
 #include "emit/ram_limit.hpp"
 #include "ingot/core/config.hpp"
@@ -8,25 +9,44 @@
 namespace ingot::translator {
 namespace {
 
-std::string cpp_header(const Interface& api, const Core& core) {
+/// The parts of the public API, before they are put in the namespace whose name depends on them.
+struct ApiText {
+  ApiText(const Interface& api, const std::string& scope) {
+    write_constants(constants, api);
+    write_structs(structs, api);
+    write_functions(functions, api, scope);
+  }
+
+  Text constants, structs, functions;
+};
+
+std::string cpp_header(const Interface& api, const Core& core, const ApiText& parts) {
   const std::string& name = api.options.name;
   std::set<std::string> includes = core.includes;
   includes.insert("ingot/api.hpp");
   if (!api.states.empty()) includes.insert("ingot/kernels/flush.hpp");
 
   Text out;
-  out.line("// {}.hpp, {}\n//\n{}#pragma once\n", name, generated_notice(), summary(api, "//"));
+  out.line("// {0}.hpp, {1}\n//\n{2}#ifndef {3}\n#define {3}\n", name, generated_notice(), summary(api, "//"),
+           api.guard("hpp"));
   // Before the other headers, which another release may not have.
   out.line("#include \"ingot/core/config.hpp\"\n");
   out.line("static_assert(INGOT_VERSION == {}, \"{}.hpp is from another release of ingot: generate it again\");\n",
            INGOT_VERSION, name);
+  out.line("#include \"ingot/api/hide_kernels.hpp\"\n#include \"ingot/core/suspend_macros.hpp\"\n");
   for (const std::string& header : includes) out.line("#include \"{}\"", header);
-  out.blank();
-  write_declarations(out, api);
+
+  const auto write_in_namespace = [&](const Text& part, const char* attribute) {
+    out.line("\nnamespace {0} {{\ninline namespace content_{1}{2} {{\n\n{3}\n}} // namespace content_{1}\n"
+             "}} // namespace {0}",
+             name, api.digest, attribute, part.str());
+  };
+  write_in_namespace(parts.constants, " INGOT_UNEXPORTED");
+  write_in_namespace(parts.structs, "");
   out.blank();
   out.append(core.text);
-  out.blank();
-  write_functions(out, api, core.scope);
+  write_in_namespace(parts.functions, "");
+  out.line("\n#include \"ingot/core/restore_macros.hpp\"\n\n#endif");
   return out.str();
 }
 
@@ -35,9 +55,11 @@ std::string cpp_header(const Interface& api, const Core& core) {
 Generated emit(const Model& model, const Options& options) {
   Core core = emit_core(model, options);
   if (options.portable) make_portable(core, options.name);
-  const Interface api(model, options, core.report, core.fingerprint);
+  Interface api(model, options, core);
+  const ApiText parts(api, core.scope);
+  api.digest = digest(core.digest + parts.constants.str() + parts.structs.str() + parts.functions.str());
 
-  std::vector<GeneratedFile> files{{options.name + ".hpp", cpp_header(api, core)}};
+  std::vector<GeneratedFile> files{{options.name + ".hpp", cpp_header(api, core, parts)}};
   if (options.c_api || options.c_executor) {
     files.push_back({options.name + ".h", c_header(api)});
     files.push_back({options.name + ".cpp", c_source(api)});

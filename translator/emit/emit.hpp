@@ -28,7 +28,7 @@ struct CParameter {
   size_t index = 0;  ///< In the model's sizes, inputs or outputs.
   int64_t bytes = 0; ///< At the largest sizes.
   std::vector<Member> members{};
-  std::string initial{}; ///< The bytes of `state` after NAME_reset.
+  std::string initial{}; ///< The bytes of `state` after NAME_reset, but fit for any sizes.
   /// Of an input or output that has room in the workspace.
   std::optional<int64_t> workspace_offset{};
 };

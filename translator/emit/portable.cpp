@@ -8,19 +8,19 @@
 namespace ingot::translator {
 namespace {
 
-std::string definition(const std::string& name, const std::string& build) {
+std::string definition(const std::string& name, const std::string& builds, const std::string& build) {
   return text("namespace ingot::generated {{\n"
-              "{0}_builds::Layers* const {0}_builds::{1} = {0}_layers::run_layers<Executor>;\n"
+              "{1}::Layers* const {1}::{2} = {0}_layers::run_layers<Executor>;\n"
               "}}\n",
-              name, build);
+              name, builds, build);
 }
 
 /// The number in the file's name makes `*.cpp` list the baseline first. Of the inline functions that builds share, a
 /// linker keeps the first.
-GeneratedFile source_file(const std::string& name, int number, const std::string& build) {
+GeneratedFile source_file(const std::string& name, const std::string& builds, int number, const std::string& build) {
   const std::string file = text("{}_{}_{}.cpp", name, number, build.substr(0, build.find('_')));
   const std::string opening = text("// {}, {}\n", file, generated_notice());
-  const std::string body = text("#include \"{}.hpp\"\n\n{}", name, definition(name, build));
+  const std::string body = text("#include \"{}.hpp\"\n\n{}", name, definition(name, builds, build));
   if (build == "baseline") return {file, opening + body};
   return {file, text("{}#define INGOT_PORTABLE_BUILD INGOT_BUILD_{}\n#include \"ingot/portable/begin.hpp\"\n\n"
                      "#if INGOT_HAS_X86_BUILDS\n{}#endif\n\n#include \"ingot/portable/end.hpp\"\n",
@@ -28,7 +28,8 @@ GeneratedFile source_file(const std::string& name, int number, const std::string
 }
 
 constexpr std::string_view dispatcher = R"(
-namespace ingot::generated::{0}_builds {{
+namespace ingot::generated {{
+namespace {3} INGOT_UNEXPORTED {{
 
 using {0}_layers::{2};
 using Layers = decltype({0}_layers::run_layers<Executor>);
@@ -49,7 +50,8 @@ Status run_layers(const Threads& threads, const {0}_layers::Weights& weights, Ar
 }}
 
 }} // namespace INGOT_ABI
-}} // namespace ingot::generated::{0}_builds
+}} // namespace {3}
+}} // namespace ingot::generated
 )";
 
 } // namespace
@@ -60,12 +62,14 @@ void make_portable(Core& core, const std::string& name) {
       core.includes, [](const std::string& header) { return header.starts_with("ingot/kernels/integer_"); });
   const std::string widest = has_integer_kernels ? "avx512_vnni" : "avx512";
 
+  const std::string builds = text("{}_builds_{}", name, core.digest);
+
   core.includes.insert("ingot/portable/dispatch.hpp");
-  core.text += text(dispatcher, name, widest, core.fingerprint ? "Weights" : "stored_weights");
-  core.scope = text("ingot::generated::{}_builds", name);
-  core.files.push_back(source_file(name, 1, "baseline"));
-  core.files.push_back(source_file(name, 2, "avx2"));
-  core.files.push_back(source_file(name, 3, widest));
+  core.text += text(dispatcher, name, widest, core.fingerprint ? "Weights" : "stored_weights", builds);
+  core.scope = "ingot::generated::" + builds;
+  core.files.push_back(source_file(name, builds, 1, "baseline"));
+  core.files.push_back(source_file(name, builds, 2, "avx2"));
+  core.files.push_back(source_file(name, builds, 3, widest));
 }
 
 } // namespace ingot::translator

@@ -71,14 +71,17 @@ std::string Arguments::state_bytes(const CParameter& state) const {
     const Carried pair = *std::ranges::find(model.graph->carried, member.output, &Carried::output);
     bytes_of(inputs_.tensors[pair.input]).copy(&bytes[member.offset], member.bytes);
   }
-  // The sizes that are no parameters are kept at the end of the state.
+  // The sizes that are no parameters are kept behind the tensors.
   std::string kept;
   for (size_t i = 0; i < model.sizes.size(); ++i) {
     const auto is_this_size = [&](const CParameter& other) { return other.kind == Kind::size && other.index == i; };
     if (std::ranges::none_of(unit_->generated.parameters, is_this_size))
       kept += integer_bytes(inputs_.sizes.at(model.sizes[i]->name));
   }
-  return bytes.replace(bytes.size() - kept.size(), kept.size(), kept);
+  if (kept.empty()) return bytes;
+  const CParameter::Member& last = state.members.back();
+  return bytes.replace(ingot::detail::round_up(last.offset + std::max<int64_t>(last.bytes, 1), sizeof(int64_t)),
+                       kept.size(), kept);
 }
 
 NamedTensors Arguments::outputs(std::span<const std::string_view> written) const {

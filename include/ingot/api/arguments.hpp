@@ -3,9 +3,10 @@
 
 #include "ingot/api/containers.hpp"
 #include "ingot/core/executor.hpp"
+#include "ingot/core/visibility.hpp"
 
 namespace ingot {
-inline namespace INGOT_ABI {
+inline namespace INGOT_ABI_NAME {
 
 /// A pointer and a count, for C++17, which has no std::span.
 template <class T> struct Span {
@@ -91,5 +92,5 @@ template <class T, Index Count = any_count> struct Output : detail::Elements<T, 
 /// Serial or Executor, for a type that converts to one of them.
 template <class Threads> using ThreadsOf = decltype(detail::threads_of(detail::some<Threads>()));
 
-} // namespace INGOT_ABI
+} // namespace INGOT_ABI_NAME
 } // namespace ingot

@@ -3,13 +3,14 @@
 
 #include "ingot/core/meta.hpp"
 #include "ingot/core/status.hpp"
+#include "ingot/core/visibility.hpp"
 
 namespace ingot {
 
 /// An input, output or state. Where sizes vary, `shape` and `count` are the largest.
 template <class T, int Rank> struct TensorInfo {
   using Element = T;
-  static constexpr int rank = Rank;
+  INGOT_UNEXPORTED static constexpr int rank = Rank;
 
   const char* name; ///< As in the ONNX file.
   size_t shape[Rank > 0 ? Rank : 1];

@@ -4,18 +4,12 @@
 #include <math.h> // Weights may be written as INFINITY or NAN.
 
 #include "ingot/core/meta.hpp"
+#include "ingot/core/visibility.hpp"
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #define INGOT_REQUIRE_LITTLE_ENDIAN static_assert(false, "this model's weights need a little-endian target")
 #else
 #define INGOT_REQUIRE_LITTLE_ENDIAN static_assert(true)
-#endif
-
-// Keeps the weights out of a shared library's exports, where another library's could take their place.
-#if defined(__GNUC__) && (defined(__ELF__) || defined(__APPLE__))
-#define INGOT_UNEXPORTED __attribute__((visibility("hidden")))
-#else
-#define INGOT_UNEXPORTED
 #endif
 
 // Define INGOT_WEIGHTS_SECTION as a string, such as ".external_flash", to put all weights in that ELF section.

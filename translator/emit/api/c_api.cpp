@@ -1,5 +1,6 @@
 // NAME.h, which is C99, and NAME.cpp, which implements it over the C++ header.
 #include <algorithm>
+#include <functional>
 
 #include "emit/api/names.hpp"
 #include "emit/api/text.hpp"
@@ -96,7 +97,7 @@ template <class T, class Spell> Words each_of(const std::vector<T>& items, Spell
   return words;
 }
 
-void write_structs(Text& out, const Interface& api) {
+void write_c_structs(Text& out, const Interface& api) {
   const auto declare = [&](const char* kind, const char* comment, const Words& members) {
     if (members.empty()) return;
     out.line("\n{2}typedef struct {0}_{1} {{\n  {3};\n}} {0}_{1};", api.options.name, kind, comment,
@@ -108,44 +109,76 @@ void write_structs(Text& out, const Interface& api) {
           each_of(api.states, [](const ApiState& state) {
             return text("{} {}[{}]", c_type(state.input.stored.dtype), state.input.name,
                         std::max<int64_t>(state.capacity, 1));
-          }) + each_of(api.kept_sizes(), [](const ApiSize& size) { return "int64_t " + size.name; }));
+          }) + each_of(api.state_sizes(), [](const ApiSize& size) { return "int64_t " + size.name; }));
   declare("shapes", "/* The shapes that a run gave its outputs. Pass NULL to do without. */\n",
           each_of(api.varying_outputs(),
                   [](const ApiTensor& output) { return text("int64_t {}[{}]", output.name, output.stored.rank()); }));
 }
 
-/// One of the C functions that run the model.
-struct RunFunction {
-  std::string head;
-  Words parameters;
-};
-
-RunFunction run_function(const Interface& api, const std::string& suffix, const Words& first, const Words& tensors) {
+CFunction run_function(const Interface& api, const std::string& suffix, Signature signature, const Signature& tensors) {
   const std::string& name = api.options.name;
-  Words parameters = first + Words{"void* " + api.own.workspace};
-  if (api.fingerprint) parameters.push_back(text("const {}_weights* {}", name, api.own.weights));
-  if (!api.states.empty()) parameters.push_back(text("{}_state* {}", name, api.own.state));
-  parameters = parameters + each_of(api.chosen_sizes(), [](const ApiSize& size) { return "int64_t " + size.name; });
-  parameters = parameters + tensors;
-  if (!api.varying_outputs().empty()) parameters.push_back(text("{}_shapes* {}", name, api.own.shapes));
-  return {text("int {}_run{}(", name, suffix), parameters};
+  signature.add("void*", api.own.workspace);
+  if (api.fingerprint) signature.add(text("const {}_weights*", name), api.own.weights);
+  if (!api.states.empty()) signature.add(name + "_state*", api.own.state);
+  for (const ApiSize& size : api.chosen_sizes()) signature.add("int64_t", size.name);
+  signature = signature + tensors;
+  if (!api.varying_outputs().empty()) signature.add(name + "_shapes*", api.own.shapes);
+  return {"int", name + "_run" + suffix, signature};
 }
 
-Words pointer_parameters(const Interface& api) {
-  return each_of(api.inputs, input_declaration) + each_of(api.outputs, output_declaration);
+Signature pointers(const Interface& api) {
+  return {each_of(api.inputs, input_declaration) + each_of(api.outputs, output_declaration),
+          each_of(api.inputs, std::mem_fn(&ApiTensor::name)) + each_of(api.outputs, std::mem_fn(&ApiTensor::name))};
 }
 
-RunFunction plain_run(const Interface& api) { return run_function(api, "", {}, pointer_parameters(api)); }
+CFunction plain_run(const Interface& api) { return run_function(api, "", {}, pointers(api)); }
 
-RunFunction executor_run(const Interface& api) {
-  return run_function(api, "_on", {"const ingot_executor* " + api.own.threads}, pointer_parameters(api));
+CFunction executor_run(const Interface& api) {
+  Signature executor;
+  executor.add("const ingot_executor*", api.own.threads);
+  return run_function(api, "_on", executor, pointers(api));
 }
 
-RunFunction named_run(const Interface& api) {
-  Words structs;
-  if (!api.inputs.empty()) structs.push_back(text("const {}_inputs* {}", api.options.name, api.own.inputs));
-  if (!api.outputs.empty()) structs.push_back(text("const {}_outputs* {}", api.options.name, api.own.outputs));
+CFunction named_run(const Interface& api) {
+  Signature structs;
+  if (!api.inputs.empty()) structs.add(text("const {}_inputs*", api.options.name), api.own.inputs);
+  if (!api.outputs.empty()) structs.add(text("const {}_outputs*", api.options.name), api.own.outputs);
   return run_function(api, "_named", {}, structs);
+}
+
+std::vector<CFunction> run_functions(const Interface& api) {
+  std::vector<CFunction> functions{plain_run(api), named_run(api)};
+  if (api.options.c_executor) functions.push_back(executor_run(api));
+  return functions;
+}
+
+CFunction workspace_size(const Interface& api) { return {"size_t", api.options.name + "_workspace_bytes", {}}; }
+
+CFunction reset(const Interface& api) {
+  return {"void", api.options.name + "_reset", {{api.options.name + "_state* state"}, {"state"}}};
+}
+
+std::vector<CFunction> all_functions(const Interface& api) {
+  std::vector<CFunction> functions = run_functions(api);
+  functions.push_back(workspace_size(api));
+  if (!api.states.empty()) functions.push_back(reset(api));
+  if (api.fingerprint) functions.push_back(c_weight_loader(api));
+  std::ranges::move(c_tensor_accessors(api), std::back_inserter(functions));
+  return functions;
+}
+
+std::string symbol_of(const CFunction& function, const Interface& api) { return function.name + "_" + api.digest; }
+
+void define_plain_names(Text& out, const Interface& api) {
+  out.line("\n// The same under their plain names, for callers that have no header.\nextern \"C\" {{");
+  for (const CFunction& function : all_functions(api)) {
+    out.line("\n#undef {}", function.name);
+    function.write(out, ";");
+    function.write(out, " {");
+    out.list(text("  return {}(", symbol_of(function, api)), function.signature.arguments, ");");
+    out.line("}}");
+  }
+  out.line("\n}} // extern \"C\"");
 }
 
 std::string cpp_pointer(const ApiTensor& tensor) {
@@ -158,17 +191,17 @@ Words size_names(const Interface& api) {
   return each_of(api.chosen_sizes(), [](const ApiSize& size) { return size.name; });
 }
 
-void define_run(Text& out, const Interface& api, const RunFunction& function, const std::string& threads) {
+void define_run(Text& out, const Interface& api, const CFunction& function, const std::string& threads) {
   const std::string& name = api.options.name;
   const OwnNames& own = api.own;
   out.blank();
-  out.list(function.head, function.parameters, ") {");
+  function.write(out, " {");
 
   Words arguments{threads, own.workspace};
   Words checked;
   if (api.fingerprint) arguments.push_back(own.weights + "->data");
   if (!api.states.empty()) arguments.push_back("*" + own.state);
-  if (!api.kept_sizes().empty()) checked.push_back("*" + own.state);
+  if (!api.state_sizes().empty()) checked.push_back("*" + own.state);
   if (!api.chosen_sizes().empty()) {
     out.list(text("  const {}::Sizes {}{{", name, own.sizes), size_names(api), "};");
     arguments.push_back(own.sizes);
@@ -182,7 +215,7 @@ void define_run(Text& out, const Interface& api, const RunFunction& function, co
     out.line("  {}_shapes unwanted_;", name);
     arguments.push_back(text("{0} != nullptr ? *{0} : unwanted_", own.shapes));
   }
-  out.list(text("  return int({}::detail::run(", name), arguments, "));");
+  out.list(text("  return int({}::detail::run_on_pointers(", name), arguments, "));");
   out.line("}}");
 }
 
@@ -196,9 +229,8 @@ void define_named_run(Text& out, const Interface& api) {
               each_of(api.outputs, [&](const ApiTensor& output) { return own.outputs + "->" + output.name; });
   if (!api.varying_outputs().empty()) arguments.push_back(own.shapes);
 
-  const RunFunction function = named_run(api);
   out.blank();
-  out.list(function.head, function.parameters, ") {");
+  named_run(api).write(out, " {");
   out.list(text("  return {}_run(", api.options.name), arguments, ");");
   out.line("}}");
 }
@@ -209,7 +241,7 @@ std::string c_header(const Interface& api) {
   const std::string& name = api.options.name;
   Text out;
   out.line("/* {}.h, {}\n *\n{} */", name, generated_notice(), summary(api, " *"));
-  out.line("#ifndef INGOT_MODEL_{0}_H\n#define INGOT_MODEL_{0}_H\n", uppercase(name));
+  out.line("#ifndef {0}\n#define {0}\n", api.guard("h"));
   if (uses(api, DType::boolean)) out.line("#include <stdbool.h>");
   out.line("#include <stddef.h>\n#include <stdint.h>\n");
   write_macros(out, api);
@@ -218,17 +250,20 @@ std::string c_header(const Interface& api) {
     out.line("#define INGOT_{} {}", status_names[code], code);
   }
 
+  out.line("\n/* Calls reach this translation of the model, or fail to link. */");
+  for (const CFunction& function : all_functions(api))
+    out.line("#define {} {}", function.name, symbol_of(function, api));
+
   out.line("\n#ifdef __cplusplus\nextern \"C\" {{\n#endif");
   write_shared_types(out, api);
-  write_structs(out, api);
+  write_c_structs(out, api);
   if (api.fingerprint) declare_c_weights(out, api);
-  out.line("\nsize_t {}_workspace_bytes(void);", name);
-  if (!api.states.empty()) out.line("void {0}_reset({0}_state* state);", name);
+  out.blank();
+  workspace_size(api).write(out, ";");
+  if (!api.states.empty()) reset(api).write(out, ";");
   declare_c_workspace_tensors(out, api);
   out.line("\n/* The workspace must be aligned to {}_WORKSPACE_ALIGN. It needs no initialisation. */", uppercase(name));
-  std::vector<RunFunction> functions{plain_run(api), named_run(api)};
-  if (api.options.c_executor) functions.push_back(executor_run(api));
-  for (const RunFunction& function : functions) out.list(function.head, function.parameters, ");");
+  for (const CFunction& function : run_functions(api)) function.write(out, ";");
   out.line("\n#ifdef __cplusplus\n}}\n#endif\n\n#endif");
   return out.str();
 }
@@ -237,11 +272,15 @@ std::string c_source(const Interface& api) {
   const std::string& name = api.options.name;
   Text out;
   out.line("// {0}.cpp, {1}\n#include \"{0}.hpp\"\n\n#include \"{0}.h\"\n", name, generated_notice());
-  out.line("size_t {0}_workspace_bytes() {{ return {0}::workspace_bytes; }}", name);
+  out.line("#if !defined({}) || !defined({})", api.guard("hpp"), api.guard("h"));
+  out.line(
+      "#error \"ingot: {0}.cpp, {0}.h and {0}.hpp are from different translations; generate them again\"\n#endif\n",
+      name);
+  workspace_size(api).write(out, text(" {{ return {}::workspace_bytes; }}", name));
   define_c_workspace_tensors(out, api);
   if (!api.states.empty()) {
     out.line("\nstatic_assert(sizeof({0}_state) == sizeof({0}::State));", name);
-    out.line("void {0}_reset({0}_state* state) {{ {0}::detail::reset(*state); }}", name);
+    reset(api).write(out, text(" {{ {}::detail::reset(*state); }}", name));
   }
   if (api.fingerprint) define_c_weights(out, api);
   define_run(out, api, plain_run(api), "ingot::Serial{}");
@@ -249,6 +288,7 @@ std::string c_source(const Interface& api) {
   if (api.options.c_executor) {
     define_run(out, api, executor_run(api), text("ingot::Executor{{{0}->run, {0}->context}}", api.own.threads));
   }
+  define_plain_names(out, api);
   return out.str();
 }
 

@@ -71,14 +71,17 @@ void write_state(Text& out, const Interface& api) {
   out.line("\n/// What one run leaves for the next.\nstruct State {{");
   for (const ApiState& state : api.states) {
     Words elements;
-    if (const auto& initial = state.input.port->initial) {
+    if (const auto& initial = state.initial) {
       for (int64_t i = 0; i < initial->count(); ++i) elements.push_back(element_literal(*initial, i));
     }
     out.list(text("  {} {}[{}] = {{", public_cpp_type(state.input.stored.dtype), state.input.name,
                   std::max<int64_t>(state.capacity, 1)),
              elements, "};");
   }
-  for (const ApiSize& size : api.kept_sizes()) out.line("  int64_t {} = {};", size.name, size.symbol->lower);
+  for (const ApiSize& size : api.state_sizes()) {
+    out.line("  int64_t {} = {};{}", size.name, initial_size(size),
+             size.recorded ? " ///< The size for which the tensors are laid out, or 0 for any." : "");
+  }
   out.line("}};");
 }
 
@@ -97,8 +100,7 @@ void write_sizes_and_shapes(Text& out, const Interface& api) {
 
 } // namespace
 
-void write_declarations(Text& out, const Interface& api) {
-  out.line("namespace {} {{\n", api.options.name);
+void write_constants(Text& out, const Interface& api) {
   out.line("inline constexpr size_t workspace_bytes = {};", api.report.workspace_bytes);
   out.line("inline constexpr size_t workspace_alignment = {};", workspace_alignment(api.options));
   out.line("inline constexpr size_t weight_bytes = {};", api.report.weight_bytes);
@@ -111,8 +113,10 @@ void write_declarations(Text& out, const Interface& api) {
   write_facts(out, "state", states);
   write_labels(out, api);
   write_metadata(out, api);
+}
 
-  out.line("\n/// Scratch memory. It needs no initialisation, and keeps nothing between runs.\nstruct Workspace {{");
+void write_structs(Text& out, const Interface& api) {
+  out.line("/// Scratch memory. It needs no initialisation, and keeps nothing between runs.\nstruct Workspace {{");
   out.line("  alignas(workspace_alignment) unsigned char bytes[{}];",
            api.report.workspace_bytes > 0 ? "workspace_bytes" : "1");
   out.line("  INGOT_INLINE operator void*() {{ return bytes; }}\n}};");
@@ -120,7 +124,6 @@ void write_declarations(Text& out, const Interface& api) {
   if (api.fingerprint) write_weight_file_types(out, api);
   write_state(out, api);
   write_sizes_and_shapes(out, api);
-  out.line("\n}} // namespace {}", api.options.name);
 }
 
 } // namespace ingot::translator

@@ -1,24 +1,11 @@
 // The functions of a generated header, from the one that C shares up to the Model class.
 #include <algorithm>
 
+#include "emit/api/names.hpp"
 #include "emit/api/text.hpp"
 
 namespace ingot::translator {
 namespace {
-
-/// Parameters, and the arguments that pass them on.
-struct Signature {
-  Words parameters{};
-  Words arguments{};
-
-  void add(const std::string& type, const std::string& name, const std::string& argument = "") {
-    parameters.push_back(type + " " + name);
-    arguments.push_back(argument.empty() ? name : argument);
-  }
-  Signature operator+(const Signature& more) const {
-    return {translator::operator+(parameters, more.parameters), translator::operator+(arguments, more.arguments)};
-  }
-};
 
 class FunctionWriter {
 public:
@@ -37,18 +24,18 @@ public:
   }
 
   void write(const std::string& scope) {
-    out_.line("namespace {} {{\ninline namespace INGOT_ABI {{", api_.options.name);
+    out_.line("inline namespace INGOT_ABI_NAME {{");
     if (api_.fingerprint) write_weights_class(out_);
     write_struct("Inputs", "Input", api_.inputs);
     write_struct("Outputs", "Output", api_.outputs);
-    out_.line("\nnamespace detail {{");
+    out_.line("\nnamespace detail INGOT_UNEXPORTED {{");
     if (has_state()) write_reset();
     if (!api_.sizes.empty()) write_check();
     write_pointer_run(scope);
     out_.line("\n}} // namespace detail");
     write_free_functions();
     write_model();
-    out_.line("\n}} // namespace INGOT_ABI\n}} // namespace {}", api_.options.name);
+    out_.line("\n}} // namespace INGOT_ABI_NAME");
   }
 
 private:
@@ -72,31 +59,36 @@ private:
   // The functions in `detail` take C's structs too, which have the same members.
 
   void write_reset() {
-    const auto has_initial = [](const ApiState& state) { return state.input.port->initial.has_value(); };
+    const auto has_initial = [](const ApiState& state) { return state.initial.has_value(); };
     out_.line("\ntemplate <class AnyState> void reset(AnyState& state) {{");
     if (std::any_of(api_.states.begin(), api_.states.end(), has_initial)) {
       out_.line("  static constexpr State initial{{}};");
       out_.line("  memcpy(static_cast<void*>(&state), &initial, sizeof state);");
     } else {
       out_.line("  memset(static_cast<void*>(&state), 0, sizeof state);");
-      for (const ApiSize& size : api_.kept_sizes()) out_.line("  state.{} = {};", size.name, size.symbol->lower);
+      for (const ApiSize& size : api_.state_sizes()) out_.line("  state.{} = {};", size.name, initial_size(size));
     }
     out_.line("}}");
   }
 
   Signature check_signature() const {
     Signature signature;
-    if (!api_.kept_sizes().empty()) signature.add("const AnyState&", own_.state);
+    if (!api_.state_sizes().empty()) signature.add("const AnyState&", own_.state);
     return signature + sizes_;
   }
 
   void write_check() {
-    out_.list(api_.kept_sizes().empty() ? "\ninline ingot::Status check("
-                                        : "\ntemplate <class AnyState> ingot::Status check(",
+    out_.list(api_.state_sizes().empty() ? "\ninline ingot::Status check("
+                                         : "\ntemplate <class AnyState> ingot::Status check(",
               check_signature().parameters, ") {");
     for (const ApiSize& size : api_.sizes) {
       out_.line("  if (!size::{0}.allows({1}.{0})) return ingot::Status::{2};", size.name,
                 size.kept ? own_.state : own_.sizes, size.kept ? "bound_exceeded" : "size_out_of_range");
+    }
+    for (const ApiSize& size : api_.sizes) {
+      if (!size.recorded) continue;
+      out_.line("  if ({0}.{2} != 0 && {0}.{2} != {1}.{2}) return ingot::Status::state_mismatch;", own_.state,
+                own_.sizes, size.name);
     }
     out_.line("  return ingot::Status::ok;\n}}");
   }
@@ -134,6 +126,24 @@ private:
     return arguments + outputs;
   }
 
+  std::string footprint(const ApiTensor& tensor, const std::map<size_t, int64_t>& rooms) const {
+    const auto room = rooms.find(tensor.position);
+    return text("ingot::detail::footprint({}, {}{})", tensor.name, needed_count(tensor.stored.shape),
+                room == rooms.end() ? "" : text(", {}, {}", own_.workspace, room->second));
+  }
+
+  void write_overlap_check() {
+    Words written;
+    if (const int64_t bytes = api_.report.workspace_bytes; bytes > 0)
+      written.push_back(text("{{{}, {}}}", own_.workspace, bytes));
+    if (has_state()) written.push_back(text("{{&{0}, sizeof {0}}}", own_.state));
+    for (const ApiTensor& output : api_.outputs) written.push_back(footprint(output, api_.report.output_offsets));
+    Words read;
+    for (const ApiTensor& input : api_.inputs) read.push_back(footprint(input, api_.report.input_offsets));
+    out_.list("  ingot::detail::Footprint footprints_[] = {", written + read, "};");
+    out_.line("  if (ingot::detail::overlap<{}>(footprints_)) return ingot::Status::overlap;", written.size());
+  }
+
   void write_pointer_run(const std::string& scope) {
     Words parameters{"const Threads& " + own_.threads, "void* " + own_.workspace};
     if (api_.fingerprint) parameters.push_back("const void* " + own_.weights);
@@ -148,8 +158,9 @@ private:
     if (has_shapes()) parameters.push_back("AnyShapes& " + own_.shapes);
     out_.line("\ntemplate <class Threads{}{}>", has_state() ? ", class AnyState" : "",
               has_shapes() ? ", class AnyShapes" : "");
-    out_.list("ingot::Status run(", parameters, ") {");
+    out_.list("ingot::Status run_on_pointers(", parameters, ") {");
     if (api_.fingerprint) out_.line("  if ({} == nullptr) return ingot::Status::bad_weights;", own_.weights);
+    write_overlap_check();
 
     const auto [extents, reported] = output_extents();
     Words arguments = layer_arguments(scope);
@@ -174,6 +185,7 @@ private:
     }
     for (const ApiSize& size : api_.sizes) {
       if (size.kept) out_.line("  {}.{} = {};", own_.state, size.name, extents[size.kept->output][size.kept->axis]);
+      if (size.recorded) out_.line("  {0}.{2} = {1}.{2};", own_.state, own_.sizes, size.name);
     }
     for (const ApiState& state : api_.states) {
       const DType dtype = state.input.stored.dtype;
@@ -221,7 +233,7 @@ private:
     for (const std::string& name : tensors_.arguments) pointers.push_back(name + ".data()");
     Words memory = memory_.arguments;
     if (api_.fingerprint) memory[1] += ".data";
-    out_.list("  return detail::run(",
+    out_.list("  return detail::run_on_pointers(",
               Words{text("ingot::detail::threads_of({})", own_.threads)} + memory + sizes_.arguments + pointers +
                   shapes_.arguments,
               ");");
@@ -235,23 +247,26 @@ private:
     if (api_.outputs.empty()) named.parameters.back() = "const Outputs&";
     out_.line("\n{}", threads_template);
     out_.list("ingot::Status run(", (memory_ + sizes_ + named + shapes_ + threads_).parameters, ") {");
-    out_.list(text("  return {}::run(", api_.options.name),
+    out_.list(text("  return {}::run(", api_.qualified_name()),
               (memory_ + sizes_).arguments + members + (shapes_ + threads_).arguments, ");");
     out_.line("}}");
   }
 
   /// Each chosen size as the element count of an input gives it away, if all do.
   std::optional<Words> deduced_sizes() const {
+    std::map<std::string, std::string> told; // By the size as it is printed.
+    for (const ApiTensor& input : api_.inputs) {
+      const Dim count = element_count(input.stored.shape);
+      if (count.is_constant() || count.terms().size() != 1) continue;
+      const int64_t factor = count.terms()[0].coefficient;
+      told.emplace(to_string(floor_div(count, factor)),
+                   input.name + ".size()" + (factor == 1 ? "" : text(" / {}", factor)));
+    }
     Words sizes;
     for (const ApiSize& size : api_.chosen_sizes()) {
-      const auto tells = [&](const ApiTensor& input) {
-        const Dim count = element_count(input.stored.shape);
-        return count.terms().size() == 1 && count == Dim(size.symbol) * count.terms()[0].coefficient;
-      };
-      const auto input = std::find_if(api_.inputs.begin(), api_.inputs.end(), tells);
-      if (input == api_.inputs.end()) return std::nullopt;
-      const int64_t factor = element_count(input->stored.shape).terms()[0].coefficient;
-      sizes.push_back(input->name + ".size()" + (factor == 1 ? "" : text(" / {}", factor)));
+      const auto expression = told.find(to_string(Dim(size.symbol)));
+      if (expression == told.end()) return std::nullopt;
+      sizes.push_back(expression->second);
     }
     return sizes.empty() ? std::nullopt : std::optional(sizes);
   }
@@ -264,7 +279,7 @@ private:
     if (has_shapes()) arguments.emplace_back("shapes_");
     out_.line("  {}", threads_template);
     out_.list("  ingot::Status run(", (own + threads_).parameters, ") {");
-    out_.list(text("    return {}::run(", api_.options.name), arguments + threads_.arguments, ");");
+    out_.list(text("    return {}::run(", api_.qualified_name()), arguments + threads_.arguments, ");");
     out_.line("  }}\n");
   }
 
@@ -295,7 +310,7 @@ private:
       out_.line("    state_.{0}[0] = value;\n    state_.{0}[1] = 0;\n  }}\n", state.input.name);
     }
     if (has_workspace_tensors(api_))
-      out_.line("  Tensors tensors() {{ return {}::tensors(workspace_); }}\n", api_.options.name);
+      out_.line("  Tensors tensors() {{ return {}::tensors(workspace_); }}\n", api_.qualified_name());
     // With every member initialised, or none, a static Model needs no code at start-up.
     out_.line("private:\n  Workspace workspace_{};", has_state() || has_shapes() || api_.fingerprint ? "{}" : "");
     if (api_.fingerprint) out_.line("  Weights weights_{{}};");
@@ -318,23 +333,27 @@ void write_functions(Text& out, const Interface& api, const std::string& scope) 
 
 Words usage_lines(const Interface& api) {
   const std::string& name = api.options.name;
-  Words lines{text("#include \"{}.hpp\"", name), "", text("static {}::Model model;", name)};
+  Names globals;
+  globals.add_unique(name);
+  const std::string model = globals.add_unique("model");
+  const std::string status = globals.add_unique("status");
+  Words lines{text("#include \"{}.hpp\"", name), "", text("static {}::Model {};", name, model)};
   Words sizes;
   for (const ApiSize& size : api.chosen_sizes()) sizes.push_back(size.name);
   Words arguments;
   if (!sizes.empty()) arguments.push_back(text("{}::Sizes{{{}}}", name, join(sizes)));
   for (const auto* tensors : {&api.inputs, &api.outputs}) {
     for (const ApiTensor& tensor : *tensors) {
-      lines.push_back(text("static {} {}[{}];", public_cpp_type(tensor.stored.dtype), tensor.name,
+      arguments.push_back(globals.add_unique(is_library_name(tensor.name) ? tensor.name + "_tensor" : tensor.name));
+      lines.push_back(text("static {} {}[{}];", public_cpp_type(tensor.stored.dtype), arguments.back(),
                            std::max<int64_t>(max_count(tensor.stored.shape), 1)));
-      arguments.push_back(tensor.name);
     }
   }
   if (api.fingerprint) {
     lines.push_back(text("// With {}.weights mapped or read into memory:", name));
-    lines.emplace_back("ingot::Status loaded = model.weights().load(file, file_bytes);");
+    lines.push_back(text("ingot::Status loaded = {}.weights().load(file, file_bytes);", model));
   }
-  lines.push_back(text("ingot::Status status = model.run({});", join(arguments)));
+  lines.push_back(text("ingot::Status {} = {}.run({});", status, model, join(arguments)));
   return lines;
 }
 

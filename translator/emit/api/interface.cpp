@@ -19,15 +19,27 @@ std::string suffix_of(Port::Part part) {
   }
 }
 
-std::optional<ApiSize::Source> source_of(const Graph& graph, const SymbolPtr& symbol) {
+/// The sizes that a run changes, by name.
+std::map<std::string, ApiSize::Source> size_sources(const Graph& graph) {
+  std::map<std::string, ApiSize::Source> sources;
   for (const Carried pair : graph.carried) {
     const Shape& before = graph.inputs()[pair.input].shape();
     const Shape& after = graph.outputs()[pair.output].shape();
     for (size_t axis = 0; axis < before.size(); ++axis) {
-      if (before[axis] == Dim(symbol) && after[axis] != before[axis]) return ApiSize::Source{pair.output, axis};
+      if (after[axis] != before[axis]) sources.emplace(to_string(before[axis]), ApiSize::Source{pair.output, axis});
     }
   }
-  return std::nullopt;
+  return sources;
+}
+
+std::optional<Tensor> initial_elements(const Port& port, const Shape& next) {
+  if (!port.fill) return port.initial;
+  int64_t count = 1;
+  for (size_t axis = 0; axis < next.size(); ++axis) {
+    const Dim& dim = port.type.shape[axis];
+    count *= dim == next[axis] ? dim.upper() : dim.lower();
+  }
+  return port.fill->strided_copy({count / port.fill->count(), port.fill->count()}, {0, 1});
 }
 
 template <class T, class Predicate> std::vector<T> those(const std::vector<T>& items, Predicate predicate) {
@@ -54,13 +66,13 @@ CParameter state_parameter(const Interface& api) {
     const DType dtype = each.input.stored.dtype;
     const int64_t offset = append(std::max<int64_t>(each.capacity, 1) * byte_size(dtype), alignment_of(dtype));
     state.members.push_back({each.output, offset, each.capacity * byte_size(dtype)});
-    if (const auto& initial = each.input.port->initial; initial && initial->count() > 0) {
+    if (const auto& initial = each.initial; initial && initial->count() > 0) {
       std::memcpy(&state.initial[offset], initial->bytes(), initial->byte_count());
     }
   }
-  for (const ApiSize& size : api.kept_sizes()) {
+  for (const ApiSize& size : api.state_sizes()) {
     const int64_t offset = append(sizeof(int64_t), sizeof(int64_t));
-    std::memcpy(&state.initial[offset], &size.symbol->lower, sizeof(int64_t));
+    if (size.kept) std::memcpy(&state.initial[offset], &size.symbol->lower, sizeof(int64_t));
   }
   state.bytes = append(0, largest_alignment);
   return state;
@@ -77,49 +89,74 @@ CParameter shapes_parameter(const Interface& api) {
 
 } // namespace
 
-Interface::Interface(const Model& of, const Options& chosen, const Report& costs, std::optional<uint64_t> of_weights)
-    : model(of), options(chosen), report(costs), fingerprint(of_weights) {
+Interface::Interface(const Model& of, const Options& chosen, const Core& core)
+    : model(of), options(chosen), report(core.report), fingerprint(core.fingerprint) {
   const Graph& graph = *model.graph;
   Names names;
-  for (const char* type : {"_weights", "_state", "_inputs", "_outputs", "_shapes"})
-    names.add_unique(options.name + type);
+  for (const char* ending : {"weights", "state", "inputs", "outputs", "shapes", "run", "run_named", "run_on", "reset",
+                             "load_weights", "workspace_bytes"})
+    names.add_unique(options.name + "_" + ending);
   const auto describe = [&](size_t position, const Port& port, Value value, const std::string& kind) {
     return ApiTensor{position, &port, value.type(), names.add(port.name + suffix_of(port.part), kind)};
   };
-  const auto carried = [&](size_t Carried::*end, size_t position) {
-    return std::find_if(graph.carried.begin(), graph.carried.end(),
-                        [&](Carried pair) { return pair.*end == position; });
-  };
+  std::map<size_t, size_t> output_of;
+  std::set<size_t> carried_outputs;
+  for (const Carried pair : graph.carried) {
+    output_of[pair.input] = pair.output;
+    carried_outputs.insert(pair.output);
+  }
 
   for (size_t i = 0; i < model.inputs.size(); ++i) {
     ApiTensor input = describe(i, model.inputs[i], graph.inputs()[i], "input");
-    if (const auto pair = carried(&Carried::input, i); pair != graph.carried.end()) {
-      const int64_t capacity =
-          std::max(max_count(input.stored.shape), max_count(graph.outputs()[pair->output].shape()));
-      states.push_back({std::move(input), pair->output, capacity});
+    if (output_of.contains(i)) {
+      const Shape& next = graph.outputs()[output_of[i]].shape();
+      const int64_t capacity = std::max(max_count(input.stored.shape), max_count(next));
+      states.push_back({std::move(input), output_of[i], capacity, initial_elements(model.inputs[i], next)});
     } else {
       inputs.push_back(std::move(input));
     }
   }
   for (size_t i = 0; i < model.outputs.size(); ++i) {
-    if (carried(&Carried::output, i) == graph.carried.end()) {
-      outputs.push_back(describe(i, model.outputs[i], graph.outputs()[i], "output"));
-    }
+    if (!carried_outputs.contains(i)) outputs.push_back(describe(i, model.outputs[i], graph.outputs()[i], "output"));
   }
+  const std::map<std::string, ApiSize::Source> sources = size_sources(graph);
   for (const SymbolPtr& symbol : model.sizes) {
-    sizes.push_back({sizes.size(), symbol, names.add(symbol->name, "size"), source_of(graph, symbol)});
+    size_positions_.emplace(symbol->name, sizes.size());
+    sizes.push_back({sizes.size(), symbol, names.add(symbol->name, "size")});
+    if (const auto source = sources.find(to_string(Dim(symbol))); source != sources.end())
+      sizes.back().kept = source->second;
   }
+  record_state_sizes();
   const auto ours = [&](const char* name) { return names.add_unique(name); };
   own = {ours("workspace"), ours("weights"), ours("state"),   ours("sizes"),  ours("inputs"),
          ours("outputs"),   ours("shapes"),  ours("threads"), ours("extents")};
+}
+
+void Interface::record_state_sizes() {
+  for (const ApiState& state : states) {
+    const Port& port = *state.input.port;
+    const bool fits_only_lowest = port.initial && port.initial->count() > 0 && !port.fill;
+    const auto record = [&](const Symbol& symbol) {
+      ApiSize& size = sizes[size_positions_.at(symbol.name)];
+      if (!size.kept) size.recorded = fits_only_lowest ? symbol.lower : size.recorded.value_or(0);
+      return size.name;
+    };
+    for (const Dim& dim : port.type.shape) to_string(dim, record);
+  }
+}
+
+std::string Interface::guard(const char* extension) const {
+  return uppercase(text("ingot_model_{}_{}_{}", options.name, digest, extension));
 }
 
 std::vector<ApiSize> Interface::chosen_sizes() const {
   return those(sizes, [](const ApiSize& size) { return !size.kept; });
 }
 
-std::vector<ApiSize> Interface::kept_sizes() const {
-  return those(sizes, [](const ApiSize& size) { return size.kept.has_value(); });
+std::vector<ApiSize> Interface::state_sizes() const {
+  std::vector<ApiSize> members = those(sizes, [](const ApiSize& size) { return size.kept || size.recorded; });
+  std::ranges::stable_partition(members, [](const ApiSize& size) { return size.kept.has_value(); });
+  return members;
 }
 
 std::vector<ApiTensor> Interface::varying_outputs() const {
@@ -135,8 +172,9 @@ std::optional<std::string> Interface::expression(const Dim& dim) const {
                                                                     : "detail::larger";
       return text("ingot::{}({}, {})", function, to_string(symbol.left, spell), to_string(symbol.right, spell));
     }
-    for (const ApiSize& size : sizes) {
-      if (size.symbol->name == symbol.name) return (size.kept ? own.state : own.sizes) + "." + size.name;
+    if (const auto position = size_positions_.find(symbol.name); position != size_positions_.end()) {
+      const ApiSize& size = sizes[position->second];
+      return (size.kept ? own.state : own.sizes) + "." + size.name;
     }
     is_known = false;
     return "";

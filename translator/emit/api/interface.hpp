@@ -15,7 +15,8 @@ struct ApiTensor {
 struct ApiState {
   ApiTensor input;
   size_t output;
-  int64_t capacity; ///< Elements, for the larger of the two ends.
+  int64_t capacity;                ///< Elements, for the larger of the two ends.
+  std::optional<Tensor> initial{}; ///< Its first elements after a reset. The others are zeros.
 };
 
 struct ApiSize {
@@ -28,6 +29,9 @@ struct ApiSize {
     size_t axis;
   };
   std::optional<Source> kept{};
+  /// For a size that the caller chooses and a state's shape depends on: the state records it. This is the record after
+  /// a reset, where 0 admits any size.
+  std::optional<int64_t> recorded{};
 };
 
 /// The identifiers of our own parameters. They give way to the model's names.
@@ -36,7 +40,7 @@ struct OwnNames {
 };
 
 struct Interface {
-  Interface(const Model& of, const Options& chosen, const Report& costs, std::optional<uint64_t> of_weights);
+  Interface(const Model& of, const Options& chosen, const Core& core);
 
   const Model& model;
   const Options& options;
@@ -48,15 +52,31 @@ struct Interface {
   std::vector<ApiState> states;
   std::vector<ApiSize> sizes;
   OwnNames own;
+  /// Tells this translation from all others. It is part of every symbol.
+  std::string digest;
 
   std::vector<ApiSize> chosen_sizes() const;
-  std::vector<ApiSize> kept_sizes() const;
+  /// The members of the state behind its tensors: the kept sizes, and then the recorded ones.
+  std::vector<ApiSize> state_sizes() const;
   /// The outputs whose shapes a run reports.
   std::vector<ApiTensor> varying_outputs() const;
 
   /// A C++ expression for a size that depends only on the model's sizes. Nothing for one that depends on data.
   std::optional<std::string> expression(const Dim& dim) const;
+
+  /// The model's namespace, spelled so that no name inside it can hide it.
+  std::string qualified_name() const { return "::" + options.name; }
+  /// The include guard of the header with this extension.
+  std::string guard(const char* extension) const;
+
+private:
+  void record_state_sizes();
+
+  std::map<std::string, size_t> size_positions_;
 };
+
+/// What a member of state_sizes() is after a reset.
+inline int64_t initial_size(const ApiSize& size) { return size.recorded.value_or(size.symbol->lower); }
 
 /// How many elements a tensor has at the largest sizes.
 int64_t max_count(const Shape& shape);

@@ -8,16 +8,12 @@ namespace {
 
 uint64_t file_bytes(const Interface& api) { return sizeof(ingot::detail::WeightFileHeader) + api.report.weight_bytes; }
 
-std::string c_loader(const Interface& api) {
-  return text("int {0}_load_weights({0}_weights* weights, const void* file, size_t bytes)", api.options.name);
-}
-
 } // namespace
 
 void write_weight_file_types(Text& out, const Interface& api) {
   out.line(R"(
-inline constexpr uint64_t weight_fingerprint = {:#018x};
-inline constexpr size_t weight_file_bytes = {};
+INGOT_UNEXPORTED inline constexpr uint64_t weight_fingerprint = {:#018x};
+INGOT_UNEXPORTED inline constexpr size_t weight_file_bytes = {};
 
 /// Room to read {}.weights into, for callers who do not map it.
 struct WeightFile {{
@@ -41,6 +37,14 @@ struct Weights {
 )");
 }
 
+CFunction c_weight_loader(const Interface& api) {
+  CFunction loader{"int", api.options.name + "_load_weights", {}};
+  loader.signature.add(api.options.name + "_weights*", "weights");
+  loader.signature.add("const void*", "file");
+  loader.signature.add("size_t", "bytes");
+  return loader;
+}
+
 void declare_c_weights(Text& out, const Interface& api) {
   out.line(R"(
 #define {1}_WEIGHT_FILE_BYTES {2}
@@ -52,13 +56,14 @@ typedef struct {0}_weights {{
   const char* error; /* Why the last load failed. */
 }} {0}_weights;
 
-/* Checks the whole file. After a failure, the earlier weights are still in use. */
-{4};)",
-           api.options.name, uppercase(api.options.name), file_bytes(api), weight_file_alignment, c_loader(api));
+/* Checks the whole file. After a failure, the earlier weights are still in use. */)",
+           api.options.name, uppercase(api.options.name), file_bytes(api), weight_file_alignment);
+  c_weight_loader(api).write(out, ";");
 }
 
 void define_c_weights(Text& out, const Interface& api) {
-  out.line("\n{} {{", c_loader(api));
+  out.blank();
+  c_weight_loader(api).write(out, " {");
   out.line("  return int(ingot::detail::load_weights(*weights, file, bytes, {0}::weight_fingerprint, "
            "{0}::weight_bytes));\n}}",
            api.options.name);

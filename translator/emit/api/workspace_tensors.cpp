@@ -23,8 +23,10 @@ std::vector<Housed> housed_tensors(const Interface& api) {
   return all;
 }
 
-std::string c_accessor(const Interface& api, const ApiTensor& tensor) {
-  return text("{}* {}_tensor_{}(void* workspace)", c_type(tensor.stored.dtype), api.options.name, tensor.name);
+CFunction c_accessor(const Interface& api, const ApiTensor& tensor) {
+  return {c_type(tensor.stored.dtype) + "*",
+          text("{}_tensor_{}", api.options.name, tensor.name),
+          {{"void* workspace"}, {"workspace"}}};
 }
 
 std::string contract(const char* prefix) {
@@ -52,16 +54,22 @@ void write_workspace_tensors(Text& out, const Interface& api) {
   out.line("}}");
 }
 
+std::vector<CFunction> c_tensor_accessors(const Interface& api) {
+  std::vector<CFunction> accessors;
+  for (const Housed& each : housed_tensors(api)) accessors.push_back(c_accessor(api, *each.tensor));
+  return accessors;
+}
+
 void declare_c_workspace_tensors(Text& out, const Interface& api) {
   if (!has_workspace_tensors(api)) return;
   out.line("\n/* {} */", contract(" *"));
-  for (const Housed& each : housed_tensors(api)) out.line("{};", c_accessor(api, *each.tensor));
+  for (const CFunction& accessor : c_tensor_accessors(api)) accessor.write(out, ";");
 }
 
 void define_c_workspace_tensors(Text& out, const Interface& api) {
   for (const auto& [tensor, offset] : housed_tensors(api)) {
-    out.line("{} {{ return ingot::at<{}>(workspace, {}); }}", c_accessor(api, *tensor), c_type(tensor->stored.dtype),
-             offset);
+    c_accessor(api, *tensor)
+        .write(out, text(" {{ return ingot::at<{}>(workspace, {}); }}", c_type(tensor->stored.dtype), offset));
   }
 }
 

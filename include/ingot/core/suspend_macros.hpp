@@ -1,0 +1,96 @@
+// Internal: sets aside the macros of widely used headers that are ordinary words, until restore_macros.hpp brings
+// them back. The two enclose the headers that programs include, and may nest.
+
+// Xlib
+#pragma push_macro("Above")
+#undef Above
+#pragma push_macro("Always")
+#undef Always
+#pragma push_macro("Below")
+#undef Below
+#pragma push_macro("Bool")
+#undef Bool
+#pragma push_macro("Complex")
+#undef Complex
+#pragma push_macro("Convex")
+#undef Convex
+#pragma push_macro("False")
+#undef False
+#pragma push_macro("None")
+#undef None
+#pragma push_macro("Status")
+#undef Status
+#pragma push_macro("Success")
+#undef Success
+#pragma push_macro("TileShape")
+#undef TileShape
+#pragma push_macro("True")
+#undef True
+#pragma push_macro("Unsorted")
+#undef Unsorted
+
+// Windows
+#pragma push_macro("far")
+#undef far
+#pragma push_macro("interface")
+#undef interface
+#pragma push_macro("max")
+#undef max
+#pragma push_macro("min")
+#undef min
+#pragma push_macro("near")
+#undef near
+#pragma push_macro("small")
+#undef small
+
+// Qt
+#pragma push_macro("emit")
+#undef emit
+#pragma push_macro("foreach")
+#undef foreach
+#pragma push_macro("forever")
+#undef forever
+#pragma push_macro("signals")
+#undef signals
+#pragma push_macro("slots")
+#undef slots
+
+// Arduino
+#pragma push_macro("F")
+#undef F
+#pragma push_macro("abs")
+#undef abs
+#pragma push_macro("bit")
+#undef bit
+#pragma push_macro("constrain")
+#undef constrain
+#pragma push_macro("degrees")
+#undef degrees
+#pragma push_macro("radians")
+#undef radians
+#pragma push_macro("round")
+#undef round
+#pragma push_macro("sq")
+#undef sq
+#pragma push_macro("word")
+#undef word
+
+// complex.h, curses and Apple's AssertMacros.h
+#pragma push_macro("I")
+#undef I
+#pragma push_macro("check")
+#undef check
+#pragma push_macro("clear")
+#undef clear
+#pragma push_macro("columns")
+#undef columns
+#pragma push_macro("erase")
+#undef erase
+#pragma push_macro("lines")
+#undef lines
+#pragma push_macro("move")
+#undef move
+#pragma push_macro("require")
+#undef require
+#pragma push_macro("verify")
+#undef verify
