@@ -47,7 +47,7 @@ def test_runs_on_each_processor(program, processor):
 def test_chooses_the_widest_build_that_runs(program, processor, best):
     """QEMU names each function that it enters."""
     trace = execute("qemu-x86_64", "-cpu", processor, "-d", "in_asm", program).stderr
-    assert set(re.findall(r"^IN: \w+net_layers\d+v\d+_\d+_(sse2|avx2|avx512)", trace, re.MULTILINE)) == {best}
+    assert set(re.findall(r"^IN: \w+net_layers\d+content_[0-9a-f]+v\d+_\d+_(sse2|avx2|avx512)", trace, re.MULTILINE)) == {best}
 
 
 def test_has_wide_code_and_one_copy_of_the_weights(program):
