@@ -28,6 +28,20 @@ INGOT_INLINE simd::Vec store_weights(const L& lines, Out to, In from, simd::Vec 
   return 1.0F / lines.template fold<Sum>(store_weight, to, from);
 }
 
+/// The logarithm of the sum of e^(x - peak). The peak's own 1 stays out of the sum, where it would round small weights
+/// away, and with them the loss of a confident prediction.
+template <class L, class In> INGOT_INLINE simd::Vec log_of_total(const L& lines, In from, simd::Vec peak) {
+  const auto lesser_weight = [&](auto x) INGOT_INLINE_LAMBDA {
+    const simd::Vec shifted = x.load() - peak;
+    return simd::select(shifted == 0.0F, 0.0F, simd::exp_weight(shifted));
+  };
+  const auto is_peak = [&](auto x) INGOT_INLINE_LAMBDA { return simd::to_number(x.load() == peak); };
+  const simd::Vec ties = lines.template fold<Sum>(is_peak, from) - 1.0F;
+  const simd::Vec rest = lines.template fold<Sum>(lesser_weight, from) + ties;
+  const simd::Vec total = rest + 1.0F;
+  return simd::log(total) + (rest - (total - 1.0F)) / total;
+}
+
 template <bool Logarithm, class Shape, class Out, class In>
 INGOT_INLINE void softmax_cursors(Shape shape, Out out, In in) {
   const auto softmax_lines = [](auto lines, Out to, In from) INGOT_INLINE_LAMBDA {
@@ -35,7 +49,7 @@ INGOT_INLINE void softmax_cursors(Shape shape, Out out, In in) {
     [[maybe_unused]] const auto weight = [&](auto x) INGOT_INLINE_LAMBDA { return simd::exp_weight(x.load() - peak); };
 
     if constexpr (Logarithm) {
-      const simd::Vec log_total = simd::log(lines.template fold<Sum>(weight, from));
+      const simd::Vec log_total = log_of_total(lines, from, peak);
       lines.visit([&](auto y, auto x) INGOT_INLINE_LAMBDA { y.store(x.load() - peak - log_total); }, to, from);
     } else if constexpr (simd::lanes > 1 &&
                          bound_of<decltype(lines.length())> <= (decltype(lines)::one_per_lane ? 4 : simd::lanes)) {

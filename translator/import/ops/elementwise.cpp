@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "import/call.hpp"
+#include "ir/log1p.hpp"
 #include "ir/primitives/text.hpp"
 
 namespace ingot::translator {
@@ -28,12 +29,6 @@ Value power(Call& c) {
   if (is_integer(base.dtype()) && is_float(exponent.dtype()))
     return cast(pow(cast(base, DType::f64), cast(exponent, DType::f64)), base.dtype());
   return pow(base, cast(exponent, base.dtype()));
-}
-
-/// The quotient makes up for what 1 + x loses to rounding.
-Value log1p(Value x) {
-  const Value sum = x + 1;
-  return where(equal(sum, 1), x, where(x < 1, log(sum) * (x / (sum - 1)), log(sum)));
 }
 
 Value modulo(Call& c) {

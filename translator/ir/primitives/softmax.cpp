@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ir/builder.hpp"
+#include "ir/log1p.hpp"
 #include "ir/primitives/lines.hpp"
 #include "ir/primitives/reduce.hpp"
 
@@ -14,8 +15,11 @@ Value add_softmax(Value x, int64_t axis, bool logarithm) {
   if (x.dtype() == DType::f32) return x.graph().add(Softmax(axis, logarithm), {x})[0];
   const Value shifted = x - reduce(x, Fold::max, {axis});
   const Value weights = exp(shifted);
-  const Value total = reduce(weights, Fold::sum, {axis});
-  return logarithm ? shifted - log(total) : weights / total;
+  const auto sum = [&](Value terms) { return reduce(terms, Fold::sum, {axis}); };
+  if (!logarithm) return weights / sum(weights);
+  // The peak's own weight of 1 would round small ones away.
+  const Value is_peak = equal(shifted, 0);
+  return shifted - log1p(sum(where(is_peak, 0, weights)) + (sum(cast(is_peak, x.dtype())) - 1));
 }
 
 } // namespace
@@ -26,11 +30,17 @@ void Softmax::evaluate(Evaluation& evaluation) const {
   for (const int64_t start : lines.starts) {
     double peak = -HUGE_VAL;
     for (const int64_t offset : lines.offsets) peak = std::max(peak, x.real(start + offset));
-    double total = 0;
-    for (const int64_t offset : lines.offsets) total += std::exp(x.real(start + offset) - peak);
+    double peaks = 0;
+    double others = 0;
     for (const int64_t offset : lines.offsets) {
       const double shifted = x.real(start + offset) - peak;
-      evaluation.outputs[0].set_real(start + offset, logarithm ? shifted - std::log(total) : std::exp(shifted) / total);
+      (shifted == 0 ? peaks : others) += std::exp(shifted);
+    }
+    const double total = peaks + others;
+    const double log_total = std::log1p(peaks - 1 + others);
+    for (const int64_t offset : lines.offsets) {
+      const double shifted = x.real(start + offset) - peak;
+      evaluation.outputs[0].set_real(start + offset, logarithm ? shifted - log_total : std::exp(shifted) / total);
     }
   }
 }
