@@ -12,6 +12,15 @@ from onnx import numpy_helper
 from onnx.backend.test.case.test_case import TestCase
 from onnx.backend.test.loader import load_model_tests
 
+# Two units in the last place, which the suite's own runner allows.
+BFLOAT16_RTOL = 2**-6
+
+
+def computes_in_bfloat16(graph: onnx.GraphProto) -> bool:
+    return all(
+        port.type.tensor_type.elem_type == onnx.TensorProto.BFLOAT16 for port in (*graph.input[:1], *graph.output)
+    )
+
 
 def serialized(value: Any, port: onnx.ValueInfoProto) -> bytes:
     if port.type.HasField("sequence_type"):
@@ -25,8 +34,9 @@ def write_case(case: TestCase, folder: Path) -> None:
     assert case.model and case.data_sets
     folder.mkdir(parents=True)
     onnx.save(case.model, folder / "model.onnx")
-    (folder / "data.json").write_text(json.dumps({"rtol": case.rtol, "atol": case.atol}))
     graph = case.model.graph
+    rtol = max(case.rtol, BFLOAT16_RTOL) if computes_in_bfloat16(graph) else case.rtol
+    (folder / "data.json").write_text(json.dumps({"rtol": rtol, "atol": case.atol}))
     for number, (inputs, outputs) in enumerate(case.data_sets):
         data = folder / f"test_data_set_{number}"
         data.mkdir()
