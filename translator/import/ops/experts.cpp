@@ -58,8 +58,9 @@ Value grouped_matmul(Call& c) {
   const Dim selections = element_count(choices.shape());
   const Value token_of = expand(iota_along(graph, c[0].dim(0), 0, 2), choices.shape());
   const Routing routing{c[0], matrices, reshape(token_of, {selections}), reshape(choices, {selections})};
-  const Value products =
-      selections.upper() <= groups.upper() ? selection_by_selection(c, routing) : group_by_group(c, routing);
+  const Value products = selections == 0                        ? full(graph, {0, matrices.dim(2)}, 0, c[0].dtype())
+                         : selections.upper() <= groups.upper() ? selection_by_selection(c, routing)
+                                                                : group_by_group(c, routing);
   const Value result = reshape(products, {choices.dim(0), choices.dim(1), matrices.dim(2)});
   return c.has_input(3) ? result + gather(conform(c[3], {groups, matrices.dim(2)}), choices, 0) : result;
 }

@@ -32,7 +32,9 @@ Value pad_by(const Call& c, Value amounts, const Ints& axes, Value filler) {
     const Value leading = slice(amounts, 0, i, 1);
     const Value sum = leading + size_scalar(c.graph(), x.dim(axis)) + slice(amounts, 0, count + i, 1);
     const Dim total = output_extent(c, sum, {0, axis}, {}, 1);
-    before[axis] = measure(leading, -x.dim(axis).upper(), total.upper(), "pad");
+    // Beyond these, nothing of the input is left either way.
+    const int64_t least = -x.dim(axis).upper();
+    before[axis] = measure(clamp(leading, double(least), double(total.upper())), least, total.upper(), "pad");
     after[axis] = total - x.dim(axis) - before[axis];
   }
   return pad(x, before, after, padding_of(c), filler);
