@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emit/output_folder.hpp"
 #include "emit/ram_limit.hpp"
 #include "ir/evaluator.hpp"
 #include "run/arguments.hpp"
@@ -11,6 +12,8 @@ namespace ingot::translator {
 namespace fs = std::filesystem;
 namespace {
 
+constexpr std::string_view main_opening = "#include \"ingot/harness/host.hpp\"\n";
+
 std::string entry_of(const Options& options) {
   const std::string run = options.name + (options.c_executor ? "_run_on" : "_run");
   if (options.weights != WeightStorage::file) return text("entry<{}>", run);
@@ -19,7 +22,7 @@ std::string entry_of(const Options& options) {
 }
 
 std::string main_source(const std::vector<const Unit*>& units, int64_t threads) {
-  std::string source = "#include \"ingot/harness/host.hpp\"\n";
+  std::string source(main_opening);
   if (threads > 1) source += "#include \"ingot/thread_pool.hpp\"\n";
   std::string entries;
   for (const Unit* unit : units) {
@@ -33,6 +36,25 @@ std::string main_source(const std::vector<const Unit*>& units, int64_t threads) 
   if (threads == 1) return source + "  ingot::harness::serve(models, arguments + 1, nullptr);\n}\n";
   return source + text("  ingot::ThreadPool pool({});\n  ingot::Executor executor = pool;\n", threads) +
          "  ingot::harness::serve(models, arguments + 1, &executor);\n}\n";
+}
+
+/// A folder for --keep may hold the user's files. The harness's own are known by an earlier harness-main.cpp.
+void require_room(const fs::path& folder, const std::vector<const Unit*>& units) {
+  const auto require = [](const fs::path& path, bool is_own) {
+    require_unprotected(path);
+    if (!is_own && holds_data(path))
+      fail("will not replace {}: ingot did not write it; move it away, or give --keep another folder", path.string());
+  };
+  const fs::path main = folder / "harness-main.cpp";
+  const bool was_kept = holds_data(main) && read_file(main).starts_with(main_opening);
+  for (const char* const name : {"harness-main.cpp", "program", "request", "response", "board.ld"})
+    require(folder / name, was_kept);
+  for (const Unit* unit : units) {
+    const std::string& name = unit->options.name;
+    for (const char* const ending : {"-main.cpp", ".elf"}) require(folder / (name + ending), was_kept);
+    for (const GeneratedFile& file : unit->generated.files)
+      require(folder / file.name, is_generated_for(folder / file.name, name));
+  }
 }
 
 template <class T> void append(std::string& request, const T& value) {
@@ -94,6 +116,7 @@ Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
     : units_(std::move(units)), settings_(std::move(settings)) {
   if (settings_.keep.empty()) temporary_ = std::make_unique<TemporaryFolder>();
   folder_ = temporary_ ? temporary_->path() : fs::absolute(settings_.keep);
+  if (!temporary_) require_room(folder_, units_);
 
   const std::string source = main_source(units_, settings_.threads);
   std::vector<FileToWrite> files = {{folder_ / "harness-main.cpp", source}};
