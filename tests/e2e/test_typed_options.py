@@ -41,3 +41,10 @@ def test_all_missing_bounds_are_named_at_once():
     assert "--bound x=N --bound y=N --bound z=N\n" in refusal(model)
     outputs = inspect(model, "--bound", "x=5", "--bound", "y=[2, 3]", "--bound", "z=7")["outputs"]
     assert [port["max_shape"] for port in outputs] == [[5], [2, 3], [7]]
+
+
+def test_bounds_are_found_beyond_a_node_that_needs_a_large_one():
+    model = """g (int64[1] a, int64[1] b) => (float[] top, float[] y) {
+        x = ConstantOfShape(a)  k = Constant<value_ints = [300]>()  top, where = TopK(x, k)  y = ConstantOfShape(b)
+    }"""
+    assert "--bound x=N --bound y=N\n" in refusal(model)

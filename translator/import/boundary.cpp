@@ -207,6 +207,29 @@ std::vector<std::pair<std::string, std::string>> metadata_of(const onnx::ModelPr
   return entries;
 }
 
+void import_graph(Importer& importer, const std::vector<std::string>& outputs) {
+  Scope scope(importer);
+  define_inputs(scope, outputs);
+  define_outputs(scope, outputs, scope.run(importer.source.proto->graph().node(), outputs));
+}
+
+/// After a failure that may come of too small a stand-in for a missing bound: looks for others beyond it.
+void find_more_missing_bounds(Importer& importer, const std::vector<std::string>& outputs) {
+  constexpr int64_t generous_bound = 4096;
+  auto& missing = importer.missing_bounds;
+  Options options = importer.options;
+  for (size_t tried = 0; tried < missing.size();) {
+    for (; tried < missing.size(); ++tried) options.bounds[missing[tried].first] = {generous_bound};
+    Importer again(importer.source, options);
+    try {
+      import_graph(again, outputs);
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): only what it has found so far matters.
+    }
+    std::ranges::copy_if(again.missing_bounds, std::back_inserter(missing),
+                         [&](const auto& each) { return !options.bounds.contains(each.first); });
+  }
+}
+
 } // namespace
 
 Model import_model(const Source& source, const Options& options) {
@@ -220,12 +243,11 @@ Model import_model(const Source& source, const Options& options) {
 
   Importer importer(source, options);
   importer.model.metadata = metadata_of(*source.proto);
-  Scope scope(importer);
-  define_inputs(scope, outputs);
   try {
-    define_outputs(scope, outputs, scope.run(graph.node(), outputs));
+    import_graph(importer, outputs);
   } catch (const Error&) {
-    refuse_missing_bounds(importer); // What failed may be the stand-in for one.
+    find_more_missing_bounds(importer, outputs);
+    refuse_missing_bounds(importer);
     throw;
   }
   refuse_missing_bounds(importer);
