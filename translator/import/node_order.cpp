@@ -9,8 +9,6 @@ namespace {
 
 using Names = std::vector<std::string_view>;
 
-Names names_read(const onnx::NodeProto& node);
-
 void add_outer_names(const onnx::GraphProto& graph, Names& outer) {
   std::unordered_set<std::string_view> own;
   for (const auto& input : graph.input()) own.insert(input.name());
@@ -26,6 +24,8 @@ void add_outer_names(const onnx::GraphProto& graph, Names& outer) {
   for (const auto& output : graph.output()) read(output.name());
 }
 
+} // namespace
+
 Names names_read(const onnx::NodeProto& node) {
   Names names(node.input().begin(), node.input().end());
   for (const auto& attribute : node.attribute()) {
@@ -33,8 +33,6 @@ Names names_read(const onnx::NodeProto& node) {
   }
   return names;
 }
-
-} // namespace
 
 std::vector<const onnx::NodeProto*> needed_nodes(const Nodes& nodes, const std::vector<std::string>& outputs,
                                                  const std::function<bool(const std::string&)>& is_given) {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "import/spent_constants.hpp"
 #include "ir/limits.hpp"
 #include "ir/lineage.hpp"
 
@@ -163,6 +164,9 @@ Data Scope::run(const Nodes& nodes, const std::vector<std::string>& outputs) {
     }
   }
   const auto order = needed_nodes(nodes, outputs, [this](const std::string& name) { return knows(name); });
+  std::vector<const SpentConstants::Names*> visible;
+  for (const Scope* scope = this; scope != nullptr; scope = scope->outer_) visible.push_back(&scope->names_);
+  SpentConstants spent(graph, std::move(visible), order, outputs);
   for (const onnx::NodeProto* node : order) {
     try {
       const auto is_reference = [](const onnx::AttributeProto& attribute) {
@@ -184,6 +188,7 @@ Data Scope::run(const Nodes& nodes, const std::vector<std::string>& outputs) {
         throw;
       rethrow_in(*node);
     }
+    spent.release();
   }
   graph.current_origins = origins;
   Data results;

@@ -82,6 +82,9 @@ private:
 /// "node 'conv1' (Conv)"
 std::string describe(const onnx::NodeProto& node);
 
+/// The inputs of a node, and the outer names that its subgraphs read. (node_order.cpp)
+std::vector<std::string_view> names_read(const onnx::NodeProto& node);
+
 /// The nodes that `outputs` need, each after those that it reads, and otherwise as in the file. `is_given` tells which
 /// names have a value already. (node_order.cpp)
 std::vector<const onnx::NodeProto*> needed_nodes(const Nodes& nodes, const std::vector<std::string>& outputs,

@@ -17,6 +17,48 @@ template <class P> Value add_view(P view, Value x) {
 
 bool may_be_one(const Dim& dim) { return dim.lower() <= 1 && dim.upper() >= 1; }
 
+/// What extents broadcast to if any may be the one that is stretched: the largest, or 0 if one is 0.
+Dim stretched(const Shape& extents) {
+  Dim largest = extents[0];
+  Dim least = extents[0];
+  for (const Dim& extent : extents) {
+    largest = max(largest, extent);
+    least = min(least, extent);
+  }
+  return largest * min(least, 1);
+}
+
+/// A few extents that `extent` was stretched from, or else itself.
+Shape sources_of(const Dim& extent) {
+  constexpr size_t most = 8;
+  for (const SymbolPtr& factor : extent.terms().size() == 1 ? extent.terms()[0].factors : std::vector<SymbolPtr>{}) {
+    Shape sources{Dim(factor)};
+    for (size_t i = 0; i < sources.size() && sources.size() <= most;) {
+      const SymbolPtr symbol = sources[i].is_constant() ? nullptr : sources[i].terms()[0].factors[0];
+      if (symbol == nullptr || symbol->kind != Symbol::Kind::max || sources[i] != Dim(symbol)) {
+        ++i;
+        continue;
+      }
+      sources[i] = symbol->left;
+      sources.push_back(symbol->right);
+    }
+    std::ranges::sort(sources, {}, [](const Dim& source) { return to_string(source); });
+    const bool are_extents = std::ranges::all_of(sources, [](const Dim& source) { return source.lower() >= 0; });
+    if (sources.size() > 1 && sources.size() <= most && are_extents && stretched(sources) == extent) return sources;
+  }
+  return {extent};
+}
+
+/// The same extents give the same form, in whatever order and however often they meet.
+Dim common_extent(const Dim& a, const Dim& b) {
+  Shape sources = sources_of(a);
+  for (const Dim& source : sources_of(b)) {
+    if (std::ranges::count(sources, source) == 0) sources.push_back(source);
+  }
+  std::ranges::sort(sources, {}, [](const Dim& source) { return to_string(source); });
+  return stretched(sources);
+}
+
 /// An index that counts from the end when negative.
 Dim from_either_end(const Dim& index, const Dim& extent) {
   if (index.lower() >= 0) return index;
@@ -189,8 +231,7 @@ Shape broadcast_shapes(const std::vector<Shape>& shapes) {
       if (known == 1 || other.is_constant() || (may_be_one(known) && !may_be_one(other))) {
         known = other;
       } else if (may_be_one(known)) {
-        // Either may be the one that is stretched; 1 against 0 gives 0.
-        known = max(known, other) * min(min(known, other), 1);
+        known = common_extent(known, other);
       }
     }
   }

@@ -3,8 +3,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "ingot/core/extent.hpp"
+#include "ir/dim_operation.hpp"
 #include "support/error.hpp"
 #include "support/strings.hpp"
 
@@ -48,35 +51,99 @@ bool precedes(const Term& a, const Term& b) {
 
 bool same_factors(const Term& a, const Term& b) { return !precedes(a, b) && !precedes(b, a); }
 
-int64_t evaluate_symbol(const Symbol& symbol, const Bindings& bindings) {
-  if (symbol.kind == Symbol::Kind::named) {
-    const auto found = bindings.find(symbol.name);
-    if (found == bindings.end()) fail("the size {} has no value", quoted_name(symbol.name));
-    return found->second;
+int64_t apply(Symbol::Kind kind, int64_t left, int64_t right) {
+  if (kind == Symbol::Kind::floor_div) return ingot::floor_div(left, std::max<int64_t>(right, 1));
+  return kind == Symbol::Kind::min ? std::min(left, right) : std::max(left, right);
+}
+
+/// The values of sizes at several points at once. Each symbol is computed once, however many paths lead to it.
+class Table {
+public:
+  using Column = std::vector<int64_t>;
+
+  Table(size_t points, std::function<std::optional<Column>(const Symbol&)> given)
+      : points_(points), given_(std::move(given)) {}
+
+  Column of(const Dim& dim) {
+    Column sum(points_, dim.constant_part());
+    for (const Term& term : dim.terms()) {
+      Column product(points_, term.coefficient);
+      for (const SymbolPtr& factor : term.factors)
+        std::ranges::transform(product, of(*factor), product.begin(), checked_multiply);
+      std::ranges::transform(sum, product, sum.begin(), checked_add);
+    }
+    return sum;
   }
-  const int64_t left = symbol.left.evaluate(bindings);
-  const int64_t right = symbol.right.evaluate(bindings);
-  if (symbol.kind == Symbol::Kind::floor_div) return ingot::floor_div(left, right);
-  return symbol.kind == Symbol::Kind::min ? std::min(left, right) : std::max(left, right);
+
+private:
+  const Column& of(const Symbol& symbol) {
+    if (const auto known = columns_.find(symbol.name); known != columns_.end()) return known->second;
+    std::optional<Column> column = given_(symbol);
+    if (!column) {
+      column = of(symbol.left);
+      std::ranges::transform(*column, of(symbol.right), column->begin(),
+                             [&](int64_t left, int64_t right) { return apply(symbol.kind, left, right); });
+    }
+    return columns_[symbol.name] = std::move(*column);
+  }
+
+  size_t points_;
+  std::function<std::optional<Column>(const Symbol&)> given_;
+  std::unordered_map<std::string_view, Column> columns_;
+};
+
+bool is_named(const Symbol& symbol) { return symbol.kind == Symbol::Kind::named; }
+bool is_variable(const Symbol& symbol) { return is_named(symbol) || as_operation(symbol)->is_opaque; }
+
+/// The outermost symbols of `dim` that are wanted, each once.
+std::vector<SymbolPtr> find_symbols(const Dim& dim, bool (*is_wanted)(const Symbol&)) {
+  std::vector<SymbolPtr> found;
+  std::unordered_set<std::string_view> seen;
+  const auto visit = [&](const auto& self, const Dim& part) -> void {
+    for (const Term& term : part.terms()) {
+      for (const SymbolPtr& factor : term.factors) {
+        if (!seen.insert(factor->name).second) continue;
+        if (is_wanted(*factor)) {
+          found.push_back(factor);
+        } else {
+          self(self, factor->left);
+          self(self, factor->right);
+        }
+      }
+    }
+  };
+  visit(visit, dim);
+  return found;
 }
 
 /// Offers each value of `dim` to `accept`. False if one is refused, or if there are too many to try.
-bool all_values(const Dim& dim, int64_t most, const std::function<bool(int64_t)>& accept) {
-  const std::vector<SymbolPtr> symbols = dim.named_symbols();
-  int64_t combinations = 1;
-  Bindings bindings;
-  for (const SymbolPtr& symbol : symbols) {
-    combinations = saturating_multiply(combinations, saturating_add(saturating_add(symbol->upper, -symbol->lower), 1));
-    bindings[symbol->name] = symbol->lower;
+template <class Accept> bool all_values(const Dim& dim, int64_t most, Accept accept) {
+  // The points are counted through like the digits of a number.
+  std::map<std::string_view, int64_t> periods;
+  int64_t points = 1;
+  for (const SymbolPtr& symbol : find_symbols(dim, is_variable)) {
+    periods[symbol->name] = points;
+    points = saturating_multiply(points, saturating_add(saturating_add(symbol->upper, -symbol->lower), 1));
+    if (points > most) return false;
   }
-  if (combinations > most) return false;
-  for (int64_t i = 0; i < combinations; ++i) {
-    if (!accept(dim.evaluate(bindings))) return false;
-    for (const SymbolPtr& symbol : symbols) {
-      int64_t& value = bindings[symbol->name];
-      value = value == symbol->upper ? symbol->lower : value + 1;
-      if (value != symbol->lower) break;
-    }
+  // Most refusals come early, so the batches start small.
+  for (int64_t first = 0, count = 0; first < points; first += count) {
+    count = std::min(points - first, std::clamp<int64_t>(first * 8, 16, 1024));
+    const auto values_of = [&](const Symbol& symbol) -> std::optional<Table::Column> {
+      if (!is_variable(symbol)) return std::nullopt;
+      const int64_t period = periods.at(symbol.name);
+      int64_t value = symbol.lower + first / period % (symbol.upper - symbol.lower + 1);
+      int64_t phase = first % period;
+      Table::Column column(count);
+      for (int64_t& element : column) {
+        element = value;
+        if (++phase < period) continue;
+        phase = 0;
+        value = value == symbol.upper ? symbol.lower : value + 1;
+      }
+      return column;
+    };
+    if (!std::ranges::all_of(Table(count, values_of).of(dim), accept)) return false;
   }
   return true;
 }
@@ -117,19 +184,6 @@ Interval bounds(const Dim& dim) {
     total = {saturating_add(total.lower, part.lower), saturating_add(total.upper, part.upper)};
   }
   return total;
-}
-
-void collect_named(const Dim& dim, std::vector<SymbolPtr>& found) {
-  for (const Term& term : dim.terms()) {
-    for (const SymbolPtr& factor : term.factors) {
-      collect_named(factor->left, found);
-      collect_named(factor->right, found);
-      const auto is_same = [&](const SymbolPtr& other) { return other->name == factor->name; };
-      if (factor->kind == Symbol::Kind::named && std::none_of(found.begin(), found.end(), is_same)) {
-        found.push_back(factor);
-      }
-    }
-  }
 }
 
 } // namespace
@@ -173,21 +227,17 @@ int64_t Dim::lower() const { return is_constant() ? constant_ : bounds(*this).lo
 int64_t Dim::upper() const { return is_constant() ? constant_ : bounds(*this).upper; }
 
 int64_t Dim::evaluate(const Bindings& bindings) const {
-  int64_t sum = constant_;
-  for (const Term& term : terms_) {
-    int64_t product = term.coefficient;
-    for (const SymbolPtr& factor : term.factors)
-      product = checked_multiply(product, evaluate_symbol(*factor, bindings));
-    sum = checked_add(sum, product);
-  }
-  return sum;
+  if (is_constant()) return constant_;
+  const auto value_of = [&](const Symbol& symbol) -> std::optional<Table::Column> {
+    if (!is_named(symbol)) return std::nullopt;
+    const auto found = bindings.find(symbol.name);
+    if (found == bindings.end()) fail("the size {} has no value", quoted_name(symbol.name));
+    return Table::Column{found->second};
+  };
+  return Table(1, value_of).of(*this)[0];
 }
 
-std::vector<SymbolPtr> Dim::named_symbols() const {
-  std::vector<SymbolPtr> found;
-  collect_named(*this, found);
-  return found;
-}
+std::vector<SymbolPtr> Dim::named_symbols() const { return find_symbols(*this, is_named); }
 
 bool operator==(const Dim& a, const Dim& b) {
   const auto same_term = [](const Term& x, const Term& y) {

@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ingot/api/xxh64.hpp"
 #include "ingot/core/extent.hpp"
-#include "ir/dim.hpp"
+#include "ir/dim_operation.hpp"
+#include "ir/limits.hpp"
 #include "support/error.hpp"
 
 namespace ingot::translator {
@@ -25,10 +27,29 @@ std::string operand_text(const Dim& dim) {
   return bare ? to_string(dim) : "(" + to_string(dim) + ")";
 }
 
+void nest_in(DimOperation& outer, const Dim& operand) {
+  for (const Term& term : operand.terms()) {
+    for (const SymbolPtr& factor : term.factors) {
+      const DimOperation* inner = as_operation(*factor);
+      if (inner == nullptr) continue;
+      outer.depth = std::max(outer.depth, inner->depth + 1);
+      outer.spelled_out = std::min<int64_t>(outer.spelled_out + inner->spelled_out, INT32_MAX);
+    }
+  }
+}
+
 Dim operation(Kind kind, std::string name, int64_t lower, int64_t upper, const Dim& left, const Dim& right) {
-  // Each level of nesting can double the text, and with it the cost of every later step.
-  if (name.size() > 20000) fail("a size has become too involved to follow; fix more dimensions with --dim or --shape");
-  return Dim(std::make_shared<const Symbol>(Symbol{kind, std::move(name), lower, upper, left, right}));
+  constexpr size_t longest_name = 2000;
+  const bool is_opaque = name.size() > longest_name;
+  if (is_opaque) name = text("derived#{:016x}", ingot::detail::Xxh64::of(name.data(), name.size()));
+  DimOperation result{{kind, std::move(name), lower, upper, left, right}, is_opaque};
+  nest_in(result, left);
+  nest_in(result, right);
+  if (result.depth > limits::size_depth) {
+    fail("a size takes more than {} divisions, minima and maxima in a row; fix more dimensions with --dim or --shape",
+         limits::size_depth);
+  }
+  return Dim(std::make_shared<const DimOperation>(std::move(result)));
 }
 
 Dim quotient_symbol(const Dim& a, const Dim& b) {
@@ -84,8 +105,14 @@ std::optional<Dim> divide_exactly(Dim dividend, const Dim& divisor) {
   return quotient;
 }
 
+/// Whether `extreme` is a minimum or a maximum with `part` as one side.
+bool is_side_of(const Dim& part, const Dim& extreme, Kind kind) {
+  const Symbol* symbol = extreme.constant_part() == 0 ? lone_symbol(extreme) : nullptr;
+  return symbol != nullptr && symbol->kind == kind && (symbol->left == part || symbol->right == part);
+}
+
 bool never_above(const Dim& a, const Dim& b) {
-  if (a.upper() <= b.lower()) return true;
+  if (is_side_of(a, b, Kind::max) || is_side_of(b, a, Kind::min) || a.upper() <= b.lower()) return true;
   return !a.is_constant() && !b.is_constant() && (b - a).lower() >= 0;
 }
 

@@ -14,6 +14,8 @@ constexpr int64_t nesting = 64;
 constexpr int64_t listed_parts = 100'000;
 /// Different run-time sizes in one split. Each part starts at the sum of all before it, which is quadratic work.
 constexpr int64_t run_time_parts = 1024;
+/// Divisions, minima and maxima inside one another in a run-time size.
+constexpr int64_t size_depth = 4096;
 /// A larger result is computed at run time even if its operands are constant.
 constexpr int64_t folded_bytes = int64_t{1} << 30;
 constexpr int64_t folded_multiply_adds = int64_t{1} << 31;

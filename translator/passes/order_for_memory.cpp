@@ -44,9 +44,11 @@ std::vector<Job> jobs_of(const Graph& graph) {
     for (const Type& type : node->types) job.bytes += max_bytes(type);
     for (const Value input : node->inputs) {
       const auto holder = holders.find(input.node);
-      if (holder == holders.end() || std::ranges::count(job.reads, holder->second) > 0) continue;
+      if (holder == holders.end()) continue;
+      std::vector<size_t>& readers = jobs[holder->second].readers;
+      if (!readers.empty() && readers.back() == jobs.size()) continue;
       job.reads.push_back(holder->second);
-      jobs[holder->second].readers.push_back(jobs.size());
+      readers.push_back(jobs.size());
     }
     job.follows = job.reads;
     if (latest_effect) job.follows.push_back(*latest_effect);

@@ -1,6 +1,8 @@
 #include "passes/rewriter.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -92,9 +94,14 @@ private:
 
   void credit(size_t first_new, const std::vector<Origin>& given, const std::vector<Origin>& latest_first) {
     std::vector<Origin> origins;
-    for (auto origin = latest_first.rbegin(); origin != latest_first.rend(); ++origin) {
-      if (std::find(origins.begin(), origins.end(), *origin) == origins.end()) origins.push_back(*origin);
+    std::set<std::pair<std::string_view, std::string_view>> seen;
+    for (const Origin& origin : latest_first | std::views::reverse) {
+      if (seen.emplace(origin.name, origin.op).second) origins.push_back(origin);
     }
+    // A layer that absorbs a long chain would copy the whole list for each link, so it keeps the two ends.
+    constexpr int64_t at_each_end = 48;
+    if (std::ssize(origins) > 2 * at_each_end)
+      origins.erase(origins.begin() + at_each_end, origins.end() - at_each_end);
     for (size_t i = first_new; i < graph_.nodes_.size() && !origins.empty(); ++i) {
       Node& node = *graph_.nodes_[i];
       // A rule that set the origins itself knows better.

@@ -34,7 +34,10 @@ constexpr int64_t garbage = 0;
 class Replay {
 public:
   Replay(const Graph& graph, const Plan& plan, double fraction) : graph_(graph), plan_(plan), fraction_(fraction) {
-    for (const Buffer& buffer : plan.buffers) {
+    for (const Carried& pair : graph.carried) carried_to_.emplace(pair.input, pair.output);
+    for (size_t index = 0; index < plan.buffers.size(); ++index) {
+      const Buffer& buffer = plan.buffers[index];
+      ports_.try_emplace({buffer.kind, buffer.port}, index);
       if (buffer.kind == Buffer::Kind::workspace || buffer.has_room)
         cell_bytes_ = std::gcd(cell_bytes_, std::gcd(buffer.offset, byte_size(buffer.dtype)));
     }
@@ -44,7 +47,7 @@ public:
   /// Tells whether any size was chosen.
   bool run() {
     try {
-      for (const Value input : graph_.inputs()) visit_input(input);
+      for (size_t i = 0; i < graph_.inputs().size(); ++i) visit_input(i);
       for (const auto& node : graph_.nodes()) visit(*node);
       if (next_copies() != nullptr) refuse("has no node");
       for (size_t i = 0; i < graph_.outputs().size(); ++i)
@@ -158,10 +161,9 @@ private:
   }
 
   Place port_place(Buffer::Kind kind, size_t port, Value value) const {
-    const auto found = std::find_if(plan_.buffers.begin(), plan_.buffers.end(),
-                                    [&](const Buffer& each) { return each.kind == kind && each.port == port; });
-    if (found == plan_.buffers.end()) refuse("lacks the buffer of an input or output");
-    return {static_cast<size_t>(found - plan_.buffers.begin()), Layout::dense(value.shape())};
+    const auto found = ports_.find({kind, port});
+    if (found == ports_.end()) refuse("lacks the buffer of an input or output");
+    return {found->second, Layout::dense(value.shape())};
   }
 
   // The graph
@@ -171,13 +173,10 @@ private:
     return numbers_[value] = {.first = std::exchange(next_number_, next_number_ + count), .unread = value.uses()};
   }
 
-  void visit_input(Value value) {
-    const auto port =
-        static_cast<size_t>(std::find(graph_.inputs().begin(), graph_.inputs().end(), value) - graph_.inputs().begin());
-    const auto carried =
-        std::find_if(graph_.carried.begin(), graph_.carried.end(), [&](Carried pair) { return pair.input == port; });
-    const Place place = carried != graph_.carried.end() ? port_place(Buffer::Kind::output, carried->output, value)
-                                                        : port_place(Buffer::Kind::input, port, value);
+  void visit_input(size_t port) {
+    const Value value = graph_.inputs()[port];
+    const Place place = carried_to_.contains(port) ? port_place(Buffer::Kind::output, carried_to_.at(port), value)
+                                                   : port_place(Buffer::Kind::input, port, value);
     if (plan_.buffers[place.buffer].kind != Buffer::Kind::workspace && !plan_.buffers[place.buffer].has_room) {
       outside_[place.buffer].resize(std::max(memory(place.buffer).count, size(element_count(value.shape()))));
     }
@@ -187,10 +186,12 @@ private:
   void visit_view(Node& node) {
     std::vector<Tensor> operands;
     for (const Value input : node.inputs) {
-      const Numbers& numbers = numbers_.at(input);
-      operands.push_back(numbers.listed ? *numbers.listed : Tensor(DType::i64, sizes(input.shape())));
-      const auto elements = operands.back().elements<int64_t>();
-      if (!numbers.listed) std::iota(elements.begin(), elements.end(), numbers.first);
+      Numbers& numbers = numbers_.at(input);
+      if (!numbers.listed) {
+        const auto elements = numbers.listed.emplace(DType::i64, sizes(input.shape())).elements<int64_t>();
+        std::iota(elements.begin(), elements.end(), numbers.first);
+      }
+      operands.push_back(*numbers.listed);
     }
     const Ints extents = sizes(node.types[0].shape);
     if (const auto* view = node.as<ViewPrimitive>()) {
@@ -272,6 +273,8 @@ private:
   size_t step_ = 0;
   int64_t next_number_ = garbage + 1;
   int64_t cell_bytes_ = 8;
+  std::map<std::pair<Buffer::Kind, size_t>, size_t> ports_;
+  std::map<size_t, size_t> carried_to_;
   std::vector<int64_t> workspace_;
   std::map<size_t, std::vector<int64_t>> outside_;
   std::map<const std::byte*, int64_t> constants_;

@@ -27,13 +27,13 @@ Place part_of(const Place& whole, int64_t axis, const Dim& start, Value part) {
 
 class Planner {
 public:
-  Planner(const Graph& graph, std::vector<SymbolPtr> sizes, const Options& options)
-      : graph_(graph), options_(options), sizes_(std::move(sizes)) {
-    for (const SymbolPtr& size : sizes_) known_sizes_.insert(size->name);
-  }
+  /// The sizes that the graph measures are added to `known_sizes`.
+  Planner(const Graph& graph, std::set<std::string>& known_sizes, const Options& options)
+      : graph_(graph), options_(options), known_sizes_(known_sizes) {}
 
   Plan run() {
     place_ports();
+    find_updates();
     for (auto node = graph_.nodes().rbegin(); node != graph_.nodes().rend(); ++node) pass_wishes_back(**node);
     for (const auto& node : graph_.nodes()) visit(*node);
     deliver_outputs();
@@ -89,23 +89,25 @@ private:
     return first != places_.end() && first->second == part_of(whole, axis, 0, node.inputs[0]);
   }
 
-  /// Whether a value comes from the input in `buffer` by steps such as scatters, which cost a copy unless in place.
-  bool is_update_of(Value value, size_t buffer) const {
-    for (; !places_.contains(value); value = value.operand(0)) {
-      const Node& node = *value.node;
-      const bool updates = value.index == 0 && !node.inputs.empty() && node.as<Map>() == nullptr &&
-                           node.types[0] == node.inputs[0].type() && node.primitive->may_overwrite(node, 0);
-      if (!updates && node.as<Reshape>() == nullptr) return false;
+  /// Finds the values that come from a carried input by steps such as scatters, which cost a copy unless in place.
+  void find_updates() {
+    for (const Carried& pair : graph_.carried)
+      updated_.emplace(graph_.inputs()[pair.input], outputs_[pair.output].buffer);
+    for (const auto& node : graph_.nodes()) {
+      const auto earlier =
+          node->inputs.empty() || node->types.empty() ? updated_.end() : updated_.find(node->inputs[0]);
+      if (earlier == updated_.end()) continue;
+      const bool updates = node->as<Map>() == nullptr && node->types[0] == node->inputs[0].type() &&
+                           node->primitive->may_overwrite(*node, 0);
+      if (updates || node->as<Reshape>() != nullptr) updated_.emplace(node->output(), earlier->second);
     }
-    return places_.at(value).buffer == buffer;
   }
 
   void pass_wish_to_earlier_update(Node& node) {
     const auto wish = node.inputs.empty() ? wishes_.end() : wishes_.find(node.output());
-    if (wish != wishes_.end() && carried_.contains(wish->second.buffer) &&
-        is_update_of(node.output(), wish->second.buffer)) {
+    const auto update = updated_.find(node.output());
+    if (wish != wishes_.end() && update != updated_.end() && update->second == wish->second.buffer)
       wishes_.emplace(node.inputs[0], Place(wish->second));
-    }
   }
 
   void pass_wishes_back(Node& node) {
@@ -237,10 +239,7 @@ private:
     for (const Value output : node.outputs()) settle(output, step.outputs[output.index]);
     add_scratch(step);
     plan_.steps.push_back(std::move(step));
-    if (const auto* measure = node.as<Measure>()) {
-      sizes_.push_back(measure->symbol);
-      known_sizes_.insert(measure->symbol->name);
-    }
+    if (const auto* measure = node.as<Measure>()) known_sizes_.insert(measure->symbol->name);
   }
 
   void add_scratch(Step& step) {
@@ -248,8 +247,9 @@ private:
     int64_t bytes = step.bodies_offset =
         (step.node->primitive->scratch_bytes(*step.node) + alignment - 1) / alignment * alignment;
     for (const Graph* body : step.node->primitive->bodies()) {
-      bytes = std::max(bytes, step.bodies_offset +
-                                  step.bodies.emplace_back(Planner(*body, sizes_, options_).run()).workspace_bytes);
+      bytes =
+          std::max(bytes, step.bodies_offset +
+                              step.bodies.emplace_back(Planner(*body, known_sizes_, options_).run()).workspace_bytes);
     }
     if (bytes > 0) step.scratch = add_buffer({.kind = Buffer::Kind::workspace, .dtype = DType::u8, .bytes = bytes});
   }
@@ -275,11 +275,12 @@ private:
 
   const Graph& graph_;
   const Options& options_;
-  std::vector<SymbolPtr> sizes_;
-  std::set<std::string> known_sizes_;
+  std::set<std::string>& known_sizes_;
   Plan plan_;
   std::vector<Place> outputs_;
   std::set<size_t> carried_;
+  /// The carried buffer that each value is an update of.
+  std::unordered_map<Value, size_t, ValueHash> updated_;
   std::unordered_map<Value, Place, ValueHash> wishes_;
   std::unordered_map<Value, Place, ValueHash> places_;
   std::unordered_map<Value, int64_t, ValueHash> reads_done_;
@@ -298,7 +299,9 @@ Plan plan(const Graph& graph, const std::vector<SymbolPtr>& sizes, const Options
            limits::workspace_bytes);
     }
   }
-  Plan result = Planner(graph, sizes, options).run();
+  std::set<std::string> known_sizes;
+  for (const SymbolPtr& size : sizes) known_sizes.insert(size->name);
+  Plan result = Planner(graph, known_sizes, options).run();
   if (options.goal == Goal::size) tighten_offsets(result, graph, workspace_alignment(options));
   if (result.workspace_bytes > limits::workspace_bytes) {
     fail("the workspace would be {} bytes, and the limit is {}; choose smaller sizes", result.workspace_bytes,

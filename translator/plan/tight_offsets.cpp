@@ -8,6 +8,13 @@
 namespace ingot::translator {
 namespace {
 
+/// The blocks and rivals that one search may look at.
+constexpr int64_t effort = 400'000;
+
+int64_t aligned_bytes(const Buffer& buffer, int64_t alignment) {
+  return (buffer.bytes + alignment - 1) / alignment * alignment;
+}
+
 bool is_placed(const Buffer& buffer) { return buffer.kind == Buffer::Kind::workspace || buffer.has_room; }
 
 /// How the buffer of a step's output may overlap that of one of its inputs.
@@ -45,17 +52,20 @@ struct Block {
 /// Gives room and a lifetime to the inputs and outputs. State stays where it is.
 void admit_ports(Plan& plan, const Graph& graph) {
   const size_t last = plan.steps.empty() ? 0 : plan.steps.size() - 1;
+  std::set<size_t> state;
+  for (const Carried& pair : graph.carried) state.insert(pair.output);
+  std::vector<size_t> first_writers(plan.buffers.size(), last);
+  for (size_t time = plan.steps.size(); time-- > 0;) {
+    for (const Place& place : plan.steps[time].outputs) first_writers[place.buffer] = time;
+  }
   for (size_t index = 0; index < plan.buffers.size(); ++index) {
     Buffer& buffer = plan.buffers[index];
     const bool is_output = buffer.kind == Buffer::Kind::output;
-    if (!is_output && buffer.kind != Buffer::Kind::input) continue;
-    if (is_output && std::ranges::count(graph.carried, buffer.port, &Carried::output) > 0) continue;
+    if (is_output ? state.contains(buffer.port) : buffer.kind != Buffer::Kind::input) continue;
     buffer.has_room = true;
     buffer.bytes = max_bytes((is_output ? graph.outputs() : graph.inputs())[buffer.port].type());
     if (!is_output) continue;
-    const auto writer = std::ranges::find_if(
-        plan.steps, [&](const Step& step) { return std::ranges::count(step.outputs, index, &Place::buffer) > 0; });
-    buffer.first_step = std::min<size_t>(writer - plan.steps.begin(), last);
+    buffer.first_step = first_writers[index];
     buffer.last_step = last;
   }
 }
@@ -78,19 +88,21 @@ Sharing sharing_between(const Plan& plan, size_t input, size_t output) {
   return all.value_or(Sharing{});
 }
 
-/// In the order of their first use.
-std::vector<Block> find_blocks(const Plan& plan, int64_t alignment) {
+/// In the order of their first use, or nothing if no search could get through them.
+std::optional<std::vector<Block>> find_blocks(const Plan& plan, int64_t alignment) {
   std::vector<Block> blocks;
   std::vector<bool> seen(plan.buffers.size());
   std::vector<size_t> live;
+  int64_t work = 0;
   const auto add = [&](size_t index) {
     const Buffer& buffer = plan.buffers[index];
-    if (seen[index] || !is_placed(buffer)) return;
+    if (seen[index] || !is_placed(buffer) || work > effort) return;
     seen[index] = true;
-    Block block{index, (buffer.bytes + alignment - 1) / alignment * alignment};
+    Block block{index, aligned_bytes(buffer, alignment)};
     std::erase_if(live, [&](size_t other) { return plan.buffers[blocks[other].buffer].last_step < buffer.first_step; });
     for (const size_t other : live) block.rivals.push_back({other, sharing_between(plan, blocks[other].buffer, index)});
     live.push_back(blocks.size());
+    work += std::ssize(live);
     blocks.push_back(std::move(block));
   };
   for (size_t index = 0; index < plan.buffers.size(); ++index) {
@@ -104,6 +116,7 @@ std::vector<Block> find_blocks(const Plan& plan, int64_t alignment) {
   for (size_t index = 0; index < plan.buffers.size(); ++index) {
     if (plan.buffers[index].has_room) add(index);
   }
+  if (work > effort) return std::nullopt;
   return blocks;
 }
 
@@ -114,7 +127,6 @@ public:
       : blocks_(blocks), alignment_(alignment), capacity_(capacity), offsets_(blocks.size()) {}
 
   std::optional<Ints> run() {
-    constexpr int64_t effort = 400'000;
     std::vector<Ints> untried;
     for (int64_t work = 0; untried.size() < blocks_.size();) {
       const std::vector<Rival>& rivals = blocks_[untried.size()].rivals;
@@ -143,17 +155,16 @@ private:
       if (sharing.same_start) offsets.push_back(start);
       if (sharing.lead && *sharing.lead <= start) offsets.push_back((start - *sharing.lead) / alignment_ * alignment_);
     }
-    const auto is_taken = [&](int64_t offset) {
-      return offset < 0 || offset + block.bytes > capacity_ ||
-             std::ranges::any_of(block.rivals, [&](const Rival& rival) {
-               const int64_t distance = offsets_[rival.block] - offset;
-               return distance < block.bytes && -distance < blocks_[rival.block].bytes &&
-                      !rival.sharing.allows(distance);
-             });
-    };
     std::ranges::sort(offsets);
     offsets.erase(std::unique(offsets.begin(), offsets.end()), offsets.end());
-    std::erase_if(offsets, is_taken);
+    std::erase_if(offsets, [&](int64_t offset) { return offset < 0 || offset + block.bytes > capacity_; });
+    for (const Rival& rival : block.rivals) {
+      const int64_t start = offsets_[rival.block];
+      const auto first = std::ranges::upper_bound(offsets, start - block.bytes);
+      const auto end = std::lower_bound(first, offsets.end(), start + blocks_[rival.block].bytes);
+      const auto collides = [&](int64_t offset) { return !rival.sharing.allows(start - offset); };
+      offsets.erase(std::remove_if(first, end, collides), end);
+    }
     // Near either end, a block leaves the most room in one piece.
     std::ranges::stable_sort(offsets, std::greater(),
                              [&](int64_t offset) { return std::min(offset, capacity_ - block.bytes - offset); });
@@ -194,13 +205,15 @@ int64_t peak_bytes(const std::vector<Block>& blocks) {
 
 void tighten_offsets(Plan& plan, const Graph& graph, int64_t alignment) {
   admit_ports(plan, graph);
-  const std::vector<Block> blocks = find_blocks(plan, alignment);
-  for (const Block& block : blocks) {
-    if (!plan.buffers[block.buffer].has_room) continue;
-    plan.buffers[block.buffer].offset = plan.workspace_bytes;
-    plan.workspace_bytes += block.bytes;
+  for (Buffer& buffer : plan.buffers) {
+    if (!buffer.has_room) continue;
+    buffer.offset = plan.workspace_bytes;
+    plan.workspace_bytes += aligned_bytes(buffer, alignment);
   }
+  const std::optional<std::vector<Block>> found = find_blocks(plan, alignment);
+  if (!found) return;
 
+  const std::vector<Block>& blocks = *found;
   plan.peak_live_bytes = peak_bytes(blocks);
   int64_t least = plan.peak_live_bytes / alignment;
   for (int64_t units = least; least * alignment < plan.workspace_bytes;) {

@@ -6,6 +6,7 @@
 
 #include "emit/api/names.hpp"
 #include "ingot/core/meta.hpp"
+#include "ir/dim_operation.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -166,7 +167,10 @@ std::vector<ApiTensor> Interface::varying_outputs() const {
 std::optional<std::string> Interface::expression(const Dim& dim) const {
   bool is_known = true;
   const std::function<std::string(const Symbol&)> spell = [&](const Symbol& symbol) -> std::string {
-    if (symbol.kind != Symbol::Kind::named) {
+    // A size with a longer history counts as one that the data decides.
+    constexpr int64_t most_operations = 4096;
+    const DimOperation* operation = as_operation(symbol);
+    if (operation != nullptr && operation->spelled_out <= most_operations) {
       const char* function = symbol.kind == Symbol::Kind::floor_div ? "floor_div"
                              : symbol.kind == Symbol::Kind::min     ? "detail::smaller"
                                                                     : "detail::larger";
