@@ -1,49 +1,28 @@
-"""Measures how the translator's time and memory grow with a graph's nodes and with its weights."""
+"""Measures how the time and memory of the translator, and of the C++ compiler, grow with a graph."""
 
 import argparse
 import resource
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import TensorProto, numpy_helper
+from onnx import TensorProto
+
+from bench.large_graphs import SHAPES, model_of
 
 INGOT = Path(__file__).resolve().parent.parent / "build" / "bin" / "ingot"
-TURNS = 10
-Block = Callable[[int], str]
-
-# Each is the text of block i, which reads t{i}, writes t{i + 1}, and may use the weight w{i}.
-BLOCKS: dict[str, Block] = {
-    "elementwise chain": lambda i: f"a{i} = Mul(t{i}, w{i})  t{i + 1} = Tanh(a{i})",
-    "residual products": lambda i: (
-        f"a{i} = MatMul(t{i}, w{i})  b{i} = Relu(a{i})  c{i} = Add(b{i}, t{i})  t{i + 1} = Softmax(c{i})"
-    ),
-    "convolutions": lambda i: f"a{i} = Conv(t{i}, w{i})  t{i + 1} = Relu(a{i})",
-    "views": lambda i: f"a{i} = Transpose<perm = [0, 2, 3, 1]>(t{i})  t{i + 1} = Concat<axis = 1>(a{i})",
-    "branches of one input": lambda i: f"a{i} = MatMul(t0, w{i})  t{i + 1} = Add(t{i}, a{i})",
-}
-
-
-def finish(statements: list[str], shape: str, blocks: int) -> onnx.ModelProto:
-    graph = f"g (float[{shape}] t0) => (float[{shape}] t{blocks}) {{ {'  '.join(statements)} }}"
-    return onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["" : 21]> {graph}')
-
-
-def many_nodes(block: Block, nodes: int) -> onnx.ModelProto:
-    blocks = nodes // (block(0).count(")  ") + 1)
-    model = finish([block(i) for i in range(blocks)], "1, 4, 4, 4", blocks)
-    random = np.random.default_rng(0)
-    shape = (4, 4, 1, 1) if "Conv" in block(0) else (4, 4)
-    for i in range(blocks):
-        model.graph.initializer.append(numpy_helper.from_array(random.random(shape, np.float32), f"w{i}"))
-    return model
+# The processor time in seconds, and the peak memory in MB.
+Cost = tuple[float, float]
 
 
 def large_weights(folder: Path, layers: int = 16, width: int = 4096) -> onnx.ModelProto:
-    model = finish([f"a{i} = MatMul(t{i}, w{i})  t{i + 1} = Relu(a{i})" for i in range(layers)], f"1, {width}", layers)
+    statements = [f"a{i} = MatMul(t{i}, w{i})  t{i + 1} = Relu(a{i})" for i in range(layers)]
+    model = model_of(f"float[1, {width}] t0", f"float[1, {width}] t{layers}", statements)
     random = np.random.default_rng(0)
     with (folder / "weights.bin").open("wb") as file:
         for i in range(layers):
@@ -61,37 +40,57 @@ def children_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def translate(model: onnx.ModelProto, folder: Path) -> tuple[float, float]:
-    """The processor time in seconds, and the peak memory in MB."""
-    path, record = folder / "net.onnx", folder / "usage"
-    path.write_bytes(model.SerializeToString())
-    # Through `time`, since a direct child would start with this process's peak memory.
-    command: list[str | Path] = ["time", "-o", record, "-f", "%M", INGOT, "compile", path, "-o", folder]
+def cost_of(folder: Path, *command: str | Path) -> Cost:
+    record = folder / "usage"
     start = children_seconds()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    # Through `time`, since a direct child would start with this process's peak memory.
+    subprocess.run(["time", "-o", record, "-f", "%M", *command], check=True, stdout=subprocess.DEVNULL, cwd=folder)
     return children_seconds() - start, float(record.read_text()) * 1.024 / 1000
 
 
-def best_of_turns(models: list[onnx.ModelProto], folder: Path) -> list[tuple[float, float]]:
+def translate(folder: Path, model: onnx.ModelProto, *options: str) -> Cost:
+    (folder / "net.onnx").write_bytes(model.SerializeToString())
+    return cost_of(folder, INGOT, "compile", "net.onnx", "--quiet", *options)
+
+
+def build(compiler: str, folder: Path, model: onnx.ModelProto, *options: str) -> Cost:
+    translate(folder, model, "--c-api", *options)
+    flags = shlex.split(subprocess.check_output([INGOT, "config", "--cflags"], text=True))
+    return cost_of(folder, compiler, "-std=c++17", "-O2", "-march=native", *flags, "-c", "net.cpp")
+
+
+def best_of_turns(jobs: list[Callable[[], Cost]], turns: int) -> list[Cost]:
     """In turns, so that a slow spell of the machine falls on all of them."""
-    turns = [[translate(model, folder) for model in models] for _ in range(TURNS)]
-    return [min(results) for results in zip(*turns, strict=True)]
+    return [min(costs) for costs in zip(*([job() for job in jobs] for _ in range(turns)), strict=True)]
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shapes", nargs="*", metavar="SHAPE", help=f"any of: {'; '.join(SHAPES)}")
+    parser.add_argument("--compiler", help="measure this compiler on the generated code, in place of the translator")
+    parser.add_argument("--nodes", type=int, nargs=2, default=[2_000, 20_000], help="the two sizes to compare")
+    parser.add_argument("--turns", type=int, default=10, help="the runs of which the quickest counts")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.shapes) - set(SHAPES):
+        parser.error(f"there is no shape {unknown.pop()!r}")
+    measure = partial(build, arguments.compiler) if arguments.compiler else translate
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        print("| Graph | 2,000 nodes | 20,000 nodes | Time | Memory |\n|---|---|---|---|---|")
-        for name, block in BLOCKS.items():
-            small, large = best_of_turns([many_nodes(block, nodes) for nodes in (2_000, 20_000)], folder)
+        print("| Graph | {:,} nodes | {:,} nodes | Time | Memory |\n|---|---|---|---|---|".format(*arguments.nodes))
+        for name in arguments.shapes or SHAPES:
+            shape = SHAPES[name]
+            small, large = best_of_turns(
+                [partial(measure, folder, shape.make(nodes), *shape.options) for nodes in arguments.nodes],
+                arguments.turns,
+            )
             figures = " | ".join(f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in (small, large))
             print(
                 f"| {name} | {figures} | {large[0] / small[0]:.1f} times | {large[1] / small[1]:.1f} times |",
                 flush=True,
             )
-        seconds, megabytes = translate(large_weights(folder), folder)
-        print(f"\n1,074 MB of external weights: {seconds:.1f} s, {megabytes:.0f} MB")
+        if not arguments.shapes and not arguments.compiler:
+            seconds, megabytes = translate(folder, large_weights(folder))
+            print(f"\n1,074 MB of external weights: {seconds:.1f} s, {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,22 @@
 #include "emit/block.hpp"
 
 #include "emit/literals.hpp"
+#include "ir/primitives/sizes.hpp"
 
 namespace ingot::translator {
 namespace {
+
+/// A compiler's time grows faster than the length of a function, so a long block is cut into stages.
+constexpr size_t most_unstaged_layers = 256;
+constexpr size_t stage_layers = 64;
+
+size_t layer_count(std::span<const Step> steps) {
+  size_t count = steps.size();
+  for (const Step& step : steps) {
+    for (const Plan& body : step.bodies) count += layer_count(body.steps);
+  }
+  return count;
+}
 
 /// "Conv /features/0, Relu /features/2"
 std::vector<std::string> origin_texts(const std::vector<Origin>& origins) {
@@ -36,7 +49,7 @@ std::string_view Emission::type_name(DType dtype) {
 BlockWriter::BlockWriter(Emission& shared, const Plan& steps, std::vector<std::string> inputs,
                          std::vector<std::string> outputs, int64_t offset, const BlockWriter* outer)
     : unit(shared), plan(steps), inputs_(std::move(inputs)), outputs_(std::move(outputs)), offset_(offset),
-      depth_(outer != nullptr ? outer->depth_ + 1 : 0) {
+      depth_(outer != nullptr ? outer->depth_ + 1 : 0), is_staged_(layer_count(steps.steps) > most_unstaged_layers) {
   if (outer != nullptr) sizes_ = outer->sizes_;
 }
 
@@ -87,11 +100,12 @@ std::string BlockWriter::pointer(size_t buffer) {
 
 void BlockWriter::declare(size_t buffer, const std::string& name) {
   const Buffer& place = plan.buffers[buffer];
-  if (place.kind != Buffer::Kind::workspace || pointers_.contains(buffer)) return;
-  pointers_[buffer] = unit.unique(name);
-  unit.code.line(text("{}auto* const {} = {}<{}>(workspace, {});",
-                      place.bytes == 0 || place.first_step == place.last_step ? "[[maybe_unused]] " : "",
-                      pointers_[buffer], unit.mixes_types ? "reuse" : "at", unit.type_name(place.dtype),
+  if (place.kind != Buffer::Kind::workspace || !declared_.insert(buffer).second) return;
+  const bool is_new = !pointers_.contains(buffer);
+  if (is_new) pointers_[buffer] = unit.unique(name);
+  const bool may_be_unused = place.bytes == 0 || place.first_step == place.last_step || is_staged_;
+  unit.code.line(text("{}auto* const {} = {}<{}>(workspace, {});", may_be_unused ? "[[maybe_unused]] " : "",
+                      pointers_[buffer], is_new && unit.mixes_types ? "reuse" : "at", unit.type_name(place.dtype),
                       offset_of(buffer)));
 }
 
@@ -112,9 +126,9 @@ LayerReport BlockWriter::describe(const Step& step) const {
 
 void BlockWriter::write_step(const Step& step) {
   const size_t number = unit.report.layers.size();
+  first_layers_.push_back(number);
   unit.report.layers.push_back(describe(step));
   stem_ = identifier_part(step.node->primitive->name());
-  if (&step != &plan.steps.front()) unit.code.line();
   if (!step.node->origins.empty()) unit.code.list("// ", origin_texts(step.node->origins), "", "// ");
   if (unit.options.trace) unit.code.line(text("ingot_trace({});", number));
   for (const auto* places : {&step.inputs, &step.outputs}) {
@@ -127,21 +141,54 @@ void BlockWriter::write_step(const Step& step) {
   }
   Layer layer(*this, step);
   Emitters::emit(layer);
+  if (step.scratch) pointers_[*step.scratch] = text("scratch of layer {}", number);
+}
+
+void BlockWriter::write_stage(std::span<const Step> steps) {
+  Code& code = unit.code;
+  if (steps.data() != plan.steps.data()) code.line();
+  std::map<const Symbol*, std::string> measured;
+  for (const Step& step : steps) {
+    if (const auto* measure = step.node->as<Measure>())
+      code.line(text("[[maybe_unused]] Index {} = 0;", measured[measure->symbol.get()] = name_size(*measure->symbol)));
+  }
+  const std::string name = unit.unique(text("stage_{}", unit.report.layers.size()));
+  code.line(text("const auto {} = [&]() INGOT_NOINLINE {{", name));
+  code.indent();
+  enter_scope();
+  declared_.clear();
+  for (const Step& step : steps) {
+    if (&step != steps.data()) code.line();
+    write_step(step);
+    if (const auto* measure = step.node->as<Measure>())
+      code.line(text("{} = {};", measured.at(measure->symbol.get()), spell(*measure->symbol)));
+  }
+  leave_scope();
+  code.line("return Status::ok;");
+  code.outdent();
+  code.line("};");
+  code.line(text("INGOT_TRY({}());", name));
 }
 
 void BlockWriter::write() {
-  std::vector<size_t> first_layers;
-  for (const Step& step : plan.steps) {
-    first_layers.push_back(unit.report.layers.size());
-    write_step(step);
-    if (step.scratch) pointers_[*step.scratch] = text("scratch of layer {}", first_layers.back());
+  for (std::span<const Step> rest = plan.steps; !rest.empty();) {
+    size_t count = 1;
+    if (is_staged_) {
+      for (size_t layers = layer_count(rest.first(1)); count < rest.size() && layers < stage_layers; ++count)
+        layers += layer_count(rest.subspan(count, 1));
+      write_stage(rest.first(count));
+    } else {
+      if (rest.size() < plan.steps.size()) unit.code.line();
+      write_step(rest.front());
+    }
+    rest = rest.subspan(count);
   }
-  first_layers.push_back(unit.report.layers.size());
+  first_layers_.push_back(unit.report.layers.size());
   for (const auto& [index, name] : pointers_) {
     const Buffer& buffer = plan.buffers[index];
     if (depth_ > 0 || buffer.kind != Buffer::Kind::workspace) continue;
     unit.report.buffers.push_back(
-        {name, buffer.offset, buffer.bytes, first_layers[buffer.first_step], first_layers[buffer.last_step + 1] - 1});
+        {name, buffer.offset, buffer.bytes, first_layers_[buffer.first_step], first_layers_[buffer.last_step + 1] - 1});
   }
   for (const Buffer& buffer : plan.buffers) {
     if (!buffer.has_room) continue;
@@ -149,7 +196,7 @@ void BlockWriter::write() {
     (is_input ? unit.report.input_offsets : unit.report.output_offsets)[buffer.port] = buffer.offset;
     if (plan.steps.empty()) continue;
     unit.report.buffers.push_back({(is_input ? inputs_ : outputs_).at(buffer.port), buffer.offset, buffer.bytes,
-                                   first_layers[buffer.first_step], first_layers[buffer.last_step + 1] - 1});
+                                   first_layers_[buffer.first_step], first_layers_[buffer.last_step + 1] - 1});
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "emit/code.hpp"
 #include "emit/layer.hpp"
@@ -28,6 +29,8 @@ struct Emission {
   Report report;
   /// Whether the workspace holds elements of several types in turn.
   bool mixes_types = false;
+  /// Of the layers so far that are small enough to be inlined.
+  int64_t inlined_cost = 0;
 
 private:
   std::map<std::string, int> names_;
@@ -59,6 +62,7 @@ public:
 
 private:
   std::string spell(const Symbol& symbol);
+  void write_stage(std::span<const Step> steps);
   void write_step(const Step& step);
   void declare(size_t buffer, const std::string& name);
   LayerReport describe(const Step& step) const;
@@ -67,8 +71,13 @@ private:
   std::vector<std::string> outputs_;
   int64_t offset_;
   int64_t depth_;
+  bool is_staged_;
   std::string stem_;
   std::map<size_t, std::string> pointers_;
+  /// The buffers whose pointers are in sight.
+  std::set<size_t> declared_;
+  /// The number of each step's first layer.
+  std::vector<size_t> first_layers_;
   /// From symbols' names to variables, for each open scope.
   std::vector<std::map<std::string, std::string>> sizes_{1};
 };

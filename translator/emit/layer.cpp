@@ -61,6 +61,15 @@ std::string Layer::scratch() {
   return text("{}<void>(workspace, {})", block_.unit.mixes_types ? "reuse" : "at", block_.offset_of(*step_.scratch));
 }
 
+bool Layer::must_call(int64_t cost) {
+  // Two of the widest vectors. Inlining saves nanoseconds there, which only a small model notices.
+  constexpr int64_t most_elements = 32;
+  constexpr int64_t cost_of_views = 8;
+  constexpr int64_t most_inlined_cost = 1024;
+  if (element_count(output().layout.shape).upper() > most_elements) return false;
+  return (block_.unit.inlined_cost += cost + cost_of_views) > most_inlined_cost;
+}
+
 std::string Layer::extent(const Dim& dim) {
   return dim.is_constant() ? text("{}_c", dim.value())
                            : text("UpTo<{}>{{{}}}", std::max<int64_t>(dim.upper(), 0), number(dim));

@@ -35,6 +35,9 @@ public:
   std::string scratch();
   /// A Serial or an Executor.
   static std::string threads() { return "threads"; }
+  /// For a kernel that inlines its work on a few elements, at the `cost` of a MapProgram: whether the model has had
+  /// its share of that, so that the kernel is to be given OutOfLine{}.
+  bool must_call(int64_t cost);
 
   // Sizes
 

@@ -44,6 +44,8 @@ template <class Out, class In> INGOT_INLINE void copy(Out out, In in) {
 
 template <class Out, class In> INGOT_INLINE void copy(Serial, Out out, In in) { copy(out, in); }
 
+template <class Out, class In> INGOT_NOINLINE void copy(OutOfLine, Out out, In in) { copy(out, in); }
+
 /// The same, shared among threads along the first axis.
 template <class Out, class In> void copy(const Executor& executor, Out out, In in) {
   if constexpr (detail::is_same<typename Out::Element, float>) {

@@ -6,6 +6,10 @@
 
 namespace ingot {
 inline namespace INGOT_ABI {
+
+/// In place of the threads: as Serial, but even the smallest tensor gets a call, so that equal layers share their code.
+struct OutOfLine {};
+
 namespace detail {
 
 /// A position in a view. Its last two axes are called rows and columns.

@@ -221,6 +221,13 @@ template <class Function, class... Views> INGOT_INLINE auto map(Serial, Views...
   return map<Function>(views...);
 }
 
+template <class Function, class Out, class... Inputs> INGOT_INLINE auto map(OutOfLine, Out out, Inputs... in) {
+  constexpr int rank = Out::rank < 2 ? 2 : Out::rank;
+  [[maybe_unused]] Function function = detail::map_out_of_line<Function>(
+      detail::padded_shape(out, detail::IndicesBelow<rank>{}), detail::cursor<rank>(out), detail::cursor<rank>(in)...);
+  if constexpr (decltype(detail::is_fallible(&function))::value == 1) return function.status;
+}
+
 /// The same, shared among threads along the first axis. A function that can fail stays on the calling thread.
 template <class Function, class Out, class... Inputs> auto map(const Executor& executor, Out out, Inputs... in) {
   if constexpr (Out::rank == 0 || decltype(detail::is_fallible(static_cast<Function*>(nullptr)))::value == 1) {

@@ -70,7 +70,9 @@ template <bool Logarithm, class... Arguments> INGOT_NOINLINE void softmax_out_of
 
 template <bool Logarithm, class Threads, class Out, class In>
 INGOT_INLINE void softmax([[maybe_unused]] const Threads& threads, Out out, In in) {
-  if constexpr (simd::lanes > 1 && bound_of<decltype(element_count(in))> <= simd::lanes) {
+  if constexpr (is_same<Threads, OutOfLine>) {
+    softmax_out_of_line<Logarithm>(in.shape, cursor<In::rank>(out), cursor<In::rank>(in));
+  } else if constexpr (simd::lanes > 1 && bound_of<decltype(element_count(in))> <= simd::lanes) {
     softmax_cursors<Logarithm>(in.shape, cursor<In::rank>(out), cursor<In::rank>(in));
   } else {
     const auto piece = [](auto... arguments) { softmax_out_of_line<Logarithm>(arguments...); };

@@ -46,7 +46,9 @@ void emit_arg_reduce(const ArgReduce& reduce, Layer& layer) {
 void emit_softmax(const Softmax& softmax, Layer& layer) {
   const Lines lines = arrange(layer, {softmax.axis});
   layer.include("ingot/kernels/softmax.hpp");
-  layer.call(std::string(softmax.name()), {threads_of(layer), lines.arguments[0], lines.arguments[1]});
+  constexpr int64_t cost = 40;
+  const std::string threads = layer.must_call(cost) ? "OutOfLine{}" : threads_of(layer);
+  layer.call(std::string(softmax.name()), {threads, lines.arguments[0], lines.arguments[1]});
 }
 
 void emit_normalize(const Normalize& normalize, Layer& layer) {

@@ -7,12 +7,14 @@ namespace ingot::translator {
 namespace {
 
 /// The threads where they help, the result, and the operands.
-std::vector<std::string> arguments_of(Layer& layer) {
+std::vector<std::string> arguments_of(Layer& layer, int64_t cost) {
   std::vector<Place> places{layer.output()};
   for (size_t i = 0; i < layer.node().inputs.size(); ++i) places.push_back(layer.input(i));
   std::vector<std::string> arguments = views(layer, places, arrange_for_map(layouts_of(places)));
   if (threads_for(element_count(places[0].layout.shape)) == Layer::threads()) {
     arguments.insert(arguments.begin(), Layer::threads());
+  } else if (layer.must_call(cost)) {
+    arguments.insert(arguments.begin(), "OutOfLine{}");
   }
   return arguments;
 }
@@ -20,15 +22,15 @@ std::vector<std::string> arguments_of(Layer& layer) {
 void emit_map(const Map& map, Layer& layer) {
   const std::string kernel = text("map<{}>", functor_name(layer, map.program));
   if (can_fail(map.program)) {
-    layer.try_call(kernel, arguments_of(layer));
+    layer.try_call(kernel, arguments_of(layer, cost_of(map.program)));
   } else {
-    layer.call(kernel, arguments_of(layer));
+    layer.call(kernel, arguments_of(layer, cost_of(map.program)));
   }
 }
 
 void emit_copy(const Copy& /*copy*/, Layer& layer) {
   layer.include("ingot/kernels/copy.hpp");
-  layer.call("copy", arguments_of(layer));
+  layer.call("copy", arguments_of(layer, 0));
 }
 
 } // namespace
