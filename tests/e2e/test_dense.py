@@ -216,9 +216,10 @@ def test_refusals(model, complaint):
     assert complaint in refusal(model)
 
 
-def test_denormal_weights_become_zero():
-    model = graph([1, 2], "y = MatMul(x, w)", w=np.float32([[1e-39, 2e-38], [0, 0]]))
-    inputs = {"x": np.float32([[1e30, 0]])}
-    np.testing.assert_allclose(run(model, "--evaluate", inputs=inputs)[0], [[0, 2e-8]], rtol=1e-5)
+def test_denormal_weights_among_ordinary_ones_become_zero_after_the_first_layer():
+    body = "h = MatMul(x, v) y = MatMul(h, w)"
+    model = graph([1, 2], body, v=np.eye(2, dtype=np.float32), w=np.float32([[1e-39, 1], [0, 0]]))
+    inputs = {"x": np.float32([[1e10, 0]])}
+    np.testing.assert_allclose(run(model, "--evaluate", inputs=inputs)[0], [[0, 1e10]], rtol=1e-5)
     kept = run(model, "--evaluate", "--skip-pass", "flush_weights", inputs=inputs)[0]
-    np.testing.assert_allclose(kept, [[1e-9, 2e-8]], rtol=1e-5)
+    np.testing.assert_allclose(kept, [[1e-29, 1e10]], rtol=1e-5)

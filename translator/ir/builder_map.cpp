@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "ir/builder.hpp"
@@ -144,7 +145,10 @@ Value pow(Value base, Operand exponent) {
     if (power == 1) return x;
     if (power == 2) return x * x;
     if (power == 3) return x * x * x;
-    if (power == 0.5 && is_float(x.dtype())) return sqrt(x);
+    if (power == 0.5 && is_float(x.dtype())) {
+      // Unlike the root, the power is positive at -infinity and at -0.
+      return where(equal(x, -INFINITY), INFINITY, abs(sqrt(x)));
+    }
     if (power == -1 && is_float(x.dtype())) return 1 / x;
   }
   return elementwise(MapOp::pow, {base, exponent});

@@ -7,16 +7,18 @@
 #include "ir/primitives/matmul.hpp"
 #include "ir/primitives/recurrent.hpp"
 #include "passes/rewriter.hpp"
+#include "passes/underflow.hpp"
 
 namespace ingot::translator {
 namespace {
 
 bool is_denormal(float x) { return std::fpclassify(x) == FP_SUBNORMAL; }
 
-Value flushed(Value x) {
+Value flushed(Value x, Value activations) {
   const Tensor* weights = x.constant();
   if (weights == nullptr || x.dtype() != DType::f32 || std::ranges::none_of(weights->elements<float>(), is_denormal))
     return x;
+  if (!tolerates_underflow(activations, *weights)) return x;
   Tensor result(DType::f32, weights->sizes());
   std::ranges::replace_copy_if(weights->elements<float>(), result.elements<float>().begin(), is_denormal, 0.0F);
   return add_constant(x.graph(), std::move(result), lineage_of(x));
@@ -27,7 +29,8 @@ std::optional<Values> flush_operands(Node& node) {
   const Value result = node.output();
   if (!result.from<Conv>() && !result.from<MatMul>() && !result.from<Recurrent>()) return std::nullopt;
   Values inputs = node.inputs;
-  std::ranges::transform(inputs, inputs.begin(), flushed);
+  const Value activations = inputs[inputs[0].constant() != nullptr ? 1 : 0];
+  for (Value& input : inputs) input = flushed(input, activations);
   if (inputs == node.inputs) return std::nullopt;
   return result.graph().add(node.primitive, inputs);
 }

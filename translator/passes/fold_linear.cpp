@@ -1,6 +1,8 @@
 // Moves constant scales and shifts, such as batch normalisation, into the weights and bias of the layer before them,
 // and zero padding into the window of the layer after it.
+#include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "ir/lineage.hpp"
 #include "ir/primitives/conv.hpp"
@@ -9,6 +11,7 @@
 #include "ir/primitives/pool.hpp"
 #include "ir/primitives/view.hpp"
 #include "passes/rewriter.hpp"
+#include "passes/underflow.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -21,11 +24,19 @@ struct ChannelStep {
   Lineage lineage;
 };
 
-bool is_finite(const Tensor& tensor) {
-  for (int64_t i = 0; i < tensor.count(); ++i) {
-    if (!std::isfinite(tensor.real(i))) return false;
-  }
-  return true;
+/// Whether `is_lost` holds for an element and what folding made of it.
+template <class Test> bool any_lost(const Tensor& before, const Tensor& after, Test is_lost) {
+  return !std::ranges::equal(before.elements<float>(), after.elements<float>(), std::not_fn(is_lost));
+}
+
+bool overflows(float before, float after) { return std::isfinite(before) && !std::isfinite(after); }
+bool underflows(float before, float after) { return before != 0 && before != after && !std::isnormal(after); }
+
+/// Whether the scaled weights do what the weights and the scale did in turn.
+bool can_replace(Value activations, const Tensor& weights, const Tensor* scaled) {
+  if (scaled == nullptr || !std::ranges::all_of(scaled->elements<float>(), [](float x) { return std::isfinite(x); }))
+    return false;
+  return !any_lost(weights, *scaled, underflows) || tolerates_underflow(activations, *scaled);
 }
 
 std::optional<ChannelStep> as_channel_step(Value result) {
@@ -61,10 +72,18 @@ template <class Layer> Value absorb(Layer layer, Values inputs, int64_t groups, 
   } else {
     // Scaling shared weights would store them twice.
     if (inputs[1].uses() > 1) return {};
-    inputs[1] = elementwise(step.op, {inputs[1], groups == 1 ? numbers : reshape(numbers, {groups, 1, columns})});
-    if (inputs[1].constant() == nullptr || !is_finite(*inputs[1].constant())) return {};
+    const Value scaled =
+        elementwise(step.op, {inputs[1], groups == 1 ? numbers : reshape(numbers, {groups, 1, columns})});
+    if (!can_replace(inputs[0], *inputs[1].constant(), scaled.constant())) return {};
+    inputs[1] = scaled;
   }
-  if (layer.has_bias) inputs[2] = elementwise(step.op, {inputs[2], numbers});
+  if (layer.has_bias) {
+    const Tensor* before = inputs[2].constant();
+    inputs[2] = elementwise(step.op, {inputs[2], numbers});
+    // The sums might have brought the bias back into range. An infinite shift is a mask, and is meant.
+    const bool is_mask = std::ranges::any_of(step.constant.elements<float>(), [](float x) { return std::isinf(x); });
+    if (before != nullptr && !is_mask && any_lost(*before, *inputs[2].constant(), overflows)) return {};
+  }
   return graph.add(layer, inputs)[0];
 }
 

@@ -5,6 +5,8 @@
 #include "passes/integer_layers.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 #include <unordered_set>
 
 #include "ir/primitives/concat.hpp"
@@ -126,6 +128,10 @@ Value fold_into_layer(Value x, const MapProgram& program, size_t operand) {
       const double number = numbers->real(output % numbers->count());
       if (step.op == MapOp::mul) layer.scales[output] *= number;
       layer.biases[output] = step.op == MapOp::mul ? layer.biases[output] * number : layer.biases[output] + number;
+      // The kernel holds both as floats.
+      const auto scale = static_cast<float>(layer.scales[output]);
+      const bool keeps_scale = std::isnormal(scale) || layer.scales[output] == 0;
+      if (step.op == MapOp::mul && !(keeps_scale && std::isfinite(static_cast<float>(layer.biases[output])))) return {};
     }
   }
   return hoisted->restore(x.graph().add(layer, hoisted->producer.node->inputs)[0]);
@@ -219,12 +225,12 @@ std::vector<FloatLayer> float_layers(Graph& graph) {
     return std::nullopt;
   });
   std::vector<FloatLayer> layers;
+  std::set<std::pair<std::string, std::string>> listed;
   rewrite(graph, [&](Node& node) {
     const std::string reason = reason_for_floats(node, quantized, only_products);
-    const auto is_listed = [&](const FloatLayer& layer) { return layer.origin == node.origins.back(); };
-    if (!reason.empty() && !node.origins.empty() && std::ranges::none_of(layers, is_listed)) {
-      layers.push_back({node.origins.back(), reason});
-    }
+    if (reason.empty() || node.origins.empty()) return std::nullopt;
+    const Origin& origin = node.origins.back();
+    if (listed.emplace(origin.name, origin.op).second) layers.push_back({origin, reason});
     return std::nullopt;
   });
   return layers;

@@ -105,10 +105,23 @@ std::optional<Factor> if_lined_up(std::optional<Factor> factor, Value statistic)
   return factor && lines_up(statistic, factor->x, factor->axes) ? factor : std::nullopt;
 }
 
+/// What `x` is the square root of. The builder spells the power 0.5 as a root with care for -infinity and -0, and no
+/// variance is either.
+Value radicand_of(Value x) {
+  const auto choice = match(x, MapOp::select);
+  const auto test = choice ? match((*choice)[0], MapOp::equal) : std::nullopt;
+  const auto magnitude = test ? match((*choice)[2], MapOp::abs) : std::nullopt;
+  const auto root = match(magnitude ? magnitude->front() : x, MapOp::sqrt);
+  if (!root) return {};
+  const Value radicand = root->front().value;
+  return !magnitude || (test->front().value == radicand && uniform_number(test->back()) == -INFINITY) ? radicand
+                                                                                                      : Value{};
+}
+
 /// The reciprocal of `spread`.
 std::optional<Factor> from_spread(const Operand& spread) {
-  const auto root = match(without_reshape(spread.value), MapOp::sqrt);
-  return root ? if_lined_up(from_padded_variance(root->front().value), spread.value) : std::nullopt;
+  const Value variance = radicand_of(without_reshape(spread.value));
+  return variance ? if_lined_up(from_padded_variance(variance), spread.value) : std::nullopt;
 }
 
 std::optional<Factor> as_factor(const Operand& x, bool may_have_gain = true) {

@@ -1,7 +1,12 @@
 // Keeps maps from working on repetitions, and drops those that change nothing.
 #include <algorithm>
+#include <ranges>
+#include <unordered_set>
 
 #include "ir/lineage.hpp"
+#include "ir/primitives/conv.hpp"
+#include "ir/primitives/matmul.hpp"
+#include "ir/primitives/softmax.hpp"
 #include "ir/primitives/view.hpp"
 #include "passes/rewriter.hpp"
 
@@ -28,7 +33,49 @@ bool is_number(Value x, double number) {
   return tensor != nullptr && lineage_of(x) == 0 && tensor->count() == 1 && tensor->real(0) == number;
 }
 
-/// The argument that an operation merely passes on. The sign of a zero does not count.
+using Nodes = std::unordered_set<const Node*>;
+
+/// Whether a map gives the same for -0 as for 0.
+bool ignores_zero_signs(const MapProgram& program) {
+  const MapStep& last = program.back();
+  const auto is_nonzero = [&](size_t step) {
+    return program[step].op == MapOp::literal && is_float(program[step].dtype) && program[step].literal.real(0) != 0;
+  };
+  switch (last.op) {
+  case MapOp::add:
+  case MapOp::sub: return std::ranges::any_of(last.arguments, is_nonzero);
+  case MapOp::abs:
+  case MapOp::exp:
+  case MapOp::log:
+  case MapOp::sigmoid:
+  case MapOp::softplus:
+  case MapOp::cos: return true;
+  default: return !is_float(last.dtype);
+  }
+}
+
+/// Finds the nodes whose -0 could become more than a zero: a divisor's makes an infinity negative.
+void find_signed_zeros(const Graph& graph, Nodes& found) {
+  // A body's results are not followed further.
+  for (const Value output : graph.parent() != nullptr ? graph.outputs() : Values{}) found.insert(output.node);
+  for (const auto& node : graph.nodes() | std::views::reverse) {
+    const std::vector<Graph*> bodies = node->primitive->bodies();
+    for (const Graph* body : bodies) find_signed_zeros(*body, found);
+    bool shows = found.contains(node.get()) || !bodies.empty();
+    if (const auto* map = node->as<Map>()) {
+      const MapProgram& program = map->program;
+      const MapStep& last = program.back();
+      if (last.op == MapOp::div && program[last.arguments[1]].op == MapOp::operand)
+        found.insert(node->inputs[program[last.arguments[1]].operand].node);
+      shows = last.op == MapOp::pow || last.op == MapOp::bit_cast || (shows && !ignores_zero_signs(program));
+    } else if (node->as<Conv>() != nullptr || node->as<MatMul>() != nullptr || node->as<Softmax>() != nullptr) {
+      shows = false;
+    }
+    for (const Value input : shows ? node->inputs : Values{}) found.insert(input.node);
+  }
+}
+
+/// The argument that an operation merely passes on, but for the sign of a zero.
 Value passed_on(MapOp op, const Values& x) {
   if (op == MapOp::select) return is_number(x[0], 1) ? x[1] : is_number(x[0], 0) ? x[2] : Value{};
   const bool multiplies = op == MapOp::mul || op == MapOp::logical_and;
@@ -39,7 +86,7 @@ Value passed_on(MapOp op, const Values& x) {
   return (multiplies || adds) && is_number(x[0], neutral) ? x[1] : Value{};
 }
 
-Value simplify(Value result) {
+Value simplify(Value result, const Nodes& signed_zeros) {
   const auto* map = result.from<Map>();
   if (map == nullptr) return {};
   const MapStep& operation = map->program.back();
@@ -55,7 +102,10 @@ Value simplify(Value result) {
       shrinks = shrinks || arguments.back() != result.operand(step.operand);
     }
   }
-  if (const Value same = passed_on(operation.op, arguments)) return expand(same, result.shape());
+  const bool may_clear_sign = is_float(operation.dtype) && (operation.op == MapOp::add || operation.op == MapOp::sub);
+  if (const Value same = passed_on(operation.op, arguments);
+      same && !(may_clear_sign && signed_zeros.contains(result.node)))
+    return expand(same, result.shape());
 
   // Constants alone would be computed now, even a division by zero that no run reaches.
   const bool all_constant =
@@ -68,6 +118,10 @@ Value simplify(Value result) {
 
 } // namespace
 
-bool simplify_maps(Graph& graph, const Options& /*options*/) { return rewrite(graph, value_rule(simplify)); }
+bool simplify_maps(Graph& graph, const Options& /*options*/) {
+  Nodes signed_zeros;
+  find_signed_zeros(graph, signed_zeros);
+  return rewrite(graph, value_rule([&](Value result) { return simplify(result, signed_zeros); }));
+}
 
 } // namespace ingot::translator
