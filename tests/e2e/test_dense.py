@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import batch, case, inspect, kernels, parse, random, refusal, run
+from support import batch, case, inspect, kernels, parse, random, refusal, run, translate
 
 
 def weights(*shape, seed=0):
@@ -143,6 +143,42 @@ test_compiled = batch(
         ),
     }
 )
+
+
+def with_outliers(shape, filters, attributes, op="Conv", masked=False):
+    """Each run has one odd value in the middle and one in a corner, or a block of them."""
+    w = weights(*filters)
+    if masked:
+        w[..., -1] = -0.0
+    runs = []
+    for value in (np.nan, np.inf, 1e9, -9999, np.finfo(np.float32).min):
+        x = random(*shape)
+        x[(0, -1, *(size // 2 for size in shape[2:]))] = x.flat[0] = value
+        runs.append({"x": x})
+    block = random(*shape)
+    block[..., shape[-1] // 2 :] = np.nan
+    body = f"c = {op}<{attributes}>(x, w) y = Neg(c)"
+    return case(graph(shape, body, w=w), inputs=[*runs, {"x": block}], atol=1e-4)
+
+
+OUTLIERS = {
+    "winograd": with_outliers([1, 35, 21, 22], [33, 35, 3, 3], "pads=[1, 1, 0, 2]"),
+    "winograd_masked": with_outliers([1, 32, 13, 14], [32, 32, 3, 3], "pads=[1, 1, 1, 1]", masked=True),
+    "winograd_five": with_outliers([1, 32, 24, 24], [32, 32, 5, 5], "pads=[2, 2, 2, 2]"),
+    "winograd_long": with_outliers([1, 96, 301], [96, 96, 11], "pads=[6, 3]"),
+    "widened": with_outliers([1, 1, 40, 256], [1, 1, 3, 3], "pads=[1, 1, 1, 1]"),
+    "widened_masked": with_outliers([1, 1, 700], [1, 1, 33], "strides=[2]", masked=True),
+    "merged_groups": with_outliers([1, 16, 32, 32], [16, 4, 3, 3], "group=4, pads=[1, 1, 1, 1]"),
+    "merged_pointwise": with_outliers([1, 8, 5, 6], [8, 4, 1, 1], "group=2"),
+    "phases": with_outliers([1, 6, 4, 5], [6, 3, 3, 3], "strides=[2, 2]", "ConvTranspose"),
+}
+test_outliers_stay_in_their_windows = batch(OUTLIERS)
+
+
+@pytest.mark.parametrize("name", OUTLIERS)
+def test_outliers_meet_a_faster_form(name, tmp_path):
+    translate(OUTLIERS[name].model, tmp_path)
+    assert ("winograd_conv<" if "winograd" in name else "conv_with_gaps(") in (tmp_path / "net.hpp").read_text()
 
 
 def einsum(equation, *shapes):

@@ -39,10 +39,19 @@ Floats<4> transformed(const Floats<3>& filters, Index down, Index across, Index 
 
 template <int Height, int Width, Index Block, Index Slots = 1, class Taps, class Channels, class Outputs>
 void check_winograd(Taps taps, Index batch, Index height, Index width, Index pad, Channels channels, Outputs outputs,
-                    float tolerance) {
+                    float tolerance, float outlier = 0) {
   CAPTURE(Height, Width, height, width, pad);
   const Layer layer{batch, {{{}, {height, get<0>(taps), 1, 1, pad, 1}, {width, get<1>(taps), 1, 1, 1, pad}}}};
   ConvCase c(layer, 1, channels, outputs);
+  std::vector<Index> reached;
+  if (outlier != 0) {
+    // What the outlier reaches is not compared: it is too large for the tolerance, or NaN.
+    const Index pixel = layer.input_pixels() * 5 / 11;
+    c.input(pixel, channels - 1) = outlier;
+    for (const Layer::Link& link : layer.links()) {
+      if (link.input == pixel) reached.push_back(link.output);
+    }
+  }
   const auto weights =
       transformed(c.filters, Height + get<0>(taps) - 1, Width + get<1>(taps) - 1, get<0>(taps), get<1>(taps));
   auto scratch = filled(NAN, Slots * winograd_scratch_size(size(weights, 0), Block, channels, outputs));
@@ -56,6 +65,7 @@ void check_winograd(Taps taps, Index batch, Index height, Index width, Index pad
       view(c.actual.data(), dims(batch, down, across, outputs),
            dims(down * across * pixel, across * pixel, pixel, 1_c)),
       scratch.data(), subtracting(c.residual));
+  for (const Index row : reached) std::copy_n(&c.expected(row, 0), Index(outputs), &c.actual(row, 0));
   CHECK(mismatches(c.actual, c.expected, tolerance) == 0);
 }
 
@@ -69,9 +79,22 @@ TEST_CASE("Winograd agrees with the definition at every edge of a tile and of a 
   }
 }
 
+TEST_CASE("an outlier reaches only the outputs whose window holds it") {
+  for (Index width = 4; width <= 14; ++width) {
+    for (const float outlier : {NAN, INFINITY, 1e9F, -9999.0F}) {
+      CAPTURE(outlier);
+      check_winograd<2, 3, 5>(dims(3_c, 4_c), 2, 2 + width % 5, width, width % 3, 17_c, 3_c, 1e-4F, outlier);
+      check_winograd<4, 4, 3, 2>(dims(3_c, 3_c), 2, 6 + width % 5, width, width % 3, 17_c, 19_c, 1e-4F, outlier);
+      check_winograd<1, 4, 3>(dims(1_c, 5_c), 1, 1, width, width % 3, 17_c, 19_c, 1e-4F, outlier);
+    }
+  }
+}
+
 TEST_CASE("the error of the largest tiles stays below 2e-5 of a typical result") {
   // A product has a variance of 1/9.
-  check_winograd<4, 4, 4>(dims(3_c, 3_c), 1, 8, 8, 1, 256_c, 16_c, 2e-5F * std::sqrt(9 * 256 / 9.0F));
-  check_winograd<4, 4, 4>(dims(5_c, 5_c), 1, 10, 10, 1, 64_c, 16_c, 2e-5F * std::sqrt(25 * 64 / 9.0F));
-  check_winograd<1, 6, 4>(dims(1_c, 3_c), 1, 1, 48, 1, 256_c, 16_c, 2e-5F * std::sqrt(3 * 256 / 9.0F));
+  for (int draw = 0; draw < 4; ++draw) {
+    check_winograd<4, 4, 4>(dims(3_c, 3_c), 1, 8, 8, 1, 256_c, 16_c, 2e-5F * std::sqrt(9 * 256 / 9.0F));
+    check_winograd<2, 4, 4>(dims(5_c, 5_c), 1, 10, 10, 1, 64_c, 16_c, 2e-5F * std::sqrt(25 * 64 / 9.0F));
+    check_winograd<1, 6, 4>(dims(1_c, 3_c), 1, 1, 48, 1, 256_c, 16_c, 2e-5F * std::sqrt(3 * 256 / 9.0F));
+  }
 }

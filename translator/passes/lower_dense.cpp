@@ -123,7 +123,12 @@ bool is_one_plane_thick(const Window& window, const Shape& input) {
 
 Value add_winograd(const Conv& conv, const Values& inputs, const WinogradForm& form) {
   const auto tiled = [&](const Conv& plain, const Values& operands) {
-    return winograd_conv(plain, operands, form.tiling);
+    WinogradTiling tiling = form.tiling;
+    if (plain.has_gaps) {
+      tiling.short_channels = inputs[0].dim(-1).value();
+      tiling.short_taps = conv.window.tap_count() / plain.window.axes[0].taps % form.stacked_taps;
+    }
+    return winograd_conv(plain, operands, tiling);
   };
   const auto stacked = [&](const Conv& dense, const Values& operands) {
     return form.stacked_taps > 0 ? stack_taps(dense, operands, form.stacked_taps, tiled) : tiled(dense, operands);
@@ -140,9 +145,9 @@ Value add_cheapest(const Conv& conv, const Values& inputs) {
 
   const auto [form, direct_cycles] = best_direct(sizes);
   const double summing_cycles = conv.outputs == 1 && sizes.channels > 1 ? channel_sum_cycles(sizes) : direct_cycles;
-  // Winograd costs memory and a little precision, so it has to win clearly.
+  // Winograd costs memory and a little precision, so it has to win clearly. It knows only the gaps of stack_taps.
   if (const auto winograd = best_winograd(sizes);
-      winograd && winograd->cycles < 0.9 * std::min(direct_cycles, summing_cycles)) {
+      winograd && !conv.has_gaps && winograd->cycles < 0.9 * std::min(direct_cycles, summing_cycles)) {
     return add_winograd(conv, inputs, winograd->choice);
   }
   if (summing_cycles < direct_cycles) return sum_channels(conv, inputs, add_depthwise);
@@ -154,7 +159,7 @@ Value add_cheapest(const Conv& conv, const Values& inputs) {
 
 Value add_conv(const Conv& conv, Values inputs, Goal goal) {
   const bool is_float32 = inputs[0].dtype() == DType::f32;
-  if (conv.groups == 1 && conv.window.is_pointwise(inputs[0].shape())) {
+  if (conv.groups == 1 && !conv.has_gaps && conv.window.is_pointwise(inputs[0].shape())) {
     MatMul product;
     product.has_bias = conv.has_bias;
     product.epilogue = conv.epilogue;

@@ -48,11 +48,11 @@ template <int LinesAhead> struct ConvStrip {
 };
 
 /// The sums of `count` pixels. Nothing here depends on the layer, so a whole model shares a few of these.
-template <int Rows, int Vectors, int LinesAhead>
+template <int Rows, int Vectors, bool SkipsGaps, int LinesAhead>
 INGOT_NOINLINE void convolve_tile(const ConvStrip<LinesAhead>& strip, const Pixel* pixels, Index count,
                                   simd::Vec (*sums)[Vectors]) {
-  if constexpr (Rows > 1) {
-    if (count <= (Rows + 1) / 2) return convolve_tile<(Rows + 1) / 2, Vectors>(strip, pixels, count, sums);
+  if constexpr (Rows > 1 && !SkipsGaps) {
+    if (count <= (Rows + 1) / 2) return convolve_tile<(Rows + 1) / 2, Vectors, false>(strip, pixels, count, sums);
   }
   const float* inputs[Rows];
   INGOT_UNROLL
@@ -73,8 +73,8 @@ INGOT_NOINLINE void convolve_tile(const ConvStrip<LinesAhead>& strip, const Pixe
         INGOT_NO_UNROLL
         for (Index k = loops[0].count; k > 0; --k, input += loops[0].input_step, weight += loops[0].weight_step) {
           ahead.step();
-          tile.add_products([&](int row) INGOT_INLINE_LAMBDA { return inputs[row][input]; }, strip.weights + weight,
-                            strip.panel_stride);
+          tile.template add_products<SkipsGaps>([&](int row) INGOT_INLINE_LAMBDA { return inputs[row][input]; },
+                                                strip.weights + weight, strip.panel_stride);
         }
       }
     }
@@ -83,11 +83,23 @@ INGOT_NOINLINE void convolve_tile(const ConvStrip<LinesAhead>& strip, const Pixe
   tile.spill(sums);
 }
 
+/// False if an input of these sums was an infinity or a NaN, since that reaches every column of its row.
+template <int Vectors, class Rows> INGOT_INLINE bool are_finite(const simd::Vec (*sums)[Vectors], Rows rows) {
+  simd::Vec total = simd::zero();
+  if constexpr (is_fixed<Rows>) {
+    INGOT_UNROLL
+    for (Index row = 0; row < Rows::value; ++row) total += sums[row][0];
+  } else {
+    for (Index row = 0; row < rows; ++row) total += sums[row][0];
+  }
+  return !any(!(abs(total) < simd::infinity()));
+}
+
 inline constexpr Index most_line_tile_depth = 320;
 
 /// Where sums are short, finding each pixel and moving its sums through memory would take as long as the arithmetic.
 /// Such layers get code of their own for runs of pixels along a line, at offsets that the compiler knows.
-template <int Vectors, class In, class W, class Out> struct LineTiles {
+template <int Vectors, bool HasGaps, class In, class W, class Out> struct LineTiles {
   static constexpr Index width = smaller(bound_of<ExtentOf<2, Out>>, 1 << 20);
   static constexpr int rows = int(ceil_div(width, larger(ceil_div(width, most_tile_rows(Vectors, 16)), 2)));
   static constexpr Index taps = get<1>(decltype(W::taps){});
@@ -147,12 +159,19 @@ template <int Vectors, class In, class W, class Out> struct LineTiles {
         if constexpr (prefetches)
           prefetch(input, out.data + origin.output + corner * stride<2>(out), in, channels, window, out);
         Tile<rows, Vectors> tile;
-        start(tile);
-        INGOT_NO_UNROLL
-        for (Index k = 0; k < depth; ++k) {
-          const float* from = input + offsets[k];
-          tile.add_products([&](int row) INGOT_INLINE_LAMBDA { return from[row * pixel_step]; },
-                            weights + k * panel_width, panel_stride);
+        const auto multiply = [&](auto skips_gaps) INGOT_INLINE_LAMBDA {
+          start(tile);
+          INGOT_NO_UNROLL
+          for (Index k = 0; k < depth; ++k) {
+            const float* from = input + offsets[k];
+            tile.template add_products<decltype(skips_gaps)::value != 0>(
+                [&](int row) INGOT_INLINE_LAMBDA { return from[row * pixel_step]; }, weights + k * panel_width,
+                panel_stride);
+          }
+        };
+        multiply(0_c);
+        if constexpr (HasGaps) {
+          if (!are_finite<Vectors>(tile.sums, Fixed<rows>{})) multiply(1_c);
         }
         tile.finish(tail, [&](simd::Vec sum, Index row, Index column, auto count) INGOT_INLINE_LAMBDA {
           const Index at = corner + row;
@@ -168,7 +187,8 @@ template <bool Transposed, class W, class Depth, class Out> constexpr bool has_l
          bound_of<Depth> <= most_line_tile_depth / vectors && bound_of<ExtentOf<-2, Out>> >= 12;
 }
 
-template <bool Transposed, class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue>
+template <bool Transposed, bool HasGaps, class Threads, class In, class Weights, class Bias, class W, class Out,
+          class Epilogue>
 INGOT_INLINE void convolve(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
                            Epilogue epilogue) {
   static_assert(Weights::rank == 4 && Weights::dense, "weights are packed as [groups, panels, taps * channels, 16]");
@@ -210,7 +230,7 @@ INGOT_INLINE void convolve(const Threads& threads, In in, Weights weights, Bias 
       for (Regions regions(geometry); regions.next();) {
         const float* filters = panels + regions->first_tap * channels * panel_width;
         if constexpr (has_line_tiles<Transposed, W, Depth, Out>(vectors)) {
-          using Lines = LineTiles<strip_vectors, In, W, Out>;
+          using Lines = LineTiles<strip_vectors, HasGaps, In, W, Out>;
           if (Lines::cover(*regions)) {
             const auto start = [&](auto& tile) INGOT_INLINE_LAMBDA { tile.start(bias, first_channel, tail); };
             Lines::convolve(*regions, task / strips, parts, group_input, channels, filters, stride<1>(weights), window,
@@ -224,7 +244,11 @@ INGOT_INLINE void convolve(const Threads& threads, In in, Weights weights, Bias 
         Pixel pixels[rows];
         while (const Index taken = cursor.take(pixels, rows)) {
           simd::Vec sums[rows][strip_vectors];
-          convolve_tile<rows, strip_vectors>(strip, pixels, taken, sums);
+          convolve_tile<rows, strip_vectors, false>(strip, pixels, taken, sums);
+          if constexpr (HasGaps) {
+            if (!are_finite<strip_vectors>(sums, taken))
+              convolve_tile<rows, strip_vectors, true>(strip, pixels, taken, sums);
+          }
           finish_spilled<strip_vectors>(
               sums, taken, tail, [&](simd::Vec sum, Index row, Index offset, auto count) INGOT_INLINE_LAMBDA {
                 store(sum + load_bias(bias, first_channel + offset, count), pixels[row], offset, count);
@@ -262,7 +286,7 @@ template <bool Transposed, class Threads, class In, class Weights, class Bias, c
 INGOT_INLINE void convolve_any([[maybe_unused]] const Threads& threads, In in, Weights weights,
                                [[maybe_unused]] Bias bias, W window, Out out, [[maybe_unused]] Epilogue epilogue) {
   if constexpr (is_same<typename Out::Element, float>) {
-    convolve<Transposed>(threads, in, weights, bias, window, out, epilogue);
+    convolve<Transposed, false>(threads, in, weights, bias, window, out, epilogue);
   } else {
     static_assert(is_same<Bias, NoBias> && is_same<Epilogue, NoEpilogue>, "only floats take a bias or an epilogue");
     convolve_plainly(geometry_of(in, window, out, Transposed), in, weights, out);
@@ -279,6 +303,14 @@ template <class Threads, class In, class Weights, class Bias, class W, class Out
 INGOT_NOINLINE void conv(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
                          Epilogue epilogue = {}) {
   detail::convolve_any<false>(threads, in, weights, bias, window, out, epilogue);
+}
+
+/// As conv, for floats, but a weight of -0 stands for no tap, so that an infinity or a NaN does not pass through it.
+/// Only tiles that meet one pay for this.
+template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
+INGOT_NOINLINE void conv_with_gaps(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
+                                   Epilogue epilogue = {}) {
+  detail::convolve<false, true>(threads, in, weights, bias, window, out, epilogue);
 }
 
 /// As conv, but input i reaches output i * stride + tap * dilation - pad.

@@ -1,7 +1,7 @@
 // Convolution with unit strides by Winograd's method, which trades multiplications for larger weights.
 #pragma once
 
-#include "ingot/kernels/dense/winograd_transform.hpp"
+#include "ingot/kernels/dense/winograd_outliers.hpp"
 #include "ingot/kernels/matmul.hpp"
 #include "ingot/kernels/window/window.hpp"
 
@@ -26,18 +26,12 @@ INGOT_INLINE void transform_patch(Load load, float* to, Index position_stride) {
   }
 }
 
-/// One image as plain numbers, so that all layers share the code that reads it.
-struct PlainImage {
-  const float* data;
-  Index height, width, channels;
-  Index line_stride, pixel_stride;
-};
-
-/// Transforms all channels of the patch whose corner is (top, left).
+/// Transforms all channels of a patch.
 template <int Down, int Across>
-INGOT_NOINLINE void transform_input_tile(const PlainImage& from, Index top, Index left, float* to,
-                                         Index position_stride) {
-  const PlainImage image = from;
+INGOT_NOINLINE void transform_input_tile(const Patch& from, float* to, Index position_stride) {
+  const PlainImage image = from.image;
+  const Index top = from.top;
+  const Index left = from.left;
   const Index corner = top * image.line_stride + left * image.pixel_stride;
   const auto at = [&](int y, int x, Index channel) INGOT_INLINE_LAMBDA {
     return image.data + (corner + y * image.line_stride + x * image.pixel_stride + channel);
@@ -82,8 +76,9 @@ struct WinogradTile {
 template <int Height, int Width, class W, class Out> struct WinogradTiling {
   static constexpr int height = Height;
   static constexpr int width = Width;
-  static constexpr int down = Height + int(get<0>(decltype(W::taps){})) - 1;
-  static constexpr int across = Width + int(get<1>(decltype(W::taps){})) - 1;
+  using Outliers = WinogradOutliers<Height, Width, int(get<0>(decltype(W::taps){})), int(get<1>(decltype(W::taps){}))>;
+  static constexpr int down = Outliers::down;
+  static constexpr int across = Outliers::across;
 
   template <class Shape> INGOT_INLINE static constexpr Index count(const Shape& shape) {
     return get<0>(shape) * ceil_div(get<1>(shape), Height) * ceil_div(get<2>(shape), Width);
@@ -93,6 +88,16 @@ template <int Height, int Width, class W, class Out> struct WinogradTiling {
     const Index lines = larger(ceil_div(extent<1>(out), Height), 1);
     const Index columns = larger(ceil_div(extent<2>(out), Width), 1);
     return {number / columns / lines, number / columns % lines * Height, number % columns * Width};
+  }
+
+  template <class In>
+  INGOT_INLINE static Patch patch(const In& in, const W& window, const Out& out, WinogradTile tile) {
+    return {{in.data + tile.image * stride<0>(in), extent<1>(in), extent<2>(in), extent<3>(in), stride<1>(in),
+             stride<2>(in)},
+            tile.top - get<0>(window.pads_before),
+            tile.left - get<1>(window.pads_before),
+            smaller(extent<1>(out) - tile.top, Height),
+            smaller(extent<2>(out) - tile.left, Width)};
   }
 
   /// Asks for Width pixels of an image, from (y, x) past the corner of a tile on.
@@ -115,8 +120,10 @@ template <int Height, int Width, class W, class Out> struct WinogradTiling {
     }
   }
 
-  template <Index PositionStride, class Bias, class Epilogue>
-  INGOT_INLINE static void finish(const float* products, WinogradTile tile, Bias bias, Out out, Epilogue epilogue) {
+  /// Stores a tile from its products, or if it has an outlier, from convolve_directly(channel, sums).
+  template <Index PositionStride, class Direct, class Bias, class Epilogue>
+  INGOT_INLINE static void finish(const float* products, WinogradTile tile, bool has_outlier, Direct convolve_directly,
+                                  Bias bias, Out out, Epilogue epilogue) {
     const Index lines_inside = smaller(extent<1>(out) - tile.top, Height);
     const Index pixels_inside = smaller(extent<2>(out) - tile.left, Width);
     float* corner = out.data + tile.image * stride<0>(out) + tile.top * stride<1>(out) + tile.left * stride<2>(out);
@@ -133,10 +140,13 @@ template <int Height, int Width, class W, class Out> struct WinogradTiling {
         INGOT_UNROLL
         for (int y = 0; y < Height; ++y) lines[y][x] = column[y];
       }
+      typename Outliers::Sums direct;
+      if (has_outlier) convolve_directly(channel, direct);
       const simd::Vec offset = load_bias(bias, channel, count);
       INGOT_NO_UNROLL
       for (Index y = 0; y < lines_inside; ++y) {
-        const auto results = WinogradAxis<across>::template outputs<Width>(lines[y]);
+        auto results = WinogradAxis<across>::template outputs<Width>(lines[y]);
+        if (has_outlier) results = vectors_of<Width>([&](int x) INGOT_INLINE_LAMBDA { return direct[y][x]; });
         INGOT_UNROLL
         for (int x = 0; x < Width; ++x) {
           if (x >= pixels_inside) break;
@@ -158,7 +168,7 @@ INGOT_NOINLINE void multiply_samples(const Threads& threads, Samples samples, We
 template <class Tiling, Index Block, class Threads, class In, class Weights, class Bias, class W, class Out,
           class Epilogue>
 INGOT_INLINE void convolve_blocks(const Threads& threads, Index first, Index end, In in, Weights weights, Bias bias,
-                                  W window, Out out, float* scratch, Epilogue epilogue) {
+                                  W window, Out out, float* scratch, Epilogue epilogue, ShortFilters short_filters) {
   constexpr Fixed<Index{Tiling::down} * Tiling::across> positions;
   constexpr ExtentOf<3, In> inputs;
   constexpr Fixed<round_up(inputs, panel_width)> padded_inputs;
@@ -171,12 +181,11 @@ INGOT_INLINE void convolve_blocks(const Threads& threads, Index first, Index end
   constexpr Index transform_work = Block * positions * 32;
   for (; first < end; first += Block) {
     const Index tiles = smaller(end - first, Block);
+    bool has_outlier[Block];
     share_out<transform_work * inputs>(threads, tiles, [&](Index i) INGOT_INLINE_LAMBDA {
-      const WinogradTile tile = Tiling::tile(out, first + i);
-      transform_input_tile<Tiling::down, Tiling::across>(
-          {in.data + tile.image * stride<0>(in), extent<1>(in), extent<2>(in), inputs, stride<1>(in), stride<2>(in)},
-          tile.top - get<0>(window.pads_before), tile.left - get<1>(window.pads_before), samples + i * padded_inputs,
-          sample_stride);
+      const Patch patch = Tiling::patch(in, window, out, Tiling::tile(out, first + i));
+      transform_input_tile<Tiling::down, Tiling::across>(patch, samples + i * padded_inputs, sample_stride);
+      has_outlier[i] = Tiling::Outliers::dwarfs_a_window(patch, short_filters);
     });
     const auto rows = Tiling::template product_rows<Block>(tiles);
     // The transforms do too little arithmetic to hide a wait for memory, so the products fetch what those need next.
@@ -199,8 +208,14 @@ INGOT_INLINE void convolve_blocks(const Threads& threads, Index first, Index end
         threads, view(samples, dims(positions, rows, inputs), dims(sample_stride, padded_inputs, 1_c)), weights,
         view(products, dims(positions, rows, padded_outputs), dims(product_stride, padded_outputs, 1_c)), prefetch);
     share_out<transform_work * padded_outputs>(threads, tiles, [&](Index i) INGOT_INLINE_LAMBDA {
-      Tiling::template finish<decltype(product_stride)::value>(products + i * padded_outputs,
-                                                               Tiling::tile(out, first + i), bias, out, epilogue);
+      const WinogradTile tile = Tiling::tile(out, first + i);
+      const auto convolve_directly = [&](Index channel, typename Tiling::Outliers::Sums& sums) INGOT_INLINE_LAMBDA {
+        Tiling::Outliers::convolve_directly(Tiling::patch(in, window, out, tile), short_filters,
+                                            weights.data + panel_offset(channel, stride<1>(weights)),
+                                            stride<0>(weights), sums);
+      };
+      Tiling::template finish<decltype(product_stride)::value>(products + i * padded_outputs, tile, has_outlier[i],
+                                                               convolve_directly, bias, out, epilogue);
     });
   }
 }
@@ -212,23 +227,25 @@ INGOT_INLINE void convolve_blocks(const Threads& threads, Index first, Index end
 /// transformed filters as [samples of a tile, ceil(outputs / 16), inputs, 16].
 ///
 /// It makes tiles of Height x Width outputs, Block tiles at a time. `scratch` has Slots times winograd_scratch_size()
-/// floats. With one slot, threads share each step of a block; with more, each takes blocks of its own. An infinity or a
-/// NaN in the input spreads to all the outputs of its tiles.
-template <int Height, int Width, Index Block, Index Slots, class Threads, class In, class Weights, class Bias, class W,
-          class Out, class Epilogue = NoEpilogue>
+/// floats. With one slot, threads share each step of a block; with more, each takes blocks of its own. The last
+/// ShortChannels channels have only the first ShortTaps taps of each line, and zeros for the rest.
+template <int Height, int Width, Index Block, Index Slots, Index ShortChannels = 0, Index ShortTaps = 0, class Threads,
+          class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void winograd_conv(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
                                   float* scratch, Epilogue epilogue = {}) {
   using Tiling = detail::WinogradTiling<Height, Width, W, Out>;
   const Index tiles = Tiling::count(out.shape);
+  constexpr detail::ShortFilters short_filters{ShortChannels, ShortTaps};
   if constexpr (Slots == 1 || detail::is_same<Threads, Serial>) {
-    detail::convolve_blocks<Tiling, Block>(threads, 0, tiles, in, weights, bias, window, out, scratch, epilogue);
+    detail::convolve_blocks<Tiling, Block>(threads, 0, tiles, in, weights, bias, window, out, scratch, epilogue,
+                                           short_filters);
   } else {
     const Index blocks = detail::ceil_div(tiles, Block);
     const Index slot_size = winograd_scratch_size(extent<0>(weights), Block, extent<3>(in), extent<3>(out));
     detail::parallel_for(threads, Slots, [&](Index slot) {
       detail::convolve_blocks<Tiling, Block>(Serial{}, blocks * slot / Slots * Block,
                                              detail::smaller(blocks * (slot + 1) / Slots * Block, tiles), in, weights,
-                                             bias, window, out, scratch + slot * slot_size, epilogue);
+                                             bias, window, out, scratch + slot * slot_size, epilogue, short_filters);
     });
   }
 }

@@ -70,6 +70,7 @@ INGOT_INLINE Floats round(Floats x) {
 
 INGOT_INLINE Ints to_bits(Floats x) { return detail::bit_cast<Ints>(x); }
 INGOT_INLINE Floats from_bits(Ints bits) { return detail::bit_cast<Floats>(bits); }
+INGOT_INLINE Bools is_negative_zero(Floats x) { return to_bits(x) == INT32_MIN; }
 INGOT_INLINE Ints shift_right(Ints x, int count) { return x >> count; }
 INGOT_INLINE Ints shift_left(Ints x, int count) { return Ints(uint32_t(x) << count); }
 INGOT_INLINE Floats to_floats(Ints x) { return Floats(x); }

@@ -100,6 +100,7 @@ INGOT_INLINE Ints shift_left(Ints x, int count) { return x << count; }
 INGOT_INLINE Ints to_small_ints(Floats x) { return xsimd::to_int(x); }
 INGOT_INLINE Floats to_floats(Ints x) { return xsimd::to_float(x); }
 
+INGOT_INLINE Bools is_negative_zero(Floats x) { return xsimd::batch_bool_cast<float>(to_bits(x) == Ints(INT32_MIN)); }
 INGOT_INLINE Bools is_nan(Floats x) {
 #if INGOT_FAST_MATH
   return xsimd::batch_bool_cast<float>((opaque(to_bits(x)) & INT32_MAX) > Ints(int32_t(detail::float_infinity)));

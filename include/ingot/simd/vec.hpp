@@ -71,6 +71,7 @@ INGOT_INLINE Vec infinity() { return scalar::infinity<float>(); }
 INGOT_INLINE Vec fma(Vec a, Vec b, Vec c) { return native::fma(a.raw, b.raw, c.raw); }
 INGOT_INLINE Vec select(Mask condition, Vec a, Vec b) { return native::select(condition.raw, a.raw, b.raw); }
 INGOT_INLINE Mask is_nan(Vec x) { return {native::is_nan(x.raw)}; }
+INGOT_INLINE Mask is_negative_zero(Vec x) { return {native::is_negative_zero(x.raw)}; }
 
 /// One instruction each. A NaN in x stays; the bound must not be NaN.
 INGOT_INLINE Vec at_least(Vec x, Vec low) { return native::at_least(x.raw, low.raw); }

@@ -85,7 +85,7 @@ void emit_conv(const Conv& conv, Layer& layer) {
   const PlaneArguments plane(layer, conv.window);
   layer.include(is_depthwise ? "ingot/kernels/depthwise.hpp" : "ingot/kernels/conv.hpp");
   call_with_epilogue(
-      layer, text("{}{}", is_depthwise ? "depthwise_" : "", conv.name()),
+      layer, text("{}{}{}", is_depthwise ? "depthwise_" : "", conv.name(), conv.has_gaps ? "_with_gaps" : ""),
       {threads_for_products(layer), plane.in, layer.in(1), bias_text(layer, conv.has_bias), plane.window, plane.out});
 }
 
@@ -93,10 +93,11 @@ void emit_winograd(const WinogradConv& conv, Layer& layer) {
   const WinogradTiling& tiling = conv.tiling;
   const PlaneArguments plane(layer, conv.direct.window);
   layer.include("ingot/kernels/winograd.hpp");
-  call_with_epilogue(layer,
-                     text("winograd_conv<{}, {}, {}, {}>", tiling.height, tiling.width, tiling.block, tiling.slots),
-                     {threads_for_products(layer), plane.in, layer.in(1), bias_text(layer, conv.direct.has_bias),
-                      plane.window, plane.out, scratch_text(layer)});
+  const std::string gaps = conv.direct.has_gaps ? text(", {}, {}", tiling.short_channels, tiling.short_taps) : "";
+  call_with_epilogue(
+      layer, text("winograd_conv<{}, {}, {}, {}{}>", tiling.height, tiling.width, tiling.block, tiling.slots, gaps),
+      {threads_for_products(layer), plane.in, layer.in(1), bias_text(layer, conv.direct.has_bias), plane.window,
+       plane.out, scratch_text(layer)});
 }
 
 /// For an epilogue whose operands end before input `end`, and broadcast to `result`.

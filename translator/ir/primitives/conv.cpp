@@ -1,5 +1,7 @@
 #include "ir/primitives/conv.hpp"
 
+#include <cmath>
+
 #include "ir/builder.hpp"
 #include "ir/primitives/matmul.hpp"
 
@@ -17,8 +19,8 @@ std::vector<double> filter_matrices(const Conv& conv, const Tensor& filters) {
 
 std::string Conv::attributes() const {
   const char* form = filters == Filters::matrices ? "" : filters == Filters::panels ? " packed" : " depthwise";
-  return text("{} {} outputs{}{}{}{}", to_string(window), outputs, groups != 1 ? text(" in {} groups", groups) : "",
-              form, has_bias ? " with bias" : "", epilogue.attributes());
+  return text("{} {} outputs{}{}{}{}{}", to_string(window), outputs, groups != 1 ? text(" in {} groups", groups) : "",
+              form, has_gaps ? " with gaps" : "", has_bias ? " with bias" : "", epilogue.attributes());
 }
 
 std::vector<Type> Conv::infer(const std::vector<Type>& inputs) const {
@@ -43,7 +45,11 @@ void Conv::evaluate(Evaluation& evaluation) const {
         for (int64_t channel = 0; channel < channels; ++channel) {
           const double factor = x[(link.pixel * groups + group) * channels + channel];
           const double* line = weights.data() + ((group * taps + link.tap) * channels + channel) * columns;
-          for (int64_t column = 0; column < columns; ++column) results[column] += factor * line[column];
+          const bool minds_gaps = has_gaps && !std::isfinite(factor);
+          for (int64_t column = 0; column < columns; ++column) {
+            if (minds_gaps && line[column] == 0 && std::signbit(line[column])) continue;
+            results[column] += factor * line[column];
+          }
         }
       }
     }

@@ -19,6 +19,7 @@ struct Conv final : WithEpilogue {
   int64_t outputs = 1; ///< The channels of the result.
   Filters filters = Filters::matrices;
   bool has_bias = false;
+  bool has_gaps = false; ///< Whether a weight of -0 stands for no tap, which ignores even an infinity or a NaN.
 
   std::string_view name() const override { return window.transposed ? "conv_transpose" : "conv"; }
   std::string attributes() const override;

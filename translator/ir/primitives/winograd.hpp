@@ -11,6 +11,9 @@ struct WinogradTiling {
   int64_t width = 1;
   int64_t block = 1; ///< The tiles that are transformed and multiplied together.
   int64_t slots = 1; ///< How many blocks can be under way at once.
+  /// Where the filters have gaps: the last `short_channels` channels have only `short_taps` taps in each line.
+  int64_t short_channels = 0;
+  int64_t short_taps = 0;
 };
 
 /// Its operands are those of `direct`, with the filters transformed and packed.

@@ -101,8 +101,8 @@ double winograd_cycles(const PlaneConv& conv, WinogradTiling& tiling, int64_t po
   return overlapped(products, weights) + transforms + stores + 1000;
 }
 
-/// 8 x 8 samples lose four times the precision of 6 x 6, which is only worth it where they halve the work.
-int64_t most_samples(const Window& window) { return std::min(window.axes[0].taps, window.axes[1].taps) >= 5 ? 64 : 36; }
+/// 6 x 8 samples lose twice the precision of 6 x 6, which only large windows repay. 8 x 8 would lose too much.
+int64_t most_samples(const Window& window) { return std::min(window.axes[0].taps, window.axes[1].taps) >= 5 ? 48 : 36; }
 
 std::vector<int64_t> tile_sizes(const WindowAxis& axis) {
   if (axis.taps == 1) return {1};

@@ -1,5 +1,7 @@
 #include "passes/dense/conv_forms.hpp"
 
+#include <algorithm>
+
 #include "ir/builder.hpp"
 #include "ir/lineage.hpp"
 #include "ir/primitives/pad.hpp"
@@ -7,6 +9,22 @@
 
 namespace ingot::translator {
 namespace {
+
+/// Filters without any tap yet.
+Tensor only_gaps(Ints sizes) {
+  Tensor filters(DType::f32, std::move(sizes));
+  std::ranges::fill(filters.elements<float>(), -0.0F);
+  return filters;
+}
+
+/// The filters, with no weight of the model's own that would pass for a gap.
+Tensor present_taps(const Conv& conv, Value filters) {
+  if (conv.has_gaps) return *filters.constant();
+  Tensor taps(DType::f32, filters.constant()->sizes());
+  std::ranges::transform(filters.constant()->elements<float>(), taps.elements<float>().begin(),
+                         [](float weight) { return weight == 0 ? 0.0F : weight; });
+  return taps;
+}
 
 /// The operands with new filters, and the bias repeated as often as the outputs are.
 Values with_filters(const Conv& form, Values inputs, Tensor filters, int64_t repeats) {
@@ -24,19 +42,20 @@ Value widen(const Conv& conv, const Values& inputs, int64_t factor, const ConvLo
   Conv wide = conv;
   wide.window = plane.window;
   wide.outputs *= factor;
+  wide.has_gaps = true;
   WindowAxis& across = wide.window.axes[1];
   across.taps += (factor - 1) * narrow.stride;
   across.stride *= factor;
   across.outputs = ceil_div(narrow.outputs, factor);
 
   const int64_t channels = plane.input.back().value();
-  Tensor filters(DType::f32, {1, wide.window.tap_count() * channels, wide.outputs});
+  const Tensor weights = present_taps(conv, inputs[1]);
+  Tensor filters = only_gaps({1, wide.window.tap_count() * channels, wide.outputs});
   for (int64_t row = 0; row < conv.window.tap_count() * channels; ++row) {
     const int64_t line = row / channels / narrow.taps;
     for (int64_t pixel = 0; pixel < factor; ++pixel) {
       const int64_t wide_row = row + (line * (across.taps - narrow.taps) + pixel * narrow.stride) * channels;
-      filters.copy_elements((wide_row * factor + pixel) * conv.outputs, *inputs[1].constant(), row * conv.outputs,
-                            conv.outputs);
+      filters.copy_elements((wide_row * factor + pixel) * conv.outputs, weights, row * conv.outputs, conv.outputs);
     }
   }
 
@@ -122,14 +141,17 @@ Value stack_taps(const Conv& conv, const Values& inputs, int64_t taps, const Con
 
   const int64_t lines = plane.window.axes[0].taps;
   const Dim per_tap = x.dim(3) * conv.outputs;
-  const Value filters =
-      pad(reshape(inputs[1], {lines, across.taps, per_tap}), {0, 0, 0}, {0, pieces * taps - across.taps, 0});
+  Graph& graph = x.graph();
+  const Value weights = add_constant(graph, present_taps(conv, inputs[1]), lineage_of(conv, {inputs[1]}));
+  const Value filters = pad(reshape(weights, {lines, across.taps, per_tap}), {0, 0, 0},
+                            {0, pieces * taps - across.taps, 0}, Padding::constant, graph.add_constant(only_gaps({})));
   Values operands = inputs;
   operands[0] = concat(shifted, 3);
   operands[1] = reshape(transpose(reshape(filters, {lines, pieces, taps, per_tap}), {0, 2, 1, 3}),
                         {1, x.dim(3) * (lines * pieces * taps), conv.outputs});
   Conv shorter = conv;
   shorter.window = plane.window;
+  shorter.has_gaps = across.taps % taps != 0;
   shorter.window.axes[1] = {taps, 1, 1, 0, across.outputs};
   return reshape(add(shorter, operands), conv.window.output_shape(inputs[0].shape(), conv.outputs));
 }
@@ -137,17 +159,19 @@ Value stack_taps(const Conv& conv, const Values& inputs, int64_t taps, const Con
 Value merge_groups(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add) {
   Conv merged = conv;
   merged.groups /= factor;
+  merged.has_gaps = true;
   const int64_t taps = conv.window.tap_count();
   const int64_t channels = inputs[0].dim(-1).value() / conv.groups;
   const int64_t columns = conv.outputs / conv.groups;
 
-  Tensor filters(DType::f32, {merged.groups, taps * channels * factor, columns * factor});
+  const Tensor weights = present_taps(conv, inputs[1]);
+  Tensor filters = only_gaps({merged.groups, taps * channels * factor, columns * factor});
   for (int64_t row = 0; row < conv.groups * taps * channels; ++row) {
     const int64_t group = row / channels / taps;
     const int64_t member = group % factor;
     const int64_t merged_row =
         ((group / factor * taps + row / channels % taps) * factor + member) * channels + row % channels;
-    filters.copy_elements((merged_row * factor + member) * columns, *inputs[1].constant(), row * columns, columns);
+    filters.copy_elements((merged_row * factor + member) * columns, weights, row * columns, columns);
   }
   return add(merged, with_filters(merged, inputs, filters, 1));
 }
@@ -161,13 +185,15 @@ Value gather_phases(const Conv& conv, const Values& inputs, const ConvLowering& 
   for (WindowAxis& axis : ordinary.window.axes) {
     all_taps.push_back(axis.taps);
     phases *= axis.stride;
+    ordinary.has_gaps |= axis.taps % axis.stride != 0;
     const int64_t taps = (axis.taps + axis.stride - 1) / axis.stride;
     axis = {taps, 1, 1, taps - 1, ceil_div(axis.outputs + axis.pad, axis.stride)};
   }
   ordinary.outputs *= phases;
 
   const int64_t channels = inputs[0].dim(-1).value();
-  Tensor filters(DType::f32, {1, ordinary.window.tap_count() * channels, ordinary.outputs});
+  const Tensor weights = present_taps(conv, inputs[1]);
+  Tensor filters = only_gaps({1, ordinary.window.tap_count() * channels, ordinary.outputs});
   Ints position(all_taps.size());
   int64_t source = 0;
   do {
@@ -179,7 +205,7 @@ Value gather_phases(const Conv& conv, const Values& inputs, const ConvLowering& 
       phase = phase * stride + position[i] % stride;
     }
     for (int64_t channel = 0; channel < channels; ++channel, source += conv.outputs) {
-      filters.copy_elements(((tap * channels + channel) * phases + phase) * conv.outputs, *inputs[1].constant(), source,
+      filters.copy_elements(((tap * channels + channel) * phases + phase) * conv.outputs, weights, source,
                             conv.outputs);
     }
   } while (advance(position, all_taps));

@@ -1,5 +1,5 @@
 // Ways to write a convolution as another whose outputs fill whole vectors. Each takes a Conv with constant matrices for
-// filters and no epilogue, and fills the new filters up with zeros.
+// filters and no epilogue, and leaves gaps in the new filters where the old have no tap.
 #pragma once
 
 #include "ir/primitives/conv.hpp"

@@ -71,8 +71,9 @@ template <int Rows, int Vectors> struct Tile {
 
   INGOT_INLINE void clear() { start(NoBias{}, 0, simd::Whole{}); }
 
-  /// One step along the depth: adds left(row) times the weights at `weights` to each row.
-  template <class Left, class Tail = simd::Whole>
+  /// One step along the depth: adds left(row) times the weights at `weights` to each row. With SkipsGaps, a weight
+  /// of -0 adds nothing, whatever it meets.
+  template <bool SkipsGaps = false, class Left, class Tail = simd::Whole>
   INGOT_INLINE void add_products(Left left, const float* weights, Index panel_stride, Tail tail = {}) {
     simd::Vec right[Vectors];
     for_tile_vectors<Vectors>(tail, [&](int vector, auto count) INGOT_INLINE_LAMBDA {
@@ -83,7 +84,9 @@ template <int Rows, int Vectors> struct Tile {
       const simd::Vec factor = left(row);
       INGOT_UNROLL
       for (int vector = 0; vector < Vectors; ++vector) {
-        sums[row][vector] = simd::fma(factor, right[vector], sums[row][vector]);
+        simd::Vec present = factor;
+        if constexpr (SkipsGaps) present = select(is_negative_zero(right[vector]), 0.0F, factor);
+        sums[row][vector] = simd::fma(present, right[vector], sums[row][vector]);
       }
     }
   }

@@ -38,6 +38,22 @@ template <int Samples> struct WinogradAxis {
     }
   }
 
+  /// The taps whose transform `weights` is. They are the coefficients of a polynomial, and each weight is its value at
+  /// a point, over that point's Lagrange denominator.
+  template <int Taps> INGOT_INLINE static Array<simd::Vec, Taps> taps(const Vectors& weights) {
+    if constexpr (Samples == 1) {
+      return weights;
+    } else {
+      constexpr auto basis = lagrange_numerators();
+      return vectors_of<Taps>([&](int tap) INGOT_INLINE_LAMBDA {
+        simd::Vec sum = weights[0] * basis[0][tap];
+        INGOT_UNROLL
+        for (int point = 1; point < Samples - 1; ++point) sum = simd::fma(weights[point], basis[point][tap], sum);
+        return sum;
+      });
+    }
+  }
+
 private:
   static constexpr auto powers = [] {
     Array<Array<float, Samples>, pairs> table{};
@@ -53,18 +69,35 @@ private:
     return factor == 1 ? sum + x : factor == -1 ? sum - x : simd::fma(x, factor, sum);
   }
 
-  /// Weighs every second input from `first` on by the polynomial in z^2 that is zero at all pairs of points but one.
+  /// The polynomial in z^2 that is zero at all pairs of points but one.
+  static constexpr Array<float, pairs + 1> vanishing_polynomial(int spared) {
+    Array<float, pairs + 1> product{{1}};
+    for (int pair = 0; pair < pairs; ++pair) {
+      for (int n = pairs; pair != spared && n >= 0; --n) {
+        product[n] = (n > 0 ? product[n - 1] : 0) - product[n] * powers[pair][2];
+      }
+    }
+    return product;
+  }
+
+  /// For each finite point, the polynomial in z that is zero at all the others.
+  static constexpr Array<Array<float, Samples>, Samples - 1> lagrange_numerators() {
+    Array<Array<float, Samples>, Samples - 1> basis{};
+    for (int n = 0; n <= pairs; ++n) basis[0][2 * n] = vanishing_polynomial(-1)[n];
+    for (int point = 1; point < Samples - 1; ++point) {
+      const int pair = (point - 1) / 2;
+      for (int n = 0; n < pairs; ++n) {
+        basis[point][2 * n + 2] = vanishing_polynomial(pair)[n];
+        basis[point][2 * n + 1] = vanishing_polynomial(pair)[n] * (point % 2 == 1 ? powers[pair][1] : -powers[pair][1]);
+      }
+    }
+    return basis;
+  }
+
+  /// Weighs every second input from `first` on by a vanishing polynomial.
   template <int Spared> INGOT_INLINE static simd::Vec vanishing(const Vectors& x, int first) {
     constexpr int degree = Spared < 0 ? pairs : pairs - 1;
-    constexpr auto coefficients = [] {
-      Array<float, pairs + 1> product{{1}};
-      for (int pair = 0; pair < pairs; ++pair) {
-        for (int n = pairs; pair != Spared && n >= 0; --n) {
-          product[n] = (n > 0 ? product[n - 1] : 0) - product[n] * powers[pair][2];
-        }
-      }
-      return product;
-    }();
+    constexpr auto coefficients = vanishing_polynomial(Spared);
     simd::Vec sum = x[first + 2 * degree];
     INGOT_UNROLL
     for (int n = 0; n < degree; ++n) sum = add_scaled(x[first + 2 * n], coefficients[n], sum);
