@@ -17,6 +17,6 @@
 #include <xtensor/misc/xmanipulation.hpp>
 #include <xtensor/views/xview.hpp>
 
-#if !defined(INGOT_SCALAR)
+#if !defined(INGOT_SCALAR) && !defined(__aarch64__)
 #include <xsimd/xsimd.hpp>
 #endif

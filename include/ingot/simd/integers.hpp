@@ -122,13 +122,7 @@ INGOT_INLINE void store_codes(int8_t* to, Ints x, Index count) {
 #endif
 }
 
-INGOT_INLINE Ints max_ints(Ints a, Ints b) {
-#if INGOT_LANES > 1
-  return xsimd::max(a, b);
-#else
-  return a < b ? b : a;
-#endif
-}
+using native::max_ints;
 
 /// to[i] = from[i] ^ flip
 INGOT_INLINE void copy_flipped(uint8_t* to, const uint8_t* from, Index count, uint8_t flip) {

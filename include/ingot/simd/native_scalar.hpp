@@ -73,6 +73,7 @@ INGOT_INLINE Floats from_bits(Ints bits) { return detail::bit_cast<Floats>(bits)
 INGOT_INLINE Bools is_negative_zero(Floats x) { return to_bits(x) == INT32_MIN; }
 INGOT_INLINE Ints shift_right(Ints x, int count) { return x >> count; }
 INGOT_INLINE Ints shift_left(Ints x, int count) { return Ints(uint32_t(x) << count); }
+INGOT_INLINE Ints max_ints(Ints a, Ints b) { return a < b ? b : a; }
 INGOT_INLINE Floats to_floats(Ints x) { return Floats(x); }
 
 /// Truncates, and saturates; NaN gives 0.

@@ -1,4 +1,4 @@
-// The vector unit: xsimd, and intrinsics for the little that it lacks. Include ingot/simd/vec.hpp instead.
+// The vector units of x86: xsimd, and intrinsics for the little that it lacks. Include ingot/simd/vec.hpp instead.
 #pragma once
 
 // GCC 12 takes the deliberately undefined operands inside its own AVX-512 intrinsics for mistakes.
@@ -25,9 +25,6 @@ inline constexpr int registers = 32;
 #elif INGOT_LANES == 8
 using Arch = xsimd::fma3<xsimd::avx2>;
 inline constexpr int registers = 16;
-#elif defined(__aarch64__)
-using Arch = xsimd::neon64;
-inline constexpr int registers = 32;
 #else
 using Arch = xsimd::sse2;
 inline constexpr int registers = 16;
@@ -41,15 +38,8 @@ INGOT_INLINE Floats load(const float* from) { return Floats::load_unaligned(from
 INGOT_INLINE void store(float* to, Floats x) { x.store_unaligned(to); }
 
 // Not memcpy: tuned for no processor in particular, GCC copies 32 bytes in two halves, through the stack.
-#if defined(__aarch64__)
-INGOT_INLINE Ints load_bits(const void* from) {
-  return vreinterpretq_s32_u8(vld1q_u8(static_cast<const uint8_t*>(from)));
-}
-INGOT_INLINE void store_bits(void* to, Ints x) { vst1q_u8(static_cast<uint8_t*>(to), vreinterpretq_u8_s32(x)); }
-#else
 INGOT_INLINE Ints load_bits(const void* from) { return Ints::load_unaligned(static_cast<const int32_t*>(from)); }
 INGOT_INLINE void store_bits(void* to, Ints x) { x.store_unaligned(static_cast<int32_t*>(to)); }
-#endif
 
 INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return xsimd::fma(a, b, c); }
 INGOT_INLINE Floats select(Bools condition, Floats a, Floats b) { return xsimd::select(condition, a, b); }
@@ -60,9 +50,7 @@ INGOT_INLINE Floats trunc(Floats x) { return xsimd::trunc(x); }
 INGOT_INLINE bool any(Bools condition) { return xsimd::any(condition); }
 
 template <class Batch> INGOT_INLINE Batch opaque(Batch x) {
-#if defined(__GNUC__) && defined(__aarch64__)
-  __asm__("" : "+w"(x.data));
-#elif defined(__GNUC__)
+#if defined(__GNUC__)
   __asm__("" : "+v"(x.data));
 #endif
   return x;
@@ -70,7 +58,7 @@ template <class Batch> INGOT_INLINE Batch opaque(Batch x) {
 
 // Under -ffast-math, x86 compilers put estimates in the place of these, which give NaN for 1 / infinity. Clang does not
 // tell when it may.
-#if defined(__GNUC__) && !defined(__aarch64__) && (INGOT_FAST_MATH || defined(__clang__))
+#if defined(__GNUC__) && (INGOT_FAST_MATH || defined(__clang__))
 INGOT_INLINE Floats divide(Floats a, Floats b) {
 #if defined(__AVX__)
   __asm__("vdivps {%2, %1, %0|%0, %1, %2}" : "=v"(a.data) : "v"(a.data), "v"(b.data));
@@ -96,6 +84,8 @@ INGOT_INLINE Ints to_bits(Floats x) { return xsimd::bitwise_cast<int32_t>(x); }
 INGOT_INLINE Floats from_bits(Ints bits) { return xsimd::bitwise_cast<float>(bits); }
 INGOT_INLINE Ints shift_right(Ints x, int count) { return x >> count; }
 INGOT_INLINE Ints shift_left(Ints x, int count) { return x << count; }
+INGOT_INLINE Ints max_ints(Ints a, Ints b) { return xsimd::max(a, b); }
+INGOT_INLINE Ints keep_where_greater(Ints x, Ints a, Ints b) { return xsimd::select(a > b, x, Ints(0)); }
 /// Converts whole numbers that are in range.
 INGOT_INLINE Ints to_small_ints(Floats x) { return xsimd::to_int(x); }
 INGOT_INLINE Floats to_floats(Ints x) { return xsimd::to_float(x); }
@@ -111,16 +101,12 @@ INGOT_INLINE Bools is_nan(Floats x) {
 
 /// Truncates, and saturates; NaN gives 0.
 INGOT_INLINE Ints to_ints(Floats x) {
-#if defined(__aarch64__)
-  return xsimd::to_int(x);
-#else
   const Ints in_range = xsimd::to_int(select(is_nan(x), Floats(0.0F), x));
   return xsimd::select(xsimd::batch_bool_cast<int32_t>(x >= Floats(2147483648.0F)), Ints(INT32_MAX), in_range);
-#endif
 }
 
 // round_small gives a nearby integer, for numbers well inside the range of Ints.
-#if INGOT_LANES == 4 && !defined(__aarch64__)
+#if INGOT_LANES == 4
 INGOT_INLINE Floats round_small(Floats x) { return _mm_cvtepi32_ps(_mm_cvtps_epi32(x)); }
 INGOT_INLINE Floats round(Floats x) {
   return select(abs(x) < Floats(8388608.0F), round_small(x) | from_bits(to_bits(x) & INT32_MIN), x);
@@ -263,16 +249,6 @@ INGOT_INLINE void store_first(float* to, Floats x, Index count) {
   if (count > 2) to[2] = values[2];
 }
 
-#if defined(__aarch64__)
-INGOT_INLINE Floats at_least(Floats x, Floats low) { return vmaxq_f32(x, low); }
-INGOT_INLINE Floats at_most(Floats x, Floats high) { return vminq_f32(x, high); }
-INGOT_INLINE float first(Floats x) { return vgetq_lane_f32(x, 0); }
-
-template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combine) {
-  x = combine(x, Floats(vextq_f32(x, x, 2)));
-  return combine(x, Floats(vrev64q_f32(x)));
-}
-#else
 INGOT_INLINE Floats at_least(Floats x, Floats low) { return _mm_max_ps(low, x); }
 INGOT_INLINE Floats at_most(Floats x, Floats high) { return _mm_min_ps(high, x); }
 INGOT_INLINE float first(Floats x) { return _mm_cvtss_f32(x); }
@@ -281,7 +257,6 @@ template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combin
   x = combine(x, Floats(_mm_shuffle_ps(x, x, 0x4E)));
   return combine(x, Floats(_mm_shuffle_ps(x, x, 0xB1)));
 }
-#endif
 
 #endif
 

@@ -3,7 +3,9 @@
 
 #include "ingot/core/extent.hpp"
 
-#if INGOT_LANES > 1
+#if INGOT_LANES > 1 && defined(__aarch64__)
+#include "ingot/simd/native_neon.hpp"
+#elif INGOT_LANES > 1
 #include "ingot/simd/native_xsimd.hpp"
 #else
 #include "ingot/simd/native_scalar.hpp"

@@ -10,9 +10,9 @@ namespace simd {
 
 using Words = native::Ints;
 
-INGOT_INLINE Words load_words(const int32_t* from) { return Words::load_unaligned(from); }
-/// `x` in the lanes where a > b as signed numbers, and zero in the others.
-INGOT_INLINE Words keep_where_greater(Words x, Words a, Words b) { return xsimd::select(a > b, x, Words(0)); }
+INGOT_INLINE Words load_words(const int32_t* from) { return native::load_bits(from); }
+/// Of (x, a, b): `x` in the lanes where a > b as signed numbers, and zero in the others.
+using native::keep_where_greater;
 /// `value` in the lanes where `mask` has all bits set, and zero where it has none.
 INGOT_INLINE Vec keep_where(Words mask, float value) { return native::from_bits(mask & native::to_bits(value)); }
 
