@@ -8,25 +8,27 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
-from bench import builds, cases
+from bench import builds, cases, matrix
 from bench.chart import chart
 from bench.report import Result, tables, time_cell
-from bench.timing import PEERS, time_model
+from bench.timing import PEERS, Timing, time_model
 from tools.environment import ROOT
 from tools.project import BUILD, JOBS
 
 EXAMPLES = """examples:
   ./dev bench resnet18 mobilenet_v2
   ./dev bench large tiny --cxx g++,clang++
+  ./dev bench large quantized --matrix
   ./dev bench all --publish --build-only; ./dev bench all --publish"""
 # The sets that --publish also times with clang++, and on two threads.
 WITH_CLANG = ("large", "tiny", "minilm")
 THREADED = ("large", "minilm")
-FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
+PAGE = ROOT / "docs" / "performance.md"
 
 Libraries = dict[str, builds.Library]
 
@@ -40,11 +42,14 @@ def parse_arguments() -> argparse.Namespace:
         "models", nargs="*", default=["large", "tiny"], help=f"sets ({sets}, all), models or case folders"
     )
     parser.add_argument("--cxx", default="g++", help="compilers, with commas; ratios are for the first (default: g++)")
-    parser.add_argument("--cxxflags", default="-O2 -march=native", help="default: %(default)s")
+    parser.add_argument("--cxxflags", help="default: -O2 -march=native, or -O2 with --matrix")
     parser.add_argument("--options", default="", help="for the translator, as --options='--optimize size'")
     parser.add_argument("--threads", default="1", help="thread counts, with commas")
     parser.add_argument("--peers", default="onnxruntime,openvino", help="default: %(default)s")
     parser.add_argument("--emx", action="store_true", help="add emx-onnx-cgen, on one thread")
+    parser.add_argument(
+        "--matrix", action="store_true", help="time no peer, but each instruction set with g++ and clang++"
+    )
     parser.add_argument("--rounds", type=int, default=5, help="turns that each engine gets (default: %(default)s)")
     parser.add_argument("--build-only", action="store_true", help="fill the cache of builds, and time nothing")
     parser.add_argument(
@@ -53,7 +58,11 @@ def parse_arguments() -> argparse.Namespace:
         help="add clang++ and two threads for the networks, and write the figures of docs/performance.md",
     )
     arguments = parser.parse_args()
-    arguments.cxx = arguments.cxx.split(",")
+    if arguments.matrix and (arguments.cxx, arguments.threads, arguments.emx) != ("g++", "1", False):
+        parser.error("--matrix times g++ and clang++ on one thread, so leave out --cxx, --threads and --emx")
+    if arguments.cxxflags is None:
+        arguments.cxxflags = "-O2" if arguments.matrix else "-O2 -march=native"
+    arguments.cxx = list(matrix.COMPILERS) if arguments.matrix else arguments.cxx.split(",")
     arguments.peers = [peer for peer in arguments.peers.split(",") if peer]
     if missing := [compiler for compiler in arguments.cxx if "/" in compiler or not shutil.which(compiler)]:
         parser.error(f"--cxx: there is no program {missing[0]} on the PATH")
@@ -88,15 +97,15 @@ def prepare(case: cases.Case, arguments: argparse.Namespace) -> list[tuple[Resul
     return plans
 
 
-def setting(results: list[Result], arguments: argparse.Namespace) -> str:
+def setting(timings: list[Timing], compilers: Iterable[str], arguments: argparse.Namespace) -> str:
     """The hardware, the versions and the command."""
     processor = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
     machine = processor.get("model name", os.uname().machine)
     if "cpu family" in processor:
         machine += f" (family {processor['cpu family']}, model {processor['model']})"
-    peak = max(result.timing.peak_flops for result in results) / 1e9
-    versions = {PEERS[name]: number for each in results for name, number in each.timing.versions.items() if number}
-    for compiler in dict.fromkeys(name for result in results for name in result.compilers):
+    peak = max(timing.peak_flops for timing in timings) / 1e9
+    versions = {PEERS[name]: number for timing in timings for name, number in timing.versions.items() if number}
+    for compiler in dict.fromkeys(compilers):
         banner = subprocess.check_output([compiler, "--version"], text=True)
         versions[compiler] = re.findall(r"\d+\.\d+\.\d+", banner)[0]
     tools = ", ".join(f"{name} {number}" for name, number in versions.items())
@@ -106,22 +115,26 @@ def setting(results: list[Result], arguments: argparse.Namespace) -> str:
     )
 
 
+def publish(marker: str, text: str) -> None:
+    between = re.compile(f"(?<=<!-- {marker} -->\n).*(?=<!-- end of {marker} -->)", re.DOTALL)
+    PAGE.write_text(between.sub(lambda _: text, PAGE.read_text()))
+
+
 def write_reports(results: list[Result], arguments: argparse.Namespace) -> None:
-    text = f"{setting(results, arguments)}\n{tables(results)}"
+    compilers = (name for result in results for name in result.compilers)
+    text = f"{setting([result.timing for result in results], compilers, arguments)}\n{tables(results)}"
     folder = BUILD / "bench"
     (folder / "results.md").write_text(text)
     (folder / "results.svg").write_text(chart(results))
     (folder / "results.json").write_text(json.dumps([asdict(result) for result in results], indent=1))
     print(f"\n{text}\nThe table and the chart are in {folder}: results.md, results.svg and results.json")
     if arguments.publish:
-        page = ROOT / "docs" / "performance.md"
-        page.write_text(FIGURES.sub(lambda _: f"![Ratios by model](performance.svg)\n\n{text}", page.read_text()))
-        page.with_suffix(".svg").write_text(chart(results))
+        publish("figures", f"![Ratios by model](performance.svg)\n\n{text}")
+        PAGE.with_suffix(".svg").write_text(chart(results))
 
 
-def main() -> None:
-    arguments = parse_arguments()
-    selected = cases.select(arguments.models)
+def compare_with_peers(selected: list[cases.Case], arguments: argparse.Namespace) -> list[str]:
+    """Returns the faults."""
     if arguments.emx:
         builds.emx_generator()
     with ThreadPoolExecutor(JOBS) as pool:
@@ -137,7 +150,28 @@ def main() -> None:
                 cells = (f"{name} {time_cell(result.timing, name)}" for name in result.timing.seconds)
                 print(f"{case.name}: {', '.join(cells)}", file=sys.stderr, flush=True)
         write_reports(results, arguments)
-    if faults := [fault for result in results for fault in result.faults()]:
+    return [fault for result in results for fault in result.faults()]
+
+
+def compare_builds(selected: list[cases.Case], arguments: argparse.Namespace) -> list[str]:
+    """Returns the faults, flagged cells among them."""
+    with ThreadPoolExecutor(JOBS) as pool:
+        rows = list(pool.map(lambda case: matrix.build(case, arguments.options, arguments.cxxflags), selected))
+
+    if not arguments.build_only:
+        for row in rows:
+            row.time(arguments.rounds)
+        text = f"{setting([row.timing for row in rows], arguments.cxx, arguments)}\n{matrix.tables(rows)}"
+        print(f"\n{text}")
+        if arguments.publish:
+            publish("matrix", text)
+    return [fault for row in rows for fault in row.faults()]
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    compare = compare_builds if arguments.matrix else compare_with_peers
+    if faults := compare(cases.select(arguments.models), arguments):
         raise SystemExit("\n".join(faults))
 
 
