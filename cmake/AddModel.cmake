@@ -20,7 +20,7 @@ function(_ingot_find_translator program dependencies)
 endfunction()
 
 function(ingot_add_model target)
-  set(switches C_API C_EXECUTOR PORTABLE)
+  set(switches C_API C_EXECUTOR PORTABLE STRIP)
   set(single NAME OPTIMIZE WEIGHTS MAX_ITERATIONS)
   set(repeated SHAPE DIM CONST STATE INPUT OUTPUT BOUND)
   cmake_parse_arguments(PARSE_ARGV 1 arg "${switches}" "MODEL;INSTRUCTION_SET;${single}" "${repeated};OPTIONS")

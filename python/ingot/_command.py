@@ -88,11 +88,12 @@ def translate(
     c_api: bool = False,
     standalone: bool = False,
     weights: Literal["header", "source", "file"] | None = None,
+    strip: bool = False,
     **options: Unpack[Options],
 ) -> None:
     """Writes the model's C++ into `folder`, as `ingot compile` does."""
     flags = [f"--{flag}={value}" for flag, value in (("name", name), ("weights", weights)) if value is not None]
-    flags += ["--c-api"] * c_api + ["--standalone"] * standalone
+    flags += ["--c-api"] * c_api + ["--standalone"] * standalone + ["--strip"] * strip
     with tempfile.TemporaryDirectory() as scratch:
         flags += option_flags(options, Path(scratch))
         source = model_file(model, Path(scratch))

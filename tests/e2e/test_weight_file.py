@@ -1,5 +1,6 @@
 """--weights file: what a program makes of retrained, foreign and damaged files."""
 
+import io
 import mmap
 import struct
 
@@ -7,7 +8,20 @@ import numpy as np
 import onnx
 import pytest
 import xxhash
-from support import assert_matches, batch, build, case, execute, inspect, parse, random, reference, translate
+from support import (
+    ROOT,
+    assert_matches,
+    batch,
+    build,
+    case,
+    execute,
+    inspect,
+    kernels,
+    parse,
+    random,
+    reference,
+    translate,
+)
 
 HEADER = struct.Struct("<8s4Q24s")
 OK, BAD_WEIGHTS = 0, 8
@@ -44,9 +58,9 @@ def trained(seed, text=NETWORK):
     return model
 
 
-def weight_file(model, folder, name="net"):
-    translate(model, folder, "--weights", "file", "--name", name, "--c-api")
-    return (folder / f"{name}.weights").read_bytes()
+def weight_file(model, folder, *options):
+    translate(model, folder, "--weights", "file", "--c-api", *options)
+    return (folder / "net.weights").read_bytes()
 
 
 PROGRAM = r"""
@@ -113,7 +127,7 @@ def load(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def good(tmp_path_factory):
-    return weight_file(trained(1), tmp_path_factory.mktemp("good"))
+    return weight_file(trained(1), tmp_path_factory.mktemp("good"), "--strip")
 
 
 @pytest.mark.parametrize("mode", ["net", "c"])
@@ -139,9 +153,23 @@ def test_retraining_leaves_the_code_untouched(tmp_path):
     "change", [("Tanh", "Sigmoid"), ("LayerNormalization", "LayerNormalization<epsilon = 0.5>"), ("Mul", "Div")]
 )
 def test_the_same_layout_with_other_code_is_refused(load, good, tmp_path, change):
-    other = weight_file(trained(1, NETWORK.replace(*change)), tmp_path)
+    other = weight_file(trained(1, NETWORK.replace(*change)), tmp_path, "--strip")
     assert len(other) == len(good)
-    assert load(other)[0][:3] == (BAD_WEIGHTS, "the weight file belongs to other generated code", BAD_WEIGHTS)
+    why = "the weight file belongs to other generated code; after an upgrade, convert it with `ingot migrate`"
+    assert load(other)[0][:3] == (BAD_WEIGHTS, why, BAD_WEIGHTS)
+
+
+@pytest.mark.parametrize("mode", ["net", "c"])
+def test_a_file_of_the_first_release_is_refused_with_the_cure(load, mode):
+    stored = (ROOT / "tests" / "e2e" / "data" / "version_1.weights").read_bytes()
+    why = "the weight file is from an earlier release; convert it with `ingot migrate`"
+    assert load(stored, mode=mode)[0][:2] == (BAD_WEIGHTS, why)
+
+
+@pytest.mark.parametrize("skipped", ["fuse_epilogues", "fuse_maps"])
+def test_other_code_for_the_same_layers_takes_the_same_file(good, tmp_path, skipped):
+    assert kernels(trained(1), "--skip-pass", skipped) != kernels(trained(1))
+    assert weight_file(trained(1), tmp_path, "--strip", "--skip-pass", skipped) == good
 
 
 @pytest.mark.parametrize("mode", ["net", "c"])
@@ -161,13 +189,31 @@ def test_misaligned_memory_is_refused(load, good):
 
 def test_the_format_is_the_documented_one(good):
     magic, version, _, size, checksum, reserved = HEADER.unpack_from(good)
-    assert (magic, version, size, reserved) == (b"INGOTWTS", 1, len(good) - HEADER.size, bytes(24))
+    assert (magic, version, size, reserved) == (b"INGOTWTS", 2, len(good) - HEADER.size, bytes(24))
     assert checksum == xxhash.xxh64_intdigest(good[HEADER.size :])
+
+
+def test_the_models_own_tensors_follow_as_documented(good, tmp_path):
+    whole = weight_file(trained(1), tmp_path)
+    assert whole.startswith(good)
+    assert f"#define NET_WEIGHT_FILE_BYTES {len(good)}\n" in (tmp_path / "net.h").read_text()
+    magic, size, checksum = struct.unpack_from("<8s2Q", whole, len(good))
+    contents = whole[len(good) + 24 :]
+    assert (magic, size, checksum) == (b"INGOTSRC", len(contents), xxhash.xxh64_intdigest(contents))
+
+    stream = io.BytesIO(contents[8:])
+    tensors = {}
+    while stream.tell() < size - 8:
+        description, values = (stream.read(int.from_bytes(stream.read(8), "little")) for _ in range(2))
+        tensor = onnx.TensorProto.FromString(description)
+        tensor.raw_data = values
+        tensors[tensor.name] = tensor
+    assert tensors == {tensor.name: tensor for tensor in trained(1).graph.initializer}
 
 
 def test_the_checksum_is_xxh64_at_every_length(load):
     payloads = [random(size, dtype=np.uint8).tobytes() for size in range(100)]
-    files = [HEADER.pack(b"INGOTWTS", 1, 7, len(data), xxhash.xxh64_intdigest(data), b"") + data for data in payloads]
+    files = [HEADER.pack(b"INGOTWTS", 2, 7, len(data), xxhash.xxh64_intdigest(data), b"") + data for data in payloads]
     assert [result[0] for result in load(*files, mode="own")] == [OK] * len(files)
 
 

@@ -104,14 +104,17 @@ def test_options_that_add_source_files(tmp_path, more):
     assert result(project) == "12"
 
 
-def test_a_weight_file_is_a_property_of_the_target(tmp_path):
-    targets = """
-        ingot_add_model(my-model NAME scale MODEL "my models/m.onnx" WEIGHTS file)
-        add_custom_target(ship ALL ${CMAKE_COMMAND} -E copy $<TARGET_PROPERTY:my-model,INGOT_WEIGHT_FILE> shipped)
+@pytest.mark.parametrize("strip", ["", "STRIP"])
+def test_a_weight_file_is_a_property_of_the_target(tmp_path, strip):
+    targets = f"""
+        ingot_add_model(my-model NAME scale MODEL "my models/m.onnx" WEIGHTS file {strip})
+        add_custom_target(ship ALL ${{CMAKE_COMMAND}} -E copy $<TARGET_PROPERTY:my-model,INGOT_WEIGHT_FILE> shipped)
         add_dependencies(ship my-model)"""
     configure(scale_project(tmp_path, "find_package(ingot REQUIRED)", targets), PACKAGE)
     make(tmp_path)
-    assert (tmp_path / "build" / "shipped").read_bytes().startswith(b"INGOTWTS")
+    shipped = (tmp_path / "build" / "shipped").read_bytes()
+    assert shipped.startswith(b"INGOTWTS")
+    assert (b"INGOTSRC" in shipped) == (not strip)
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,13 @@ def test_translate_passes_on_options_notes_and_errors(tmp_path):
         ingot.translate(model, tmp_path, shape={})
 
 
+@pytest.mark.parametrize("strip", [False, True])
+def test_translate_can_strip_the_weight_file(tmp_path, strip):
+    model = parse("g (float[2] x) => (float[2] y) { y = Mul(x, w) }", w=np.float32([2, 3]))
+    ingot.translate(model, tmp_path, weights="file", strip=strip)
+    assert (b"INGOTSRC" in (tmp_path / "net.weights").read_bytes()) == (not strip)
+
+
 def test_backend_runs_a_node():
     outputs = ingot.backend.run_node(
         onnx.helper.make_node("Neg", ["x"], ["y"]), [np.int32([1, -2])], flags=["--evaluate"]

@@ -5,6 +5,8 @@
 #include "cli/terminal.hpp"
 #include "emit/api/names.hpp"
 #include "emit/output_folder.hpp"
+#include "weights/model_tensors.hpp"
+#include "weights/weight_file.hpp"
 
 namespace ingot::cli {
 namespace {
@@ -17,6 +19,16 @@ bool is_report(std::string_view contents) {
 void add_named(OutputFolder& folder, const FileToWrite& file, const char* flag,
                bool (*is_of_its_kind)(std::string_view)) {
   folder.add(file, holds_data(file.path) && is_of_its_kind(read_file(file.path)), text("give {} another path", flag));
+}
+
+/// This also reads the tensors that the translation had no use for.
+void add_model_tensors(std::string& weight_file, const Source& source) {
+  try {
+    const std::string tensors = serialize(model_tensors(source));
+    append_model_tensors(weight_file, tensors);
+  } catch (const Error& error) {
+    fail("{}; add --strip to write the weight file without the model's own tensors", error.what());
+  }
 }
 
 class Compile : public Subcommand {
@@ -41,6 +53,8 @@ public:
          sets(options.c_executor)},
         {"--standalone", "", "Also copy the headers that the model needs, so that the folder builds by itself",
          sets(standalone_)},
+        {"--strip", "", "Leave the model's own tensors, which only `migrate` reads, out of the weight file",
+         sets(strip_)},
         {"-q,--quiet", "", "Print no summary", sets(quiet_)},
     };
     const Flags for_builds = {
@@ -60,7 +74,11 @@ public:
       fail("--name: {} cannot name a namespace, a header and C functions; try {}", quoted_name(*name_),
            model_identifier(*name_, options.c_api));
     }
-    const Translation translation = translate_aloud(source, options);
+    if (strip_ && options.weights != WeightStorage::file) fail("--strip: only --weights file writes a file to strip");
+    Translation translation = translate_aloud(source, options);
+    for (GeneratedFile& file : translation.generated.files) {
+      if (file.name == options.name + ".weights" && !strip_) add_model_tensors(file.contents, source);
+    }
 
     OutputFolder folder(folder_, options.name, translation.generated.files);
     const std::vector<FileToWrite> files = folder.files();
@@ -117,6 +135,7 @@ private:
   std::optional<std::string> depfile_;
   std::optional<std::string> depfile_target_;
   bool standalone_ = false;
+  bool strip_ = false;
   bool quiet_ = false;
   ModelFlags model_flags_;
 };

@@ -4,8 +4,9 @@
 
 #include "emit/block.hpp"
 #include "emit/embedding.hpp"
+#include "emit/fingerprint.hpp"
 #include "emit/literals.hpp"
-#include "emit/weight_file.hpp"
+#include "weights/weight_file.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -90,13 +91,12 @@ Core emit_core(const Model& model, const Options& options) {
   core.text += text("namespace {} {{\ninline namespace content_{} {{\n\n", core.scope, core.digest);
   if (!unit.weights.are_literals() || !std::ranges::all_of(types, suits_any_byte_order))
     core.text += "INGOT_REQUIRE_LITTLE_ENDIAN;\n\n";
-  const std::string weights = unit.weights.define(core.files);
+  core.text += unit.weights.define(core.files);
   if (options.weights == WeightStorage::file) {
-    core.fingerprint = weight_fingerprint(weights + unit.definition_text + unit.code.text(), model);
-    core.files.push_back({options.name + ".weights", weight_file(unit.weights, *core.fingerprint)});
+    core.fingerprint = weight_fingerprint(model, unit.weights);
+    core.files.push_back({options.name + ".weights", weight_file(*core.fingerprint, unit.weights.image())});
     core.includes.insert("ingot/api/weight_file.hpp");
   }
-  core.text += weights;
   core.text += text("\ninline namespace INGOT_ABI {{\n\n{}{}\n}} // namespace INGOT_ABI\n", unit.definition_text,
                     unit.code.text());
   core.text += text("}} // namespace content_{}\n}} // namespace {}\n", core.digest, core.scope);

@@ -130,10 +130,11 @@ std::string panel_filters(Layer& layer, const IntegerConv& conv, Runs runs) {
       }
     }
   }
-  const std::string weights = layer.constant(packed);
   const char* const runs_names[] = {"taps", "rows", "planes"};
-  return text("PanelFilters{{{}, {}, Runs::{}, {}}}", weights, channel_tables(layer, conv, zeros),
-              runs_names[static_cast<size_t>(runs)], conv.groups);
+  const char* const runs_name = runs_names[static_cast<size_t>(runs)];
+  const std::string weights = layer.constant(packed, runs_name);
+  return text("PanelFilters{{{}, {}, Runs::{}, {}}}", weights, channel_tables(layer, conv, zeros), runs_name,
+              conv.groups);
 }
 
 std::string depthwise_filters(Layer& layer, const IntegerConv& conv) {

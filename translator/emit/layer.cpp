@@ -51,9 +51,11 @@ std::string Layer::pointer(const Place& place) {
   return offset.is_constant() ? text("({} + {})", start, offset.value()) : text("({} + ({}))", start, number(offset));
 }
 
-std::string Layer::constant(const Tensor& tensor) {
+std::string Layer::constant(const Tensor& tensor, std::string_view packing) {
   block_.unit.report.layers.back().weight_bytes += tensor.byte_count();
-  return block_.weight(tensor);
+  std::string table = block_.weight(tensor);
+  block_.unit.weights.note_table(node(), tensor, packing);
+  return table;
 }
 
 std::string Layer::scratch() {

@@ -102,13 +102,17 @@ size_t Weights::key_of(const Tensor& tensor) const {
   return known != lineages_.end() ? known->second : std::hash<const std::byte*>()(tensor.bytes());
 }
 
+const Weights::Member* Weights::find(const Tensor& flat) const {
+  for (auto [known, end] = by_hash_.equal_range(key_of(flat)); known != end; ++known) {
+    if (members_[known->second].tensor == flat) return &members_[known->second];
+  }
+  return nullptr;
+}
+
 const std::string& Weights::add(const Tensor& tensor, const std::string& stem) {
   const Tensor flat = tensor.count() > 0 ? tensor.reshaped({tensor.count()}) : Tensor(tensor.dtype(), {1});
-  const size_t hash = key_of(flat);
-  for (auto [known, end] = by_hash_.equal_range(hash); known != end; ++known) {
-    if (members_[known->second].tensor == flat) return members_[known->second].name;
-  }
-  by_hash_.emplace(hash, members_.size());
+  if (const Member* known = find(flat)) return known->name;
+  by_hash_.emplace(key_of(flat), members_.size());
   const int64_t alignment = flat.byte_count() >= workspace_alignment(options_) ? workspace_alignment(options_) : 8;
   const int64_t offset = round_up(end_, alignment);
   end_ = offset + flat.byte_count();
@@ -116,12 +120,24 @@ const std::string& Weights::add(const Tensor& tensor, const std::string& stem) {
   return members_.emplace_back(Member{text("{}_{}", stem, members_.size()), flat, offset, alignment}).name;
 }
 
+void Weights::note_table(const Node& layer, const Tensor& table, std::string_view packing) {
+  tables_[&layer] += text("{} {}; ", packing, place_of(table).value_or("empty"));
+}
+
+std::optional<std::string> Weights::place_of(const Tensor& tensor) const {
+  const Member* member = find(tensor.reshaped({tensor.count()}));
+  if (member == nullptr) return std::nullopt;
+  return text("{} at {}", to_string(member->tensor.type()), member->offset);
+}
+
+std::string Weights::tables_of(const Node& layer) const { return tables_.contains(&layer) ? tables_.at(&layer) : ""; }
+
 int64_t Weights::bytes() const { return round_up(end_, alignment_); }
 
-std::string Weights::image(size_t margin) const {
-  std::string result(margin + bytes(), '\0');
+std::string Weights::image() const {
+  std::string result(bytes(), '\0');
   for (const Member& member : members_)
-    std::memcpy(result.data() + margin + member.offset, member.tensor.bytes(), member.tensor.byte_count());
+    std::memcpy(result.data() + member.offset, member.tensor.bytes(), member.tensor.byte_count());
   return result;
 }
 

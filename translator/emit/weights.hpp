@@ -15,10 +15,16 @@ public:
   void note_lineages(const Graph& graph);
   /// The name of the member that holds the tensor. Equal tensors share one.
   const std::string& add(const Tensor& tensor, const std::string& stem);
+  /// Notes that a layer reads a tensor that was added, and that is none of its operands.
+  void note_table(const Node& layer, const Tensor& table, std::string_view packing);
+
+  /// For the fingerprint: where the tensor lies, if it was added, and where and how a layer's tables lie.
+  std::optional<std::string> place_of(const Tensor& tensor) const;
+  std::string tables_of(const Node& layer) const;
 
   int64_t bytes() const;
-  /// The struct as it lies in memory, after `margin` zeros.
-  std::string image(size_t margin = 0) const;
+  /// The struct as it lies in memory.
+  std::string image() const;
 
   /// Of the struct's layout and, except for a weight file, of its values.
   std::string digest() const;
@@ -37,6 +43,7 @@ private:
   };
 
   size_t key_of(const Tensor& tensor) const;
+  const Member* find(const Tensor& flat) const;
   bool is_small() const;
   std::string declare_struct() const;
   std::string define_as_literals() const;
@@ -45,6 +52,7 @@ private:
   std::vector<Member> members_;
   std::unordered_multimap<size_t, size_t> by_hash_;
   std::unordered_map<const std::byte*, size_t> lineages_;
+  std::unordered_map<const Node*, std::string> tables_;
   int64_t end_ = 0;
   int64_t alignment_ = 1;
 };

@@ -2,25 +2,15 @@
 #include <onnx/inliner/inliner.h>
 
 #include "import/proto.hpp"
+#include "weights/model_tensors.hpp"
 #include "writer.hpp"
 
 namespace ingot::graph {
 namespace {
 
 void embed(onnx::TensorProto& tensor, const std::filesystem::path& model) {
-  if (tensor.data_location() != onnx::TensorProto::EXTERNAL) return;
-  const translator::Tensor values = translator::to_tensor(tensor, model);
-  const int64_t bits = bit_size(values.dtype());
-  std::string bytes(reinterpret_cast<const char*>(values.bytes()), values.byte_count());
-  if (bits < 8) {
-    std::string packed((values.count() * bits + 7) / 8, 0);
-    for (int64_t i = 0; i < values.count(); ++i)
-      packed[i * bits / 8] |= static_cast<char>((bytes[i] & ((1 << bits) - 1)) << (i * bits % 8));
-    bytes = std::move(packed);
-  }
-  tensor.set_raw_data(std::move(bytes));
-  tensor.clear_external_data();
-  tensor.clear_data_location();
+  if (tensor.data_location() == onnx::TensorProto::EXTERNAL)
+    translator::store_values(tensor, translator::to_tensor(tensor, model));
 }
 
 } // namespace

@@ -29,7 +29,7 @@ struct Weights {
   const void* data = nullptr;  ///< Null until a load succeeds.
   const char* error = nullptr; ///< Why the last load failed.
 
-  /// Checks the whole file. After a failure, the earlier weights are still in use.
+  /// Checks the file. After a failure, the earlier weights are still in use.
   ingot::Status load(const void* file, size_t bytes) {
     return ingot::detail::load_weights(*this, file, bytes, weight_fingerprint, weight_bytes);
   }
@@ -56,7 +56,7 @@ typedef struct {0}_weights {{
   const char* error; /* Why the last load failed. */
 }} {0}_weights;
 
-/* Checks the whole file. After a failure, the earlier weights are still in use. */)",
+/* Checks the file. After a failure, the earlier weights are still in use. */)",
            api.options.name, uppercase(api.options.name), file_bytes(api), weight_file_alignment);
   c_weight_loader(api).write(out, ";");
 }
