@@ -30,7 +30,7 @@ def test_version():
     assert re.fullmatch(r"ingot \d+\.\d+\.\d+\n", ingot("--version").stdout)
 
 
-@pytest.mark.parametrize("command", ["compile", "inspect", "run", "verify", "bench", "config"])
+@pytest.mark.parametrize("command", ["compile", "inspect", "run", "verify", "bench", "migrate", "config"])
 def test_help_has_examples_and_the_manual_has_every_flag(command):
     assert command in ingot("--help").stdout
     text = ingot(command, "--help").stdout
@@ -50,6 +50,7 @@ def test_help_has_examples_and_the_manual_has_every_flag(command):
         (["compile", MODEL, "--name", "class"], "try class_net"),
         (["compile", MODEL, "--name", "../up"], "--name"),
         (["compile", MODEL, "--optimize", "fast"], "--optimize: 'fast' is not one of speed, size"),
+        (["compile", MODEL, "--strip"], "--strip: only --weights file"),
         (["compile", MODEL, "--dim", "n"], "--dim: 'n' should be a name, '=' and a value"),
         (["compile", MODEL, "--dim", "n=8..2"], "at least 8"),
         (["compile", MODEL, "--shape", "x=1xx3"], "lacks an extent"),

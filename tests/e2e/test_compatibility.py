@@ -1,6 +1,8 @@
-"""Programs and weight files as users made them with release 0.1. Add to these, but never change what is here."""
+"""Programs and weight files as users made them with each release. Add to these, but never change what is here."""
 
 import numpy as np
+import pytest
+from migration import first_release, migrated
 from support import ROOT, assert_matches, build, execute, parse, random, reference, translate
 
 ACCUMULATOR = """g (float[n, 2] x, float[2] total, float gain) => (float[n, 2] y, float[2] next_total)
@@ -12,7 +14,8 @@ ACCUMULATOR = """g (float[n, 2] x, float[2] total, float gain) => (float[n, 2] y
 }"""
 FLAGS = "--name acc --c-api --dim n=1..4 --const gain=10 --state next_total=total --optimize speed --weights source"
 SCALE = "g (float[5] x) => (float[5] y) { y = Mul(x, w) }"
-STORED = ROOT / "tests" / "e2e" / "data" / "version_1.weights"
+DATA = ROOT / "tests" / "e2e" / "data"
+VERSIONS = [pytest.param(1, marks=pytest.mark.full), 2]
 
 C_PROGRAM = """
 #include <assert.h>
@@ -67,13 +70,24 @@ int main(int, char** arguments) {
 """
 
 
-def test_programs_and_weights_of_the_first_release_still_work(tmp_path):
+def upgraded(name, version, model, folder):
+    """The path of a stored file after `ingot migrate`."""
+    old_ingot = ["--old-ingot", first_release()] if version == 1 else []
+    (folder / "migrated").write_bytes(migrated((DATA / name).read_bytes(), model, *old_ingot))
+    return folder / "migrated"
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_programs_of_the_first_release_still_work_with_stored_weights(tmp_path, version):
+    """The stored files hold the weights 1 to 5."""
+    scale = parse(SCALE, w=np.float32([9, 8, 7, 6, 5]))
     translate(ACCUMULATOR, tmp_path, *FLAGS.split())
-    translate(parse(SCALE, w=np.float32([9, 8, 7, 6, 5])), tmp_path, "--name", "stored", "--weights", "file")
+    translate(scale, tmp_path, "--name", "stored", "--weights", "file")
     (tmp_path / "from_c.c").write_text(C_PROGRAM)
     (tmp_path / "main.cpp").write_text(CPP_PROGRAM)
     execute("cc", "-std=c11", "-c", tmp_path / "from_c.c", "-o", tmp_path / "from_c.o")
-    execute(build(tmp_path, tmp_path / "from_c.o", flags=["-DINGOT_SCALAR"]), STORED)
+    weights = upgraded(f"version_{version}.weights", version, scale, tmp_path)
+    execute(build(tmp_path, tmp_path / "from_c.o", flags=["-DINGOT_SCALAR"]), weights)
 
 
 NETWORK = """g (float[1, 3, 24, 24] x) => (float[4, 5] y) <int64[3] steps = {4, 1, 16}, int64[2] rows = {4, 8}> {
@@ -113,10 +127,12 @@ def network(seed):
     return parse(NETWORK, **{name: random(*shape, seed=seed) / 4 for name, shape in SHAPES.items()})
 
 
-def test_packed_weights_of_the_first_release_still_load(tmp_path):
-    """The stored file is that of network(1)."""
+@pytest.mark.parametrize("version", VERSIONS)
+def test_stored_packed_weights_migrate(tmp_path, version):
+    """The stored files are those of network(1)."""
     translate(network(2), tmp_path, "--weights", "file")
     (tmp_path / "main.cpp").write_text(NETWORK_PROGRAM)
-    printed = execute(build(tmp_path, flags=["-DINGOT_SCALAR"]), STORED.with_name("version_1_network.weights")).stdout
+    weights = upgraded(f"version_{version}_network.weights", version, network(2), tmp_path)
+    printed = execute(build(tmp_path, flags=["-DINGOT_SCALAR"]), weights).stdout
     x = (np.arange(3 * 24 * 24, dtype=np.float32) % 7 / 4).reshape(1, 3, 24, 24)
     assert_matches(np.float32(printed.split()).reshape(4, 5), reference(network(1), {"x": x})[0])
