@@ -18,7 +18,7 @@ X = random(2, 4)
 
 @pytest.fixture
 def folder(tmp_path):
-    """A model with external data and a constant, custom operators, and two data folders whose outputs are wrong."""
+    """A model with external data and a constant, custom operators, and data folders whose outputs are wrong."""
     model = parse(
         "g (float[2, 4] x, float[4] c) => (float[2, 4] y) { a = MatMul(x, w)  y = Add(a, c) }", w=random(4, 4)
     )
@@ -28,7 +28,8 @@ def folder(tmp_path):
     declaration = {"name": "Own", "function": "own", "header": "own.hpp", "inputs": ["T[n]"], "outputs": ["T[n]"]}
     (tmp_path / "ops.json").write_text(json.dumps({"operators": [declaration]}))
     (tmp_path / "own.hpp").write_text("// by hand\n")
-    for name, stems in {"numbered": ("input_0", "output_0"), "named": ("x", "y")}.items():
+    layouts = {"numbered": ("input_0", "output_0"), "named": ("x", "y"), "mixed": ("x", "output_0")}
+    for name, stems in layouts.items():
         (tmp_path / name).mkdir()
         for stem in stems:
             np.save(tmp_path / name / stem, X)
@@ -53,6 +54,7 @@ def contents(folder):
         "run x=soft.npy --evaluate -o x.npy",
         "run x.npy --evaluate -o numbered",
         "run x.npy --evaluate -o numbered/output_0.npy",
+        *(f"run x.npy --evaluate -o {path}" for path in ("mixed", "mixed/new/..", "mixed/output_0.npy", "named/y.npy")),
         "run --evaluate --data numbered -o numbered",
         "run --evaluate --data numbered -o numbered/input_0.npy",
         "run --evaluate --data named -o named",
@@ -72,6 +74,25 @@ def test_results_of_an_earlier_run_are_replaced(folder):
     for constant in (1, 2):
         ingot("run", "m.onnx", "x.npy", f"c={constant}", "--evaluate", cwd=folder)
     np.testing.assert_allclose(np.load(folder / "output_0.npy"), X @ random(4, 4) + 2, rtol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(), (3,), (2, 3)])
+def test_only_the_results_of_run_are_replaced(shape, tmp_path):
+    onnx.save(parse(f"g (float{list(shape) or ''} x) => (float[] y) {{ y = Neg(x) }}"), tmp_path / "m.onnx")
+    result = tmp_path / "output_0.npy"
+    for value in (1, 2):
+        ingot("run", "m.onnx", f"x={value}", "--evaluate", cwd=tmp_path)
+        np.testing.assert_array_equal(np.load(result, mmap_mode="r"), np.full(shape, -value, np.float32), strict=True)
+    np.save(result, np.load(result))
+    assert "output_0.npy" in ingot("run", "m.onnx", "x=3", "--evaluate", cwd=tmp_path, status=2).stderr
+    assert (np.load(result) == -2).all()
+
+
+def test_results_of_the_first_release_are_replaced(folder):
+    header = b"{'descr': '<f4', 'fortran_order': False, 'shape': (2,4,), }".ljust(117) + b"\n"
+    (folder / "output_0.npy").write_bytes(b"\x93NUMPY\1\0\x76\0" + header + X.tobytes())
+    ingot("run", "m.onnx", "x.npy", "c=0", "--evaluate", cwd=folder)
+    np.testing.assert_allclose(np.load(folder / "output_0.npy"), X @ random(4, 4), rtol=1e-5)
 
 
 def is_running(pid):

@@ -82,6 +82,7 @@ private:
     const bool is_file = destination_.extension() == ".npy";
     const fs::path folder = is_file ? fs::weakly_canonical(fs::absolute(destination_)).parent_path() : destination_;
     protect_expected_outputs(folder);
+    protect_foreign_outputs(folder, source, options);
     if (data_.empty()) return;
     protect_expected_outputs(data_);
     std::error_code missing;

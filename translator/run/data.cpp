@@ -182,6 +182,17 @@ void protect_expected_outputs(const fs::path& folder) {
   }
 }
 
+void protect_foreign_outputs(const fs::path& folder, const Source& source, const Options& options) {
+  const std::vector<Declaration> outputs = declared_outputs(source);
+  for (const fs::path& file : tensor_files_in(fs::weakly_canonical(fs::absolute(folder)))) {
+    const std::string stem = file.stem();
+    const bool is_output = stem.starts_with("output_") || std::ranges::count(outputs, stem, &Declaration::name) > 0 ||
+                           std::ranges::count(options.outputs, stem) > 0;
+    if (is_output && fs::is_regular_file(file) && !is_own_npy(read_file(file)))
+      protect(file, "not a result of `ingot run`, so it may be an expected output");
+  }
+}
+
 std::vector<fs::path> expected_output_files(const fs::path& folder, const Source& source, const Options& options) {
   std::vector<fs::path> paths;
   for (const TensorFile& file : output_files(folder, source, options)) paths.push_back(file.path);

@@ -30,6 +30,8 @@ DataSet read_data_set(const std::filesystem::path& folder, const Source& source,
 bool has_numbered_data(const std::filesystem::path& folder);
 /// Keeps this process from replacing the output_N of a folder that has input_0, or is a test_data_set_N.
 void protect_expected_outputs(const std::filesystem::path& folder);
+/// Keeps this process from replacing what may be an expected output in any folder, unless `run` wrote it.
+void protect_foreign_outputs(const std::filesystem::path& folder, const Source& source, const Options& options);
 /// The files that are read as expected outputs if the folder is given with --data.
 std::vector<std::filesystem::path> expected_output_files(const std::filesystem::path& folder, const Source& source,
                                                          const Options& options);

@@ -12,6 +12,8 @@ namespace ingot::translator {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
+/// The spaces mark a file as ingot's. NumPy refuses a fourth key, and other readers a comment or bytes after the data.
+constexpr std::string_view own_dictionary_end = "),     }";
 
 constexpr std::pair<std::string_view, DType> type_codes[] = {
     {"f2", DType::f16}, {"f4", DType::f32}, {"f8", DType::f64},   {"i1", DType::i8},     {"i2", DType::i16},
@@ -120,7 +122,8 @@ std::string to_utf8(std::string_view item, int64_t word_bytes) {
 std::string with_header(std::string_view code, const Ints& sizes, std::string_view data) {
   std::string shape;
   for (const int64_t size : sizes) shape += text("{},", size);
-  std::string dictionary = text("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}), }}", code, shape);
+  std::string dictionary =
+      text("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{}", code, shape, own_dictionary_end);
   constexpr size_t alignment = 64;
   constexpr size_t other_bytes = magic.size() + 5;
   dictionary.append(alignment - (dictionary.size() + other_bytes) % alignment, ' ').push_back('\n');
@@ -140,6 +143,18 @@ std::string strings_to_npy(const Tensor& tensor) {
 } // namespace
 
 bool is_npy(std::string_view contents) { return contents.starts_with(magic); }
+
+bool is_own_npy(std::string_view contents) {
+  if (!is_npy(contents)) return false;
+  contents.remove_prefix(std::min(contents.size(), magic.size() + 4)); // The version and the header's length.
+  const std::string_view dictionary = contents.substr(0, contents.find('\n'));
+  // Release 0.1.0 made no mark, but wrote two or more extents as (2,3,) where NumPy writes (2, 3).
+  const size_t shape = dictionary.find("'shape': (");
+  const std::string_view extents = shape == std::string_view::npos ? "" : field(dictionary, "'shape'", '(', ")");
+  const bool is_of_first_release =
+      extents.ends_with(',') && std::ranges::count(extents, ',') > 1 && std::ranges::count(extents, ' ') == 0;
+  return is_of_first_release || dictionary.find(own_dictionary_end) != std::string_view::npos;
+}
 
 Tensor parse_npy(std::string_view contents) {
   const char major_version = take(contents, magic.size() + 2)[magic.size()];

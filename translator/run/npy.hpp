@@ -6,6 +6,8 @@
 namespace ingot::translator {
 
 bool is_npy(std::string_view contents);
+/// Whether to_npy() wrote it.
+bool is_own_npy(std::string_view contents);
 
 /// Takes either byte order, and Fortran order too.
 Tensor parse_npy(std::string_view contents);
