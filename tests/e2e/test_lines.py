@@ -1,7 +1,10 @@
 """Reductions, softmax and the normalisations."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
+from nodes import node_case
 from support import batch, case, kernels, parse, random
 
 
@@ -113,3 +116,33 @@ test_lines = batch(
 @pytest.mark.parametrize("name", SPELLED_OUT)
 def test_a_spelled_out_normalization_is_one_layer(name):
     assert kernels(SPELLED_OUT[name]) == ["normalize"]
+
+
+def exact_means(x):
+    return [np.array([[int(Fraction(sum(line), len(line) or 1))] for line in x.tolist()], x.dtype)]
+
+
+def extreme_lines(dtype):
+    """Every line of three from the type's ends and some small numbers."""
+    least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+    values = [least, least + 1, most - 1, most, 0, 1, 6, *([-1, -6] if least < 0 else [])]
+    return np.array([[a, b, c] for a in values for b in values for c in values], dtype)
+
+
+test_integer_means_do_not_wrap = batch(
+    {
+        **{
+            dtype: node_case("ReduceMean", [extreme_lines(dtype)], constants=[[1]], expected=exact_means)
+            for dtype in ("int32", "uint32", "int64", "uint64")
+        },
+        "bounded_length": case(
+            graph("int64[2, n] x", "y = ReduceMean(x, one)", "int64 y", one=[1]),
+            "--dim",
+            "n=0..9",
+            inputs=[{"x": np.int64([[1], [-1]]) * (17 * 10**17 + np.arange(n) ** 2)} for n in (0, 1, 9)],
+            expected=exact_means,
+        ),
+    },
+    "--rtol=0",
+    "--atol=0",
+)

@@ -62,10 +62,25 @@ void fold_line(const Tensor& x, Fold fold, int64_t start, const Ints& offsets, T
   } else {
     const auto total = accumulate<uint64_t>(fold, offsets, [&](int64_t offset) { return x.integer(start + offset); });
     result.set_integer(line, static_cast<int64_t>(total));
-    if (fold != Fold::mean || length == 0) return;
-    result.set_integer(line,
-                       x.dtype() == DType::u64 ? static_cast<int64_t>(total / length) : result.integer(line) / length);
   }
+}
+
+/// Exact and truncated, though the sum may not fit the type.
+Value integer_mean(Value x, const Ints& axes) {
+  Dim length = 1;
+  for (const int64_t axis : axes) length = length * x.dim(axis);
+  const DType wide = is_signed(x.dtype()) ? DType::i64 : DType::u64;
+  const Value count = size_scalar(x.graph(), max(length, 1), wide);
+  if (x.dtype() != wide) return cast(reduce(cast(x, wide), Fold::sum, axes) / count, x.dtype());
+
+  // No type is wider, so quotients and remainders are summed apart.
+  const Value quotients = x / count;
+  const Value remainders = reduce(x - quotients * count, Fold::sum, axes);
+  const Value carry = remainders / count;
+  const Value whole = reduce(quotients, Fold::sum, axes) + carry;
+  if (!is_signed(wide)) return whole;
+  const Value rest = remainders - carry * count;
+  return whole + cast(logical_and(whole<0, rest> 0), wide) - cast(logical_and(whole > 0, rest < 0), wide);
 }
 
 } // namespace
@@ -122,7 +137,8 @@ Value reduce(Value x, Fold fold, const Ints& axes, bool keep_dims) {
   std::erase_if(long_axes, [&](int64_t axis) { return x.dim(axis) == 1; });
   std::sort(long_axes.begin(), long_axes.end());
   if (!long_axes.empty()) {
-    x = x.graph().add(Reduce(fold, long_axes), {x})[0];
+    const bool could_wrap = fold == Fold::mean && is_integer(x.dtype());
+    x = could_wrap ? integer_mean(x, long_axes) : x.graph().add(Reduce(fold, long_axes), {x})[0];
   } else if (fold == Fold::sum_of_squares) {
     x = x * x;
   }
