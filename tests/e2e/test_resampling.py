@@ -179,3 +179,43 @@ def test_picking_pixels_stays_in_integers():
 @pytest.mark.parametrize("attribute", ["mode", "nearest_mode", "coordinate_transformation_mode"])
 def test_an_unknown_mode_is_named(attribute):
     assert "'sideways'" in refusal(resized(f'{attribute} = "sideways"', [1, 2, 3, 3]))
+
+
+def large(dtype="float64"):
+    return {"x": (1.7e9 + 1e8 * random(1, 1, 4, 5, dtype=np.float64)).astype(dtype)}
+
+
+def tripled_in_float64(x):
+    """Cubic interpolation along the last two axes, from its definition."""
+
+    def matrix(size):
+        positions = (np.arange(3 * size) + 0.5) / 3 - 0.5
+        taps = np.arange(-2, size + 2)
+        d = np.abs(positions[:, None] - taps)
+        weights = np.where(d <= 1, 1.25 * d**3 - 2.25 * d**2 + 1, -0.75 * (d - 1) * (d - 2) ** 2 * (d < 2))
+        return weights @ np.eye(size)[taps.clip(0, size - 1)]
+
+    y = matrix(x.shape[2]) @ x @ matrix(x.shape[3]).T
+    return [y if x.dtype == y.dtype else y.round().astype(x.dtype)]
+
+
+def tripled(dtype, operands, s):
+    model = graph(f"{dtype}[1, 1, 4, 5] x", f'y = Resize <mode = "cubic"> ({operands})', dtype=dtype, s=s)
+    return case(model, inputs=large(dtype), expected=tripled_in_float64, rtol=1e-14, atol=0)
+
+
+GRID = random(1, 2, 3, 2)
+test_float64_loses_no_digits = batch(
+    {
+        "scales": tripled("double", "x, , s", np.float32([1, 1, 3, 3])),
+        "sizes": tripled("double", "x, , , s", np.int64([1, 1, 12, 15])),
+        "int32": tripled("int32", "x, , s", np.float32([1, 1, 3, 3])),
+        "float32_grid": case(
+            graph("double[1, 1, 4, 5] x", "y = GridSample <align_corners = 1> (x, grid)", dtype="double", grid=GRID),
+            inputs={"x": np.tile(np.arange(5.0) * 1e9, (1, 1, 4, 1))},
+            expected=[(GRID[None, ..., 0].astype(np.float64) + 1) * 2e9],
+            rtol=1e-14,
+            atol=0,
+        ),
+    }
+)

@@ -1,5 +1,6 @@
 // Resize and Upsample. Which inputs each output reads is worked out in the graph, so it folds to tables wherever the
-// sizes are fixed. The arithmetic is float32, as in the runtimes that models are tuned on.
+// sizes are fixed. The arithmetic is float32, as in the runtimes that models are tuned on, except for what is blended
+// in float64.
 #include <algorithm>
 #include <cmath>
 
@@ -22,7 +23,22 @@ struct Axis {
   Value crop_end{};
 };
 
-Value real(const Call& c, const Dim& size) { return size_scalar(c.graph(), size, DType::f32); }
+std::string mode_of(const Call& c) { return c.choice("mode", {"nearest", "linear", "bilinear", "cubic"}); }
+
+/// The type of positions and weights, which is also the one in which elements are blended.
+DType precision(const Call& c) {
+  const DType dtype = c[0].dtype();
+  const bool is_wide = dtype == DType::f64 || dtype == DType::c128 || (is_integer(dtype) && byte_size(dtype) >= 4);
+  return is_wide && mode_of(c) != "nearest" ? DType::f64 : DType::f32;
+}
+
+Value real(const Call& c, const Dim& size) { return size_scalar(c.graph(), size, precision(c)); }
+
+/// Always in float32, so that a result's shape does not depend on its type.
+Value scaled_extent(const Call& c, const Axis& axis) {
+  return size_scalar(c.graph(), axis.inputs, DType::f32) * cast(axis.scale, DType::f32);
+}
+
 Value entry(Value vector, size_t position) { return reshape(slice(vector, 0, static_cast<int64_t>(position), 1), {}); }
 Value ceiling(Value x) { return elementwise(MapOp::ceil, {x}); }
 bool is_given(const Call& c, size_t index) { return c.has_input(index) && element_count(c[index].shape()) != 0; }
@@ -49,7 +65,7 @@ std::vector<Axis> axes_of(const Call& c) {
 }
 
 void apply_scales(const Call& c, std::vector<Axis>& axes, Value scales, size_t operand) {
-  scales = conform(cast(scales, DType::f32), {std::ssize(axes)});
+  scales = conform(cast(scales, precision(c)), {std::ssize(axes)});
   require_all(scales > 0, "its scales must be positive");
   for (size_t i = 0; i < axes.size(); ++i) {
     Axis& axis = axes[i];
@@ -61,7 +77,7 @@ void apply_scales(const Call& c, std::vector<Axis>& axes, Value scales, size_t o
       if (largest > INT32_MAX) fail("a scale of {} is too large", known->real(0));
       most = std::llround(std::ceil(largest));
     }
-    axis.outputs = output_extent(c, floor(axis.length), {0, axis.index}, most, operand);
+    axis.outputs = output_extent(c, floor(scaled_extent(c, axis)), {0, axis.index}, most, operand);
   }
 }
 
@@ -70,7 +86,7 @@ void keep_aspect_ratio(const Call& c, std::vector<Axis>& axes, Value sizes, cons
   Value scale;
   int64_t most_scale = 0;
   for (size_t i = 0; i < axes.size(); ++i) {
-    const Value own = cast(entry(sizes, i), DType::f32) / real(c, axes[i].inputs);
+    const Value own = cast(entry(sizes, i), precision(c)) / real(c, axes[i].inputs);
     scale = !scale ? own : policy == "not_larger" ? minimum(scale, own) : maximum(scale, own);
     if (wanted) most_scale = std::max(most_scale, ceil_div((*wanted)[i], max(axes[i].inputs, 1)).upper());
   }
@@ -80,7 +96,7 @@ void keep_aspect_ratio(const Call& c, std::vector<Axis>& axes, Value sizes, cons
     if (wanted) most = policy == "not_larger" ? (*wanted)[i].upper() : (axis.inputs * most_scale).upper();
     axis.scale = scale;
     axis.length = real(c, axis.inputs) * scale;
-    axis.outputs = output_extent(c, floor(axis.length + 0.5), {0, axis.index}, most, 3);
+    axis.outputs = output_extent(c, floor(scaled_extent(c, axis) + 0.5), {0, axis.index}, most, 3);
   }
 }
 
@@ -105,7 +121,7 @@ bool stays(const Axis& axis) {
 /// Where each output lies among the inputs, as a column.
 Value positions(const Call& c, const Axis& axis) {
   const std::string mapping = mapping_of(c);
-  const Value output = iota_along(c.graph(), axis.outputs, 0, 2, DType::f32);
+  const Value output = iota_along(c.graph(), axis.outputs, 0, 2, precision(c));
   const Value last = real(c, axis.inputs) - 1;
   const Value gaps = real(c, axis.outputs) - 1;
   const Value has_several = gaps > 0;
@@ -151,7 +167,7 @@ ResampledAxis blended(const Call& c, const Axis& axis, Value position, bool cubi
   const bool excludes = c.flag("exclude_outside", 0);
   const int64_t radius = cubic ? 2 : 1;
   const Dim reach = antialias ? widened_reach(axis, radius) : radius;
-  const Value read = floor(position) + (iota(c.graph(), 2 * reach, DType::f32) - real(c, reach - 1));
+  const Value read = floor(position) + (iota(c.graph(), 2 * reach, precision(c)) - real(c, reach - 1));
   const Value distance = antialias ? abs(read - position) * minimum(axis.scale, 1) : abs(read - position);
   Value weights = cubic ? cubic_weight(distance, c.real("cubic_coeff_a", -0.75)) : relu(1 - distance);
   if (excludes) weights = where(logical_and(read >= 0, read < real(c, axis.inputs)), weights, 0);
@@ -166,7 +182,7 @@ Value blend(Value x, const std::vector<ResampledAxis>& tables) {
   if (is_float(x.dtype()) || tables.empty()) return resample(x, tables);
   if (is_complex(x.dtype())) return from_complex_parts(resample(complex_parts(x), tables));
   if (!is_integer(x.dtype())) fail("it cannot interpolate {}", to_string(x.dtype()));
-  const Value reals = resample(cast(x, byte_size(x.dtype()) < 4 ? DType::f32 : DType::f64), tables);
+  const Value reals = resample(cast(x, tables[0].weights.dtype()), tables);
   const auto lowest = static_cast<double>(lowest_integer(x.dtype()));
   return cast(clamp(round(reals), lowest, static_cast<double>(highest_integer(x.dtype()))), x.dtype());
 }
@@ -179,7 +195,7 @@ Value extrapolation(const Call& c) {
 }
 
 Value resize_axes(const Call& c, std::vector<Axis> axes) {
-  const std::string mode = c.choice("mode", {"nearest", "linear", "bilinear", "cubic"});
+  const std::string mode = mode_of(c);
   std::erase_if(axes, stays);
   std::sort(axes.begin(), axes.end(), [](const Axis& a, const Axis& b) { return a.index < b.index; });
   std::vector<ResampledAxis> tables;
@@ -218,7 +234,7 @@ Value resize(Call& c) {
     apply_sizes(c, axes, policy);
   }
   if (mapping_of(c) == "tf_crop_and_resize") {
-    const Value crop = is_given(c, 1) ? conform(cast(c[1], DType::f32), {2 * std::ssize(axes)}) : Value{};
+    const Value crop = is_given(c, 1) ? conform(cast(c[1], precision(c)), {2 * std::ssize(axes)}) : Value{};
     for (size_t i = 0; i < axes.size(); ++i) {
       axes[i].crop_start = crop ? entry(crop, i) : real(c, 0);
       axes[i].crop_end = crop ? entry(crop, axes.size() + i) : real(c, 1);

@@ -45,8 +45,9 @@ Value grid_sample(Call& c) {
     fail(Status::shape_mismatch, "the grid {} does not fit {}", to_string(c[1].shape()), to_string(x.shape()));
   }
   const bool aligns = c.flag("align_corners", 0);
-  const Value extents = sizes_vector(c.graph(), {x.shape().rbegin(), x.shape().rend() - 2}, c[1].dtype());
-  const Value grid = reshape(c[1], {x.dim(0), element_count(c[1].shape(), 1, 1 + axes), axes});
+  const DType precision = x.dtype() == DType::f64 || x.dtype() == DType::c128 ? DType::f64 : c[1].dtype();
+  const Value extents = sizes_vector(c.graph(), {x.shape().rbegin(), x.shape().rend() - 2}, precision);
+  const Value grid = reshape(cast(c[1], precision), {x.dim(0), element_count(c[1].shape(), 1, 1 + axes), axes});
   const Value points = aligns ? (grid + 1) * 0.5 * (extents - 1) : ((grid + 1) * extents - 1) * 0.5;
   Shape shape = c[1].shape();
   shape.back() = x.dim(1);
