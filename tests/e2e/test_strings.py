@@ -8,9 +8,19 @@ from nodes import node_case, node_model
 from support import batch, refusal
 
 TEXTS = np.array(["", " ", "one", "  two  words ", "a,b,,c,", "Ünïcödé, Straße; ΑΒΓ жук", "x" * 127, "," * 127])
-CASED = [chr(code) for code in [*range(1, 0x130), *range(0x132, 0x17F), *range(0x391, 0x3CF), *range(0x400, 0x482)]]
-PAIRED = [c for c in CASED if c.swapcase().swapcase() == c and len(c.swapcase()) == 1]
-ALPHABETS = np.array(["".join(PAIRED[start : start + 40]) + "Ếệ€😀" for start in range(0, len(PAIRED), 40)])
+# The first two planes, which hold every letter that has a case.
+CHARACTERS = [chr(code) for code in range(1, 0x20000) if not 0xD800 <= code < 0xE000]
+ALPHABETS = np.array(["".join(CHARACTERS[start : start + 31]) for start in range(0, len(CHARACTERS), 31)])
+
+
+def simple_upper(letter):
+    """Python's mapping is the full one, which may give several characters."""
+    return next(partner for partner in (letter.upper(), letter.title(), letter) if len(partner) == 1)
+
+
+def in_case(action, change):
+    expected = ["".join(map(change, text)) for text in ALPHABETS]
+    return node_case("StringNormalizer", [ALPHABETS], case_change_action=action, expected=[expected])
 
 
 def tokenizer(**attributes):
@@ -34,19 +44,19 @@ test_operators = batch(
         "split at blanks": node_case("StringSplit", [TEXTS.reshape(2, 4)], outputs=2),
         "split at commas": node_case("StringSplit", [TEXTS], outputs=2, delimiter=","),
         "split once": node_case("StringSplit", [TEXTS], outputs=2, delimiter=",,", maxsplit=1),
-        "lower": node_case(
-            "StringNormalizer",
-            [ALPHABETS],
-            case_change_action="LOWER",
-            expected=[["".join(map(str.lower, text)) for text in ALPHABETS]],
+        "lower": in_case("LOWER", lambda letter: letter.lower()[0]),
+        "upper": in_case("UPPER", simple_upper),
+        "case overflows": node_case(
+            "StringNormalizer", [["Ⱥ" * 43]], case_change_action="LOWER", status="bound_exceeded"
         ),
-        "upper": node_case(
-            "StringNormalizer", [ALPHABETS], case_change_action="UPPER", expected=[[text.upper() for text in ALPHABETS]]
-        ),
+        **{
+            f"ignoring case {index}": node_case("RegexFullMatch", [list("kKKsſiIİıßẞσςΣǅǆəƏａＡ𐐀𐐨")], pattern=pattern)
+            for index, pattern in enumerate(["(?i)[ksißςǄəＡ𐐨]", "(?i)[^İKſ]"])
+        },
         "stop words": node_case(
             "StringNormalizer",
-            [[["Der", "Bär", "ÜBER", "uns"]]],
-            stopwords=["der", "über"],
+            [[["Der", "Bär", "ÜBER", "uns", "DAẞ"]]],
+            stopwords=["der", "über", "daß"],
             expected=[[["Bär", "uns"]]],
         ),
         "only stop words": node_case("StringNormalizer", [["a", "a"]], stopwords=["a"], expected=[[""]]),

@@ -29,14 +29,16 @@ template <class Use> Value with_widest(DType dtype, Use use) {
 
 Value change_case(Value x, LetterCase to) {
   require_strings(x);
+  const auto evaluator = [to](Evaluation& e) {
+    const Status status = ingot::change_case(flat_view<String>(e.inputs[0]), flat_view<String>(e.outputs[0]), to);
+    if (status != Status::ok) fail(status, "a string has more than {} bytes in the other case", String::capacity);
+  };
   return call_kernel({.name = "change_case",
                       .header = "ingot/kernels/text/letter_case.hpp",
                       .results = {x.type()},
-                      .evaluator =
-                          [to](Evaluation& e) {
-                            ingot::change_case(flat_view<String>(e.inputs[0]), flat_view<String>(e.outputs[0]), to);
-                          },
+                      .evaluator = evaluator,
                       .settings = {Kernel::Code{to == LetterCase::lower ? "LetterCase::lower" : "LetterCase::upper"}},
+                      .returns_status = true,
                       .in_place = true},
                      {x})[0];
 }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <map>
 #include <optional>
+#include <set>
 
 #include "ingot/kernels/text/letter_case.hpp"
 #include "ir/limits.hpp"
@@ -31,14 +33,35 @@ Ranges complement(Ranges ranges) {
   return rest;
 }
 
+/// The sets of letters that differ only in case, such as K, k and the kelvin sign.
+std::vector<std::set<int32_t>> case_orbits() {
+  std::map<int32_t, std::set<int32_t>> by_small_letter;
+  const auto add = [&](int32_t letter) {
+    const int32_t small = detail::in_case(detail::in_case(letter, LetterCase::upper), LetterCase::lower);
+    const bool is_turkish = letter == U'İ' || letter == U'ı'; // Unicode's case folding leaves these alone.
+    if (!is_turkish) by_small_letter[small].insert({letter, small});
+  };
+  for (const detail::Capitals& range : detail::capitals) {
+    for (int32_t letter = range.first; letter <= range.last; ++letter) add(letter);
+  }
+  for (const detail::Variant& variant : detail::variants_to_lower) add(variant.letter);
+  for (const detail::Variant& variant : detail::variants_to_upper) add(variant.letter);
+  std::vector<std::set<int32_t>> orbits;
+  orbits.reserve(by_small_letter.size());
+  for (auto& [small, orbit] : by_small_letter) orbits.push_back(std::move(orbit));
+  return orbits;
+}
+
 Ranges in_both_cases(const Ranges& ranges) {
-  constexpr int32_t last_cased_letter = 0x1EFF;
+  static const std::vector<std::set<int32_t>> orbits = case_orbits();
+  const auto is_listed = [&](int32_t letter) {
+    return std::ranges::any_of(ranges,
+                               [&](const auto& range) { return range.first <= letter && letter <= range.last; });
+  };
   Ranges all = ranges;
-  for (const auto& range : ranges) {
-    for (int32_t letter = range.first; letter <= std::min(range.last, last_cased_letter); ++letter) {
-      for (const LetterCase to : {LetterCase::lower, LetterCase::upper})
-        all.push_back({detail::in_case(letter, to), detail::in_case(letter, to)});
-    }
+  for (const std::set<int32_t>& orbit : orbits) {
+    if (std::ranges::none_of(orbit, is_listed)) continue;
+    for (const int32_t letter : orbit) all.push_back({letter, letter});
   }
   return complement(complement(all));
 }
