@@ -135,6 +135,9 @@ test_integer_means_do_not_wrap = batch(
             dtype: node_case("ReduceMean", [extreme_lines(dtype)], constants=[[1]], expected=exact_means)
             for dtype in ("int32", "uint32", "int64", "uint64")
         },
+        "of_operands": node_case(
+            "Mean", [np.int32([17 * 10**8, -5]), np.int32([17 * 10**8])], expected=[np.int32([17 * 10**8, 849_999_997])]
+        ),
         "bounded_length": case(
             graph("int64[2, n] x", "y = ReduceMean(x, one)", "int64 y", one=[1]),
             "--dim",

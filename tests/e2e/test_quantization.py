@@ -193,3 +193,13 @@ def test_four_bit_ports_are_packed():
 def test_scales_of_the_wrong_shape_are_refused():
     model = parse("g () => (float[2, 3] y) { y = DequantizeLinear(w, s) }", w=random(2, 3, dtype=np.int8), s=random(4))
     assert "DequantizeLinear" in refusal(model)
+
+
+def test_a_huge_window_does_not_overflow_the_sum():
+    model = parse(
+        """g (uint8[1, 1, 3000, 3001] x) => (uint8[1, 1, 1, 2] y) { a = DequantizeLinear(x, step, zero)
+            b = AveragePool<kernel_shape = [3000, 3000]>(a)  y = QuantizeLinear(b, step, zero) }""",
+        step=np.float32(1),
+        zero=np.uint8(0),
+    )
+    assert "integer_average_pool" not in kernels(model)

@@ -18,6 +18,9 @@
 namespace ingot::translator {
 namespace {
 
+/// The sum of this many codes still fits an int32.
+constexpr int64_t most_pooled = 1 << 22;
+
 /// The node of `x` on other operands.
 Value again(Value x, const Values& operands) { return x.graph().add(x.node->primitive, operands)[0]; }
 
@@ -48,7 +51,7 @@ std::optional<Coded> codes_of_concat(Value x) {
 /// Pools all of some neighbouring axes, or gives no value.
 Value pool_axes(Value codes, const Ints& axes, const std::optional<Averaging>& averaging) {
   const int64_t end = axes.back() + 1;
-  if (end - axes.front() != std::ssize(axes) || element_count(codes.shape(), axes.front(), end).upper() > (1 << 22))
+  if (end - axes.front() != std::ssize(axes) || element_count(codes.shape(), axes.front(), end).upper() > most_pooled)
     return {};
   Shape result = codes.shape();
   for (const int64_t axis : axes) result[axis] = 1;
@@ -181,7 +184,8 @@ Value reduced_codes(Value x, const Target& target) {
   const auto averaging = [&](bool divides) {
     return Averaging{in->quantization.zero, in->quantization.scale / target.scale, divides, target.codes};
   };
-  if (pool != nullptr && pool->pooling != Pooling::max && pool->window.rank() <= 2) {
+  if (pool != nullptr && pool->pooling != Pooling::max && pool->window.rank() <= 2 &&
+      pool->window.tap_count() <= most_pooled) {
     return x.graph().add(IntegerPool(pool->window, averaging(pool->pooling == Pooling::average)), {in->codes})[0];
   }
   if (reduce != nullptr && (reduce->fold == Fold::mean || reduce->fold == Fold::sum)) {

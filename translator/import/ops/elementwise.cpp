@@ -3,6 +3,7 @@
 
 #include "import/call.hpp"
 #include "ir/log1p.hpp"
+#include "ir/primitives/reduce.hpp"
 #include "ir/primitives/text.hpp"
 
 namespace ingot::translator {
@@ -21,6 +22,15 @@ Value fold_inputs(const Call& c, MapOp op) {
   Value result = c[0];
   for (const Value next : c.inputs(1)) result = elementwise(op, {result, next});
   return result;
+}
+
+Value mean(Call& c) {
+  const Value sum = fold_inputs(c, MapOp::add);
+  if (!is_integer(sum.dtype())) return sum / static_cast<double>(c.input_count());
+  // That sum may have wrapped.
+  Values terms = c.inputs(0);
+  for (Value& term : terms) term = expand(term, sum.shape());
+  return reduce(stack(terms, 0), Fold::mean, {0}, false);
 }
 
 Value power(Call& c) {
@@ -121,7 +131,7 @@ void add_elementwise_ops(Operators& ops) {
   ops.add("Min", since(1), [](Call& c) { return fold_inputs(c, MapOp::min); });
   ops.add("Max", since(1), [](Call& c) { return fold_inputs(c, MapOp::max); });
   ops.add("Sum", since(1), [](Call& c) { return fold_inputs(c, MapOp::add); });
-  ops.add("Mean", since(1), [](Call& c) { return fold_inputs(c, MapOp::add) / static_cast<double>(c.input_count()); });
+  ops.add("Mean", since(1), mean);
   ops.add("Clip", since(1), clip);
   ops.add("Where", since(9), [](Call& c) { return where(c[0], c[1], c[2]); });
   ops.add("IsNaN", since(9), [](Call& c) { return elementwise(MapOp::is_nan, {as_real(c[0])}); });
