@@ -97,6 +97,16 @@ function(ingot_add_model target)
     set_target_properties(${target} PROPERTIES INGOT_WEIGHT_FILE ${stem}.weights)
   endif()
 
+  # Link-time optimisation reads large weights when linking, where a path that a prefix map has changed leads nowhere.
+  string(TOUPPER ${arg_NAME}_WEIGHTS_PATH macro)
+  if(arg_WEIGHTS STREQUAL "source")
+    target_compile_definitions(${target} PRIVATE "${macro}=\"${stem}_weights.cpp.weights\"")
+  elseif(arg_C_API OR arg_C_EXECUTOR)
+    target_compile_definitions(${target} PRIVATE "${macro}=\"${stem}.hpp.weights\"")
+  else()
+    target_compile_definitions(${target} ${scope} "${macro}=\"${stem}.hpp.weights\"")
+  endif()
+
   if(DEFINED arg_INSTRUCTION_SET)
     ingot_instruction_set_flags(${arg_INSTRUCTION_SET} isa_flags)
     # Behind the C ABI the layers are compiled here. Otherwise they are compiled wherever the header is used.

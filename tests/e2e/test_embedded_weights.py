@@ -86,6 +86,20 @@ def test_link_time_optimisation_needs_no_file_of_weights(tmp_path, storage):
     assert_runs(tmp_path / "a.out", "text")
 
 
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_link_that_cannot_find_binary_weights_names_the_cure(tmp_path, compiler):
+    generate(tmp_path / "generated", "binary")
+    (tmp_path / "elsewhere").mkdir()
+
+    def link(*flags, status):
+        execute(*compile_command(compiler, "-flto", "-Igenerated", *flags, "-c", "main.cpp"), cwd=tmp_path)
+        return execute(compiler, "-flto", "../main.o", cwd=tmp_path / "elsewhere", status=status)
+
+    assert "define NET_WEIGHTS_PATH" in link(status=1).stderr
+    link(f'-DNET_WEIGHTS_PATH="{tmp_path}/generated/net.hpp.weights"', status=0)
+    assert_runs(tmp_path / "elsewhere" / "a.out", "binary")
+
+
 @pytest.mark.parametrize(
     ("form", "storage"), [("literals", "auto"), ("literals", "source"), ("text", "auto"), ("text", "header")]
 )

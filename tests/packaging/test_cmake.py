@@ -62,6 +62,31 @@ def test_translates_again_when_any_file_changes_and_only_then(tmp_path, generato
     assert "Translating" not in make(project)
 
 
+@pytest.mark.parametrize("options", ["", "C_API"])
+def test_binary_weights_under_a_distributions_flags(tmp_path, options):
+    project = tmp_path / "a project"
+    write_project(
+        project,
+        f"""find_package(ingot REQUIRED)
+        ingot_add_model(table MODEL m.onnx {options} INSTRUCTION_SET scalar)
+        add_executable(app main.cpp)
+        target_link_libraries(app PRIVATE table)
+        """,
+        "CXX",
+    )
+    header, call = ("table.h", "table_run") if options else ("table.hpp", "table::run")
+    (project / "main.cpp").write_text(f"""#include <stdio.h>
+        #include "{header}"
+        alignas(64) char workspace[64];
+        int64_t i[] = {{-1}};
+        float y[1];
+        int main() {{ return int({call}(workspace, i, y)) || printf("%.0f", y[0]) < 0; }}""")
+    model = parse("g (int64[1] i) => (float[1] y) { y = Gather(w, i) }", w=np.arange(9_000_000, dtype=np.float32))
+    onnx.save(model, project / "m.onnx")
+    configure(project, PACKAGE, f"-DCMAKE_CXX_FLAGS=-flto -ffile-prefix-map={tmp_path}=.")
+    assert result(project) == "8999999"
+
+
 def test_add_subdirectory_with_a_translator_at_hand(tmp_path):
     project = scale_project(tmp_path, f'add_subdirectory("{ROOT}" ingot)')
     configure(project, f"-DINGOT_TRANSLATOR={INGOT}")

@@ -52,7 +52,8 @@ constexpr std::string_view binary_code =
 #define {1} __FILE__ ".weights"
 #endif
 #endif
-INGOT_EMBED_FILE({2}, {3}, {1}, {4});
+INGOT_EMBED_FILE({2}, {3}, {1}, {4},
+                 "if {0}.weights is not found, define {1} as its absolute path");
 )";
 
 /// The assembler can check only the file's length, so that is made to depend on the contents.

@@ -47,16 +47,24 @@
 #endif
 #define INGOT_END_DATA ".popsection\n.endif\n"
 
+// Says `advice` if nothing lies between two labels. LLVM's assembler cannot tell, but quotes the line that failed.
+#if defined(__ELF__) && !defined(__clang__)
+#define INGOT_ADVISE_IF_EMPTY(from, to, advice) ".if " to " - " from " == 0\n.error \"" advice "\"\n.endif\n"
+#else
+#define INGOT_ADVISE_IF_EMPTY(from, to, advice)
+#endif
+
 // Defines `symbol` as the first `bytes` bytes of a file whose last byte must lie at offset `last`. An assembler can
 // tell nothing about a file but its length: for any other, one of the two .org would move backwards.
-#define INGOT_EMBED_FILE(symbol, bytes, path, last) \
-  __asm__(INGOT_BEGIN_DATA(symbol, bytes)           \
-          ".incbin \"" path "\",0," #bytes "\n"     \
-          #symbol "_last:\n"                        \
-          ".incbin \"" path "\"," #last "\n"        \
-          #symbol "_end:\n"                         \
-          ".org " #symbol "_last + 1\n"             \
-          ".org " #symbol "_end\n"                  \
+#define INGOT_EMBED_FILE(symbol, bytes, path, last, advice)              \
+  __asm__(INGOT_BEGIN_DATA(symbol, bytes)                                \
+          ".incbin \"" path "\",0," #bytes " /* " advice " */\n"         \
+          #symbol "_last:\n"                                             \
+          ".incbin \"" path "\"," #last "\n"                             \
+          #symbol "_end:\n"                                              \
+          INGOT_ADVISE_IF_EMPTY(#symbol "_last", #symbol "_end", advice) \
+          ".org " #symbol "_last + 1\n"                                  \
+          ".org " #symbol "_end\n"                                       \
           INGOT_END_DATA)
 // clang-format on
 
