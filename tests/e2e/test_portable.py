@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from support import assert_matches, build, execute, parse, random, reference, translate
+from support import assert_matches, build, cflags, execute, parse, random, reference, translate
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the builds are for x86-64")
 
@@ -30,7 +30,9 @@ def program(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("portable")
     translate(MODEL, folder, "--portable")
     (folder / "main.cpp").write_text(MAIN)
-    return build(folder, compiler=request.param, flags=["-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror"])
+    # Of a function that the builds shared, the linker would keep the first, and so the widest.
+    sources = sorted(folder.glob("*.cpp"), reverse=True)
+    return build(folder, *sources, compiler=request.param, flags=["-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror"])
 
 
 @pytest.mark.parametrize(
@@ -47,9 +49,20 @@ def test_runs_on_each_processor(program, processor):
 def test_chooses_the_widest_build_that_runs(program, processor, best):
     """QEMU names each function that it enters."""
     trace = execute("qemu-x86_64", "-cpu", processor, "-d", "in_asm", program).stderr
-    assert set(re.findall(r"^IN: \w+net_layers\d+content_[0-9a-f]+v\d+_\d+_(sse2|avx2|avx512)", trace, re.MULTILINE)) == {best}
+    assert set(
+        re.findall(r"^IN: \w+net_layers\d+content_[0-9a-f]+v\d+_\d+_(sse2|avx2|avx512)", trace, re.MULTILINE)
+    ) == {best}
 
 
 def test_has_wide_code_and_one_copy_of_the_weights(program):
     assert "%zmm" in execute("objdump", "--disassemble", program).stdout
     assert execute("nm", "--demangle", program).stdout.count("weight_values") == 1
+
+
+def test_the_builds_share_no_function_even_without_inlining(tmp_path):
+    translate(MODEL, tmp_path, "--portable")
+    functions = []
+    for source in tmp_path.glob("*.cpp"):
+        execute("g++", "-std=c++17", *cflags(), "-c", source, "-o", tmp_path / "build.o")
+        functions += re.findall(r" W (\w+)", execute("nm", tmp_path / "build.o").stdout)
+    assert len(set(functions)) == len(functions) > 100

@@ -15,8 +15,6 @@ std::string definition(const std::string& name, const std::string& builds, const
               name, builds, build);
 }
 
-/// The number in the file's name makes `*.cpp` list the baseline first. Of the inline functions that builds share, a
-/// linker keeps the first.
 GeneratedFile source_file(const std::string& name, const std::string& builds, int number, const std::string& build) {
   const std::string file = text("{}_{}_{}.cpp", name, number, build.substr(0, build.find('_')));
   const std::string opening = text("// {}, {}\n", file, generated_notice());
