@@ -122,6 +122,45 @@ def test_a_library_exports_only_the_api(compiler, level, options, tmp_path):
         assert [name for _, name in symbols if not name.startswith("net_")] == []
 
 
+SHARING = """#include "net.hpp"
+    float NAME(net::Model& model, net::Weights& weights) {
+      net::Model own;
+      own.reset();
+      own.reset(model.state());
+      own.weights() = weights;
+      float x[2] = {1, 0}, y[2];
+      if (weights.load(nullptr, 0) == ingot::Status::ok) return -1;
+      if (own.run(net::Inputs{x}, net::Outputs{y}) != ingot::Status::ok) return -1;
+      return model.run(x, y) == ingot::Status::ok ? y[0] : -1;
+    }"""
+SHARER = """#include <stdio.h>
+    #include "net.hpp"
+    float first(net::Model&, net::Weights&), second(net::Model&, net::Weights&);
+    int main() {
+      static net::Model model;
+      static net::WeightFile file;
+      const size_t bytes = fread(file.bytes, 1, sizeof file, fopen("net.weights", "rb"));
+      if (model.weights().load(file.bytes, bytes) != ingot::Status::ok) return 1;
+      printf("%g ", first(model, model.weights()));
+      printf("%g", second(model, model.weights()));
+    }"""
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_files_with_other_flags_share_a_model_but_no_function(compiler, tmp_path):
+    translate_numbered(2, tmp_path, "--weights", "file")
+    (tmp_path / "use.cpp").write_text(SHARING)
+    (tmp_path / "main.cpp").write_text(SHARER)
+    functions = []
+    for name, flags in {"first": [], "second": ["-ffast-math"]}.items():
+        execute(compiler, *PLAIN, *flags, *cflags(), f"-DNAME={name}", "-c", "use.cpp", "-o", f"{name}.o", cwd=tmp_path)
+        functions.append(set(re.findall(r" W (_ZN\w+)", execute("nm", tmp_path / f"{name}.o").stdout)))
+    assert len(functions[0]) > 10
+    assert functions[0] & functions[1] == set()
+    execute(compiler, *PLAIN, *cflags(), "main.cpp", "first.o", "second.o", cwd=tmp_path)
+    assert execute(tmp_path / "a.out", cwd=tmp_path).stdout == "22 -18"
+
+
 @pytest.mark.parametrize("stale", ["net.hpp", "net.h", "net.cpp", "net_1_baseline.cpp", "net_weights.cpp"])
 def test_files_of_two_translations_do_not_build(stale, tmp_path):
     for number in (2, 3):

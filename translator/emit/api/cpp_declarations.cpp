@@ -119,7 +119,7 @@ void write_structs(Text& out, const Interface& api) {
   out.line("/// Scratch memory. It needs no initialisation, and keeps nothing between runs.\nstruct Workspace {{");
   out.line("  alignas(workspace_alignment) unsigned char bytes[{}];",
            api.report.workspace_bytes > 0 ? "workspace_bytes" : "1");
-  out.line("  INGOT_INLINE operator void*() {{ return bytes; }}\n}};");
+  out.line("  INGOT_ABI_TAG INGOT_INLINE operator void*() {{ return bytes; }}\n}};");
   write_workspace_tensors(out, api);
   if (api.fingerprint) write_weight_file_types(out, api);
   write_state(out, api);

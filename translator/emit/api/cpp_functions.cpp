@@ -24,8 +24,8 @@ public:
   }
 
   void write(const std::string& scope) {
-    out_.line("inline namespace INGOT_ABI_NAME {{");
     if (api_.fingerprint) write_weights_class(out_);
+    out_.line("inline namespace INGOT_ABI_NAME {{");
     write_struct("Inputs", "Input", api_.inputs);
     write_struct("Outputs", "Output", api_.outputs);
     out_.line("\nnamespace detail INGOT_UNEXPORTED {{");
@@ -34,8 +34,8 @@ public:
     write_pointer_run(scope);
     out_.line("\n}} // namespace detail");
     write_free_functions();
-    write_model();
     out_.line("\n}} // namespace INGOT_ABI_NAME");
+    write_model();
   }
 
 private:
@@ -278,15 +278,16 @@ private:
     arguments = arguments + own.arguments;
     if (has_shapes()) arguments.emplace_back("shapes_");
     out_.line("  {}", threads_template);
-    out_.list("  ingot::Status run(", (own + threads_).parameters, ") {");
+    out_.list("  INGOT_ABI_TAG ingot::Status run(", (own + threads_).parameters, ") {");
     out_.list(text("    return {}::run(", api_.qualified_name()), arguments + threads_.arguments, ");");
     out_.line("  }}\n");
   }
 
+  /// Its layout is the same under all flags, so source files that differ in them may share one.
   void write_model() {
     out_.line("\n/// Owns the workspace{}; the weights are shared. One run at a time may use it.",
               has_state() ? " and the state" : "");
-    out_.line("class Model {{\npublic:");
+    out_.line("class Model {{\npublic:\n  INGOT_ABI_TAG Model() = default;\n");
     write_method(sizes_ + tensors_);
     write_method(sizes_ + named_);
     if (const auto sizes = deduced_sizes()) {
@@ -295,22 +296,24 @@ private:
     }
     if (has_shapes()) {
       out_.line("  /// Those of the last run that succeeded.");
-      out_.line("  const Shapes& shapes() const {{ return shapes_; }}\n");
+      out_.line("  INGOT_ABI_TAG const Shapes& shapes() const {{ return shapes_; }}\n");
     }
     if (api_.fingerprint)
-      out_.line("  /// Load them before the first run.\n  Weights& weights() {{ return weights_; }}\n");
+      out_.line("  /// Load them before the first run.\n  INGOT_ABI_TAG Weights& weights() {{ return weights_; }}\n");
     if (has_state()) {
-      out_.line("  State& state() {{ return state_; }}\n  const State& state() const {{ return state_; }}");
-      out_.line("  void reset() {{ detail::reset(state_); }}");
-      out_.line("  void reset(const State& initial) {{ state_ = initial; }}\n");
+      out_.line("  INGOT_ABI_TAG State& state() {{ return state_; }}");
+      out_.line("  INGOT_ABI_TAG const State& state() const {{ return state_; }}");
+      out_.line("  INGOT_ABI_TAG void reset() {{ detail::reset(state_); }}");
+      out_.line("  INGOT_ABI_TAG void reset(const State& initial) {{ state_ = initial; }}\n");
     }
     for (const ApiState& state : api_.states) {
       if (state.input.position != api_.model.generator) continue;
-      out_.line("  /// Starts the random numbers anew. After a reset the seed is 0.\n  void seed(uint64_t value) {{");
+      out_.line("  /// Starts the random numbers anew. After a reset the seed is 0.");
+      out_.line("  INGOT_ABI_TAG void seed(uint64_t value) {{");
       out_.line("    state_.{0}[0] = value;\n    state_.{0}[1] = 0;\n  }}\n", state.input.name);
     }
     if (has_workspace_tensors(api_))
-      out_.line("  Tensors tensors() {{ return {}::tensors(workspace_); }}\n", api_.qualified_name());
+      out_.line("  INGOT_ABI_TAG Tensors tensors() {{ return {}::tensors(workspace_); }}\n", api_.qualified_name());
     // With every member initialised, or none, a static Model needs no code at start-up.
     out_.line("private:\n  Workspace workspace_{};", has_state() || has_shapes() || api_.fingerprint ? "{}" : "");
     if (api_.fingerprint) out_.line("  Weights weights_{{}};");

@@ -23,17 +23,17 @@ struct WeightFile {{
 }
 
 void write_weights_class(Text& out) {
-  out.append(R"(
-/// Refers to a weight file in the caller's memory, which must stay as it is. Copy it to share the file.
+  out.append(R"(/// Refers to a weight file in the caller's memory, which must stay as it is. Copy it to share the file.
 struct Weights {
   const void* data = nullptr;  ///< Null until a load succeeds.
   const char* error = nullptr; ///< Why the last load failed.
 
   /// Checks the file. After a failure, the earlier weights are still in use.
-  ingot::Status load(const void* file, size_t bytes) {
+  INGOT_ABI_TAG ingot::Status load(const void* file, size_t bytes) {
     return ingot::detail::load_weights(*this, file, bytes, weight_fingerprint, weight_bytes);
   }
 };
+
 )");
 }
 
