@@ -25,6 +25,7 @@ from support import (
     verify,
 )
 from test_quantization import COMPACT_KERNELS, KERNELS, SIZE
+from test_trees import first, lists, regressor, rows
 
 from tools import firmware
 
@@ -74,7 +75,8 @@ def on_board(name, cases, flags=STRICT):
 
 def on_aarch64(architecture):
     flags = ("--cxx", "aarch64-linux-gnu-g++", "--cxxflags", f"-O1 -static -march={architecture}")
-    return batch(KERNELS | {"floats": float_layers}, *flags, "--emulator", "qemu-aarch64 -cpu cortex-a76")
+    others = {"floats": float_layers, "swept_forest": regressor(rows(65), lists(11, 4, first))}
+    return batch(KERNELS | others, *flags, "--emulator", "qemu-aarch64 -cpu cortex-a76")
 
 
 BOARD_KERNELS = COMPACT_KERNELS | {"weightless_layers": KERNELS["weightless_layers"]}

@@ -58,7 +58,7 @@ template <class Format, Index Vectors> struct ForestSweep {
           const simd::Words high =
               simd::keep_where_greater(here[v], simd::load_words(column + v * simd::lanes), threshold);
           next->here[v] = high;
-          here[v] ^= high;
+          here[v] = here[v] ^ high;
         });
         place = link >> Format::column_bits;
         next++->place = place + 1;
