@@ -93,8 +93,8 @@ def products():
         g.output(g.gemm(g.input(rows, depth), (columns, depth), relu=depth % 2, per_channel=rows % 3 != 1))
     for columns in (3, 16, 64):
         g.output(g.gemm(g.input(9, 6), (columns, 6), symmetric=False))
-    for rows in (1, 6):
-        g.output(g.gemm(g.input(rows, 37), (9, 37), symmetric=False, per_channel=False))
+    for rows, columns in ((1, 9), (6, 9), (1, 64), (1, 179)):
+        g.output(g.gemm(g.input(rows, 37), (columns, 37), symmetric=False, per_channel=False))
     return g.model()
 
 

@@ -58,8 +58,8 @@ template <class T, class Finish> struct IntegerOutput {
   }
 
   /// `sums` is [rows, vectors], for `channels` channels from `first_channel` on. `input_sums` go with weight zeros.
-  INGOT_NOINLINE void store_tile(simd::Ints* sums, Index vectors, Index first_row, Index rows, Index first_channel,
-                                 Index channels, const int32_t* input_sums) const {
+  INGOT_INLINE void store_tile(simd::Ints* sums, Index vectors, Index first_row, Index rows, Index first_channel,
+                               Index channels, const int32_t* input_sums) const {
     const IntegerOutput self = *this; // Stores of bytes could change *this, for all the compiler knows.
     for (Index offset = 0; offset < channels; offset += simd::lanes, ++sums) {
       const Index channel = first_channel + offset;
@@ -109,8 +109,11 @@ struct PixelBlock {
 
   PixelBlock(const Sweep& sweep, const PaddedImage& image, Index block)
       : first(block * most), count(smaller(sweep.pixels() - first, most)) {
-    const Index line = first / sweep.x.outputs;
-    SweepPosition at{line / sweep.y.outputs, line % sweep.y.outputs, first % sweep.x.outputs};
+    SweepPosition at;
+    if (block > 0) {
+      const Index line = first / sweep.x.outputs;
+      at = {line / sweep.y.outputs, line % sweep.y.outputs, first % sweep.x.outputs};
+    }
     const Index step = sweep.x.stride * image.pixel_stride;
     for (Index i = 0; i < count; at.advance(sweep)) {
       const Index end = smaller(count, i + sweep.x.outputs - at.x);
@@ -157,7 +160,8 @@ INGOT_NOINLINE inline void multiply_block(const Sweep& sweep, const PaddedImage&
   const PixelBlock block(sweep, image, block_number);
   const RunLoops loops = run_loops(sweep, image, filters.runs, filters.groups);
   const bool has_zeros = filters.tables.weight_zeros != nullptr;
-  const Index channels = sweep.outputs / filters.groups;
+  const Index inputs = per_group(sweep.channels, filters.groups);
+  const Index channels = per_group(sweep.outputs, filters.groups);
   const Index columns = channels + (has_zeros ? 1 : 0);
   simd::Ints sums[larger(PixelBlock::most, PixelBlock::chunk * integer_tile_vectors)];
   int32_t input_sums[PixelBlock::most];
@@ -166,10 +170,9 @@ INGOT_NOINLINE inline void multiply_block(const Sweep& sweep, const PaddedImage&
     // Backwards, since all strips need what the filter of ones gives.
     for (Index column = (columns - 1) / width * width; column >= 0; column -= width) {
       const Index panel = group * ceil_div(columns, integer_panel) + column / integer_panel;
-      const FilterStrip strip{image.data + group * (sweep.channels / filters.groups),
-                              filters.weights + panel * loops.panel_bytes() + column % integer_panel * 4,
-                              group * channels + column, smaller(channels - column, width),
-                              has_zeros && column + width >= columns};
+      const FilterStrip strip{
+          image.data + group * inputs, filters.weights + panel * loops.panel_bytes() + column % integer_panel * 4,
+          group * channels + column, smaller(channels - column, width), has_zeros && column + width >= columns};
       multiply_strip<integer_tile_vectors>(loops, strip, block, sums, has_zeros ? input_sums : nullptr, sink);
     }
   }
@@ -200,6 +203,37 @@ INGOT_NOINLINE inline void multiply_block(const Sweep& sweep, const PaddedImage&
   }
 }
 
+/// The product of one row. It uses each weight once, so its tiles are wide, and too short to share with other layers.
+template <Index Depth, Index Channels, class Output>
+INGOT_INLINE void multiply_row(InputCodes in, const PanelFilters& filters, const Output& output, void* scratch) {
+  constexpr RunLoops loops{1, 0, 1, 0, ceil_div(Depth, 4)};
+  constexpr Index most_vectors = 4;
+  constexpr Index width = most_vectors * simd::lanes;
+  simd::copy_flipped(static_cast<uint8_t*>(scratch), in.bytes, Depth, in.flip);
+
+  simd::Ints sums[most_vectors];
+  const auto multiply = [&](Index column, auto vectors) INGOT_INLINE_LAMBDA {
+    constexpr Index offset = 0;
+    const int8_t* panel = filters.weights + column / integer_panel * loops.panel_bytes();
+    multiply_tile<1, decltype(vectors)::value>(loops, loops.panel_bytes(), static_cast<const simd::InputByte*>(scratch),
+                                               &offset, panel + column % integer_panel * 4, sums);
+  };
+  const bool has_zeros = filters.tables.weight_zeros != nullptr;
+  int32_t input_sums[simd::lanes] = {};
+  if (has_zeros) {
+    multiply(Channels - Channels % simd::lanes, Fixed<1>{});
+    simd::store_ints(input_sums, sums[0]);
+  }
+  const auto finish_strip = [&](Index column, auto channels) INGOT_INLINE_LAMBDA {
+    using Vectors = Fixed<ceil_div(decltype(channels)::value, simd::lanes)>;
+    multiply(column, Vectors{});
+    output.store_tile(sums, Vectors{}, 0, 1, column, channels,
+                      has_zeros ? input_sums + Channels % simd::lanes : nullptr);
+  };
+  for (Index column = 0; column + width <= Channels; column += width) finish_strip(column, Fixed<width>{});
+  if constexpr (Channels % width != 0) finish_strip(Channels - Channels % width, Fixed<Channels % width>{});
+}
+
 constexpr bool reads_planes(const PanelFilters& filters) { return filters.runs == Runs::planes; }
 constexpr bool reads_planes(const DepthwiseFilters&) { return false; }
 constexpr Index groups_of(const PanelFilters& filters, const Sweep&) { return filters.groups; }
@@ -211,9 +245,9 @@ INGOT_NOINLINE void convolve_codes(const Threads& threads, const Sweep& sweep, I
   if (sweep.pixels() == 0) return;
   const PaddedImage image = pad_image(sweep, in, reads_planes(filters), scratch);
   const Index blocks = ceil_div(sweep.pixels(), PixelBlock::most);
-  const Index depth = sweep.y.taps * sweep.x.taps * (sweep.channels / groups_of(filters, sweep));
+  const Index depth = sweep.y.taps * sweep.x.taps * per_group(sweep.channels, groups_of(filters, sweep));
   // Enough work in each task to pay for waking a thread.
-  const Index per_task = ceil_div(Index(1) << 15, larger(depth, 32) * sweep.outputs);
+  const Index per_task = is_same<Threads, Serial> ? 1 : ceil_div(Index(1) << 15, larger(depth, 32) * sweep.outputs);
   parallel_for(threads, ceil_div(blocks, per_task), [&](Index task) {
     for (Index block = task * per_task; block < smaller(blocks, (task + 1) * per_task); ++block) {
       multiply_block(sweep, image, filters, block, sink);
@@ -243,7 +277,16 @@ INGOT_NOINLINE void integer_conv(const Threads& threads, In in, int32_t zero, co
 template <class Threads, class In, class Out, class Finish>
 INGOT_NOINLINE void integer_matmul(const Threads& threads, In in, int32_t zero, const PanelFilters& filters, Out out,
                                    const Finish& finish, void* scratch) {
-  detail::convolve_codes(threads, detail::sweep_of(in, out), {in.data, zero}, filters, out.data, finish, scratch);
+  using Depth = ExtentOf<1, In>;
+  using Channels = ExtentOf<1, Out>;
+  if constexpr (detail::is_same<ExtentOf<0, In>, Fixed<1>> && is_fixed<Depth> && is_fixed<Channels> &&
+                detail::is_same<decltype(stride<1>(in)), Fixed<1>>) {
+    const detail::InputCodes codes(in.data, zero);
+    const detail::IntegerOutput<typename Out::Element, Finish> output{out.data, 0, filters.tables, codes.zero, finish};
+    detail::multiply_row<Depth::value, Channels::value>(codes, filters, output, scratch);
+  } else {
+    detail::convolve_codes(threads, detail::sweep_of(in, out), {in.data, zero}, filters, out.data, finish, scratch);
+  }
 }
 
 } // namespace INGOT_ABI

@@ -58,6 +58,11 @@ template <class In, class Out> INGOT_INLINE constexpr Sweep sweep_of(In in, Out 
           stride<0>(out)};
 }
 
+/// Most layers have one group, and a division takes as long as a small layer's sums.
+INGOT_INLINE constexpr Index per_group(Index channels, Index groups) {
+  return groups > 1 ? channels / groups : channels;
+}
+
 /// An output pixel.
 struct SweepPosition {
   Index image = 0, y = 0, x = 0;

@@ -31,7 +31,7 @@ INGOT_INLINE RunLoops run_loops(const Sweep& sweep, const PaddedImage& image, Ru
   }
   if (runs == Runs::rows) return {1, 0, sweep.y.taps, row_step, ceil_div(sweep.x.taps * sweep.channels, 4)};
   return {sweep.y.taps, row_step, sweep.x.taps, sweep.x.dilation * image.pixel_stride,
-          ceil_div(sweep.channels / groups, 4)};
+          ceil_div(per_group(sweep.channels, groups), 4)};
 }
 
 /// Sums for the pixels that start at `offsets` in `image`.
