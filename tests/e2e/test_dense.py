@@ -181,6 +181,18 @@ def test_outliers_meet_a_faster_form(name, tmp_path):
     assert ("winograd_conv<" if "winograd" in name else "conv_with_gaps(") in (tmp_path / "net.hpp").read_text()
 
 
+def with_unlike_units():
+    """The first channel is 1e5 times as large as the second, whose outlier is no larger."""
+    x, w = random(1, 32, 16, 16), weights(32, 32, 3, 3)
+    x[:, 0] *= 1e5
+    w[:, 0] /= 1e5
+    x[0, 1, 6, 6] = 1e6
+    return case(graph(list(x.shape), "y = Conv<pads=[1, 1, 1, 1]>(x, w)", w=w), inputs={"x": x}, atol=1e-4)
+
+
+test_a_large_feature_hides_no_outlier = batch({"unlike_units": with_unlike_units()})
+
+
 def einsum(equation, *shapes):
     names = "abc"[: len(shapes)]
     inputs = ", ".join(f"float{shape} {name}" for shape, name in zip(shapes, names, strict=True))

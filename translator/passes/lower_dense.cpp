@@ -1,12 +1,14 @@
 // Chooses a kernel for each convolution, product and pool, and packs the weights as that kernel reads them.
 #include <algorithm>
 
+#include "ir/lineage.hpp"
 #include "ir/primitives/matmul.hpp"
 #include "ir/primitives/pool.hpp"
 #include "ir/primitives/reduce.hpp"
 #include "options.hpp"
 #include "passes/dense/conv_cost.hpp"
 #include "passes/dense/conv_forms.hpp"
+#include "passes/first_layers.hpp"
 #include "passes/rewriter.hpp"
 
 namespace ingot::translator {
@@ -136,6 +138,21 @@ Value add_winograd(const Conv& conv, const Values& inputs, const WinogradForm& f
   return form.splits_dilation ? split_dilation(conv, inputs, stacked) : stacked(conv, inputs);
 }
 
+/// Winograd's kernel looks for outliers in all channels together, so a raw feature with a large unit would hide them.
+/// Its filters are then that much smaller than the others, or may become so in training.
+bool may_hide_outliers(Value x, Value filters) {
+  const int64_t channels = x.dim(-1).value();
+  if (channels == 1 || follows_layers(x)) return false;
+  if (lineage_of(filters) != 0) return true;
+  const auto weights = filters.constant()->elements<float>();
+  const int64_t outputs = filters.dim(-1).value();
+  std::vector<double> squares(channels);
+  for (int64_t i = 0; i < std::ssize(weights); ++i) squares[i / outputs % channels] += double(weights[i]) * weights[i];
+  constexpr double most_norm_ratio = 16;
+  const auto [least, most] = std::ranges::minmax(squares);
+  return most > least * most_norm_ratio * most_norm_ratio;
+}
+
 Value add_cheapest(const Conv& conv, const Values& inputs) {
   const PlaneWindow plane = as_plane(conv.window, inputs[0].shape());
   if (plane.window.rank() != 2) return add_direct(conv, inputs);
@@ -146,8 +163,9 @@ Value add_cheapest(const Conv& conv, const Values& inputs) {
   const auto [form, direct_cycles] = best_direct(sizes);
   const double summing_cycles = conv.outputs == 1 && sizes.channels > 1 ? channel_sum_cycles(sizes) : direct_cycles;
   // Winograd costs memory and a little precision, so it has to win clearly. It knows only the gaps of stack_taps.
-  if (const auto winograd = best_winograd(sizes);
-      winograd && !conv.has_gaps && winograd->cycles < 0.9 * std::min(direct_cycles, summing_cycles)) {
+  if (const auto winograd = best_winograd(sizes); winograd && !conv.has_gaps &&
+                                                  winograd->cycles < 0.9 * std::min(direct_cycles, summing_cycles) &&
+                                                  !may_hide_outliers(inputs[0], inputs[1])) {
     return add_winograd(conv, inputs, winograd->choice);
   }
   if (summing_cycles < direct_cycles) return sum_channels(conv, inputs, add_depthwise);

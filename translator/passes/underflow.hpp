@@ -6,8 +6,7 @@
 namespace ingot::translator {
 
 /// Whether such weights are lost in the rounding of a layer that multiplies `activations` by `weights`. They are not if
-/// all the weights are minute, nor if the layer is among the first to see an input: one feature there may be infinite
-/// or 1e38 beside ordinary ones, whereas an earlier layer would have spread that over its channels.
+/// all the weights are minute, nor in a first layer, where one feature may be infinite or 1e38.
 bool tolerates_underflow(Value activations, const Tensor& weights);
 
 } // namespace ingot::translator
