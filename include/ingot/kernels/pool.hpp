@@ -43,6 +43,16 @@ template <class T> constexpr bool beats(T x, T largest) {
   return x > largest || (scalar::is_nan(x) && !scalar::is_nan(largest)); // The first NaN wins.
 }
 
+/// Out of line because GCC 12.2, tuned for Intel's AVX-512, copies a known {1, 1, 0, 0} as {1, 1, 1, 1}.
+INGOT_NOINLINE inline Geometry with_positions_as_offsets(const Geometry& geometry) {
+  Geometry numbered = geometry;
+  numbered.axes[0].input_stride = 0;
+  for (Index axis = window_axes - 1, pixels = 1; axis > 0; pixels *= numbered.axes[axis--].inputs) {
+    numbered.axes[axis].input_stride = pixels;
+  }
+  return numbered;
+}
+
 template <class Pooling, class Threads, class In, class W, class Out, class Epilogue>
 INGOT_INLINE void pool([[maybe_unused]] const Threads& threads, In in, W window, Out out,
                        [[maybe_unused]] Epilogue epilogue) {
@@ -95,12 +105,8 @@ INGOT_NOINLINE void average_pool(const Threads& threads, In in, W window, Out ou
 template <class In, class W, class Out> INGOT_NOINLINE void arg_max_pool(In in, W window, Out out) {
   if (element_count(out) == 0) return;
   const detail::Geometry geometry = detail::geometry_of(in, window, out);
-  // A second walk, over an image whose offsets are positions, keeps step with the first.
-  detail::Geometry numbered = geometry;
-  numbered.axes[0].input_stride = 0;
-  for (Index axis = detail::window_axes - 1, pixels = 1; axis > 0; pixels *= numbered.axes[axis--].inputs) {
-    numbered.axes[axis].input_stride = pixels;
-  }
+  // A second walk keeps step with the first.
+  const detail::Geometry numbered = detail::with_positions_as_offsets(geometry);
 
   for (detail::Regions regions(geometry), positions(numbered); regions.next() && positions.next();) {
     detail::PixelCursor cursor(*regions, 0, 1, 1);
