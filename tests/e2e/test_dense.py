@@ -170,6 +170,7 @@ OUTLIERS = {
     "widened_masked": with_outliers([1, 1, 700], [1, 1, 33], "strides=[2]", masked=True),
     "merged_groups": with_outliers([1, 16, 32, 32], [16, 4, 3, 3], "group=4, pads=[1, 1, 1, 1]"),
     "merged_pointwise": with_outliers([1, 8, 5, 6], [8, 4, 1, 1], "group=2"),
+    "merged_transposed": with_outliers([1, 8, 4, 9], [8, 4, 1, 5], "group=2, dilations=[1, 2]", "ConvTranspose"),
     "phases": with_outliers([1, 6, 4, 5], [6, 3, 3, 3], "strides=[2, 2]", "ConvTranspose"),
 }
 test_outliers_stay_in_their_windows = batch(OUTLIERS)
@@ -178,7 +179,7 @@ test_outliers_stay_in_their_windows = batch(OUTLIERS)
 @pytest.mark.parametrize("name", OUTLIERS)
 def test_outliers_meet_a_faster_form(name, tmp_path):
     translate(OUTLIERS[name].model, tmp_path)
-    assert ("winograd_conv<" if "winograd" in name else "conv_with_gaps(") in (tmp_path / "net.hpp").read_text()
+    assert ("winograd_conv<" if "winograd" in name else "_with_gaps(") in (tmp_path / "net.hpp").read_text()
 
 
 def with_unlike_units():

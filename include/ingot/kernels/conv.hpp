@@ -320,5 +320,11 @@ INGOT_NOINLINE void conv_transpose(const Threads& threads, In in, Weights weight
   detail::convolve_any<true>(threads, in, weights, bias, window, out, epilogue);
 }
 
+template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
+INGOT_NOINLINE void conv_transpose_with_gaps(const Threads& threads, In in, Weights weights, Bias bias, W window,
+                                             Out out, Epilogue epilogue = {}) {
+  detail::convolve<true, true>(threads, in, weights, bias, window, out, epilogue);
+}
+
 } // namespace INGOT_ABI
 } // namespace ingot
