@@ -36,11 +36,11 @@ template <class T, class Count = Whole> INGOT_INLINE void store(T* to, Vec x, Co
     store(values, x);
     for (Index i = 0; i < lanes; ++i) to[i] = BFloat16(values[i]);
   } else if constexpr (detail::is_same<T, bool>) {
-    native::store_ints(static_cast<uint8_t*>(static_cast<void*>(to)),
-                       native::to_small_ints(select(x != 0.0F, 1.0F, 0.0F).raw));
+    native::store_low_bits(static_cast<uint8_t*>(static_cast<void*>(to)),
+                           native::to_small_ints(select(x != 0.0F, 1.0F, 0.0F).raw));
   } else {
     static_assert(sizeof(T) < 4 || detail::is_same<T, int32_t>, "no vector store for this element type");
-    native::store_ints(to, native::to_ints(x.raw));
+    native::store_low_bits(to, native::to_ints(x.raw));
   }
 }
 

@@ -47,7 +47,6 @@ INGOT_INLINE bool any(Bools condition) { return vmaxvq_u32(condition.data) != 0;
 INGOT_INLINE Floats operator+(Floats a, Floats b) { return vaddq_f32(a, b); }
 INGOT_INLINE Floats operator-(Floats a, Floats b) { return vsubq_f32(a, b); }
 INGOT_INLINE Floats operator*(Floats a, Floats b) { return vmulq_f32(a, b); }
-INGOT_INLINE Floats operator-(Floats a) { return vnegq_f32(a); }
 INGOT_INLINE Bools operator==(Floats a, Floats b) { return {vceqq_f32(a, b)}; }
 INGOT_INLINE Bools operator<(Floats a, Floats b) { return {vcltq_f32(a, b)}; }
 INGOT_INLINE Bools operator<=(Floats a, Floats b) { return {vcleq_f32(a, b)}; }
@@ -94,8 +93,7 @@ template <Index Count> INGOT_INLINE void store_exactly(float* to, Floats x) { st
 template <class T> INGOT_INLINE Floats load_converted(const T* from) {
   return float32x4_t{float(from[0]), float(from[1]), float(from[2]), float(from[3])};
 }
-/// Stores the low bits of each lane.
-template <class T> INGOT_INLINE void store_ints(T* to, Ints x) {
+template <class T> INGOT_INLINE void store_low_bits(T* to, Ints x) {
   for (int i = 0; i < 4; ++i) to[i] = T(x.data[i]);
 }
 INGOT_INLINE void store_halves(Float16* to, Floats x) {
@@ -108,6 +106,7 @@ template <class Batch> INGOT_INLINE Batch opaque(Batch x) {
 }
 
 INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
+INGOT_INLINE Floats negate(Floats x) { return vnegq_f32(x); }
 INGOT_INLINE Floats divide(Floats a, Floats b) { return vdivq_f32(a, b); }
 INGOT_INLINE Floats select(Bools condition, Floats a, Floats b) { return vbslq_f32(condition.data, a, b); }
 INGOT_INLINE Floats at_least(Floats x, Floats low) { return vmaxq_f32(x, low); }

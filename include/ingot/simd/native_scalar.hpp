@@ -34,6 +34,7 @@ INGOT_INLINE Ints load_bits(const void* from) {
 }
 INGOT_INLINE void store_bits(void* to, Ints x) { memcpy(to, &x, sizeof x); }
 
+INGOT_INLINE Floats negate(Floats x) { return -x; }
 INGOT_INLINE Floats divide(Floats a, Floats b) { return a / b; }
 INGOT_INLINE Bools is_nan(Floats x) { return scalar::is_nan(x); }
 INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return a * b + c; }
@@ -83,7 +84,7 @@ INGOT_INLINE Ints to_small_ints(Floats x) { return to_ints(x); }
 INGOT_INLINE Floats round_small(Floats x) { return Floats(to_ints(x + (x < 0 ? -0.5F : 0.5F))); }
 
 template <class T> INGOT_INLINE Floats load_converted(const T* from) { return float(*from); }
-template <class T> INGOT_INLINE void store_ints(T* to, Ints x) { *to = T(x); }
+template <class T> INGOT_INLINE void store_low_bits(T* to, Ints x) { *to = T(x); }
 INGOT_INLINE void store_halves(Float16* to, Floats x) { *to = Float16(x); }
 
 INGOT_INLINE float first(Floats x) { return x; }

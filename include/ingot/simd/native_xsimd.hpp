@@ -43,6 +43,8 @@ INGOT_INLINE void store_bits(void* to, Ints x) { x.store_unaligned(static_cast<i
 
 INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return xsimd::fma(a, b, c); }
 INGOT_INLINE Floats select(Bools condition, Floats a, Floats b) { return xsimd::select(condition, a, b); }
+// For AVX-512 xsimd subtracts from zero, which leaves +0 positive.
+INGOT_INLINE Floats negate(Floats x) { return x ^ xsimd::bitwise_cast<float>(Ints(INT32_MIN)); }
 INGOT_INLINE Floats abs(Floats x) { return xsimd::abs(x); }
 INGOT_INLINE Floats floor(Floats x) { return xsimd::floor(x); }
 INGOT_INLINE Floats ceil(Floats x) { return xsimd::ceil(x); }
@@ -142,8 +144,7 @@ template <class T> INGOT_INLINE Floats load_converted(const T* from) {
   return load(values);
 }
 
-/// Stores the low bits of each lane.
-template <class T> INGOT_INLINE void store_ints(T* to, Ints x) {
+template <class T> INGOT_INLINE void store_low_bits(T* to, Ints x) {
 #if INGOT_LANES == 16
   if constexpr (sizeof(T) == 1) return _mm_storeu_epi8(to, _mm512_cvtepi32_epi8(x));
 #endif

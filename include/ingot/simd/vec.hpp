@@ -54,7 +54,7 @@ INGOT_INLINE Vec operator+(Vec a, Vec b) { return in_order(a.raw + b.raw); }
 INGOT_INLINE Vec operator-(Vec a, Vec b) { return in_order(a.raw - b.raw); }
 INGOT_INLINE Vec operator*(Vec a, Vec b) { return in_order(a.raw * b.raw); }
 INGOT_INLINE Vec operator/(Vec a, Vec b) { return in_order(native::divide(a.raw, in_order(b).raw)); }
-INGOT_INLINE Vec operator-(Vec a) { return -a.raw; }
+INGOT_INLINE Vec operator-(Vec a) { return native::negate(a.raw); }
 INGOT_INLINE Vec& operator+=(Vec& a, Vec b) { return a = a + b; }
 INGOT_INLINE Vec& operator*=(Vec& a, Vec b) { return a = a * b; }
 
