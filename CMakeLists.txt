@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ingot VERSION 0.1.0 DESCRIPTION "Translates ONNX models into C++17" LANGUAGES CXX)
+project(ingot VERSION 0.2.0 DESCRIPTION "Translates ONNX models into C++17" LANGUAGES CXX)
 
 option(INGOT_BUILD_TRANSLATOR "Build the translator; the runtime alone needs only xsimd" ON)
 option(INGOT_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})

@@ -5,7 +5,7 @@
 #include "ingot/simd/target.hpp"
 
 #define INGOT_VERSION_MAJOR 0
-#define INGOT_VERSION_MINOR 1
+#define INGOT_VERSION_MINOR 2
 #define INGOT_VERSION_PATCH 0
 #define INGOT_VERSION (INGOT_VERSION_MAJOR * 10000 + INGOT_VERSION_MINOR * 100 + INGOT_VERSION_PATCH)
 
@@ -24,7 +24,7 @@
 #endif
 
 // The inline namespace of all code, so that builds with different flags can share a program.
-#define INGOT_ABI INGOT_DETAIL_PASTE(v0_1_, INGOT_ISA, INGOT_FEATURES, INGOT_DETAIL_MATH, )
+#define INGOT_ABI INGOT_DETAIL_PASTE(v0_2_, INGOT_ISA, INGOT_FEATURES, INGOT_DETAIL_MATH, )
 
 // The same for a function of a type that such builds pass to one another, and that so lies outside the namespace.
 #if defined(__GNUC__)

@@ -11,4 +11,4 @@
 #endif
 
 // What INGOT_ABI is before api/hide_kernels.hpp adds that attribute to it.
-#define INGOT_ABI_NAME INGOT_DETAIL_PASTE(v0_1_, INGOT_ISA, INGOT_FEATURES, INGOT_DETAIL_MATH, )
+#define INGOT_ABI_NAME INGOT_DETAIL_PASTE(v0_2_, INGOT_ISA, INGOT_FEATURES, INGOT_DETAIL_MATH, )
