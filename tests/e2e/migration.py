@@ -52,13 +52,15 @@ def migrated(old, model, *options):
 
 
 def assert_same_weights(actual, expected):
-    """Two stripped files agree, but for the rounding of filters that were recovered from Winograd's transform."""
+    """Two stripped files of floats agree, but for recovered Winograd filters and denormals that were flushed."""
     assert len(actual) == len(expected)
     assert actual[:32] == expected[:32]
     if actual != expected:
         floats, wanted = (np.frombuffer(file, np.float32, offset=HEADER_BYTES) for file in (actual, expected))
         differ = floats.view(np.uint32) != wanted.view(np.uint32)
-        np.testing.assert_allclose(floats[differ], wanted[differ], rtol=0, atol=1e-5 * np.abs(wanted[differ]).max())
+        differ &= ~(np.maximum(np.abs(floats), np.abs(wanted)) < np.finfo(np.float32).smallest_normal)
+        rounding = 1e-5 * np.abs(wanted[differ]).max(initial=0)
+        np.testing.assert_allclose(floats[differ], wanted[differ], rtol=0, atol=rounding)
         assert np.array_equal(*(x.view(np.uint32) == 0x8000_0000 for x in (floats, wanted))), "absent taps differ"
 
 
@@ -78,7 +80,7 @@ def retrained(model):
     settings = {name for node in copy.graph.node if node.op_type in ("Resize", "Upsample") for name in node.input[1:]}
     for tensor in tensors_in(copy.graph):
         values = onnx.numpy_helper.to_array(tensor)
-        if values.size < 2 or len(np.unique(values)) < 2 or tensor.name in settings:
+        if len(np.unique(values)) < 2 or tensor.name in settings:
             continue
         # Equal Constant nodes are merged, so they must stay equal.
         generator = np.random.default_rng(zlib.crc32(values.tobytes()))

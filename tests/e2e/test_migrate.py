@@ -149,6 +149,16 @@ def test_equal_tensors_in_the_model_are_told_apart(release_that):
     assert new == weights_of(network(1), "--strip")
 
 
+def test_integers_that_are_all_zero_in_the_model_are_traced(release_that):
+    def offset(values):
+        text = "g (float[1, 8] x, int32[20] i) => (float[1, 5] y, int32[20] j) { y = MatMul(x, w) j = Add(i, b) }"
+        return parse(text, w=random(8, 5), b=np.int32(values))
+
+    old = weights_of(offset(range(20)), *SMALL, "--strip")
+    new = migrated(old, offset([0] * 20), "--old-ingot", release_that(*SMALL))
+    assert new == weights_of(offset(range(20)), "--strip")
+
+
 @pytest.fixture
 def refusal(tmp_path):
     """Gives the message with which the bytes `old` are refused, and checks that no file has changed."""

@@ -12,11 +12,15 @@ from test_public_models import NAMES
 pytestmark = pytest.mark.full
 
 
-def check_migration(model, copy, *options):
+def check_migration(model, copy, *options, is_quantised=False):
     old = weights_of(copy, *options, translator=first_release())
     expected = weights_of(copy, *options, "--strip")
     assert expected != weights_of(model, *options, "--strip")
-    assert_same_weights(migrated(old, model, *options, "--old-ingot", first_release()), expected)
+    new = migrated(old, model, *options, "--old-ingot", first_release())
+    if is_quantised:
+        assert new == expected
+    else:
+        assert_same_weights(new, expected)
 
 
 def layer(call, x, **shapes):
@@ -77,9 +81,10 @@ def test_a_long_chain_of_layers():
 @pytest.mark.parametrize("name", NAMES or ["all"])
 def test_public_network(name):
     description = json.loads((shared_model(name) / "case.json").read_text())
-    if description["class"] not in ("tiny_mlp", "cnn", "recurrent", "transformer", "quantized"):
-        pytest.skip("it is not among the float and quantised networks")
+    if description["class"] == "classical_ml":
+        pytest.skip("it is no neural network")
     shapes = description["input_shapes"]
     options = [f"--shape={port}={'x'.join(map(str, shape))}" for port, shape in shapes.items() if shape]
+    options += ["--const", "sr=16000"] * (name == "silero_vad")
     path = shared_model(name) / "model.onnx"
-    check_migration(path, retrained(path), *options)
+    check_migration(path, retrained(path), *options, is_quantised=description["class"] == "quantized")

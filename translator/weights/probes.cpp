@@ -30,7 +30,12 @@ Tensor random_reals(const Tensor& model, std::mt19937_64& generator) {
 /// With the same least and greatest value, which decide how quantised weights are packed and keep indices valid.
 Tensor random_integers(const Tensor& model, std::mt19937_64& generator) {
   const Ints values = model.integers();
-  const auto [least, greatest] = std::ranges::minmax(values);
+  auto [least, greatest] = std::ranges::minmax(values);
+  if (least == greatest && model.count() > 1) {
+    // Such as an untrained bias. Every integer type has 0 and 1.
+    least = std::min<int64_t>(least, 0);
+    greatest = std::max<int64_t>(greatest, 1);
+  }
   std::uniform_int_distribution<int64_t> integers(least, greatest);
   Tensor result(model.dtype(), model.sizes());
   for (int64_t i = 0; i < model.count(); ++i) result.set_integer(i, integers(generator));
@@ -42,6 +47,11 @@ Tensor random_integers(const Tensor& model, std::mt19937_64& generator) {
 
 /// int64 is for shapes and indices.
 bool may_be_trained(DType dtype) { return is_float(dtype) || (is_integer(dtype) && dtype != DType::i64); }
+
+/// Equal integers are most often zero points, which may be part of the code, so they wait with the smallest tensors.
+int64_t priority_of(const Tensor& values) {
+  return is_integer(values.dtype()) && values.is_uniform() ? std::min<int64_t>(values.count(), 2) : values.count();
+}
 
 /// Takes all the candidates, or else what it can of each half.
 void take_most(std::span<const size_t> candidates, std::vector<size_t>& chosen,
@@ -70,10 +80,10 @@ std::vector<size_t> choose_probed(const std::vector<ModelTensor>& tensors, int64
                                   const std::function<bool(const std::vector<size_t>&)>& keeps_code) {
   std::vector<size_t> candidates;
   for (size_t i = 0; i < tensors.size(); ++i) {
-    if (tensors[i].values.count() >= least_count && may_be_trained(tensors[i].values.dtype())) candidates.push_back(i);
+    if (may_be_trained(tensors[i].values.dtype()) && priority_of(tensors[i].values) >= least_count) candidates.push_back(i);
   }
   // The small ones are the likeliest to be refused, and halving finds them soonest side by side.
-  std::ranges::stable_sort(candidates, std::greater(), [&](size_t i) { return tensors[i].values.count(); });
+  std::ranges::stable_sort(candidates, std::greater(), [&](size_t i) { return priority_of(tensors[i].values); });
   std::vector<size_t> chosen;
   take_most(candidates, chosen, keeps_code);
   return chosen;
