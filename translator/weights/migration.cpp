@@ -126,7 +126,7 @@ private:
       if (!next) continue;
       old_probes_.push_back(unpack_old_weights(old_header_, parse_weight_file(next->before.file).packed));
       new_probes_.push_back(next->now.unpack());
-      if (new_probes_.size() == 1) first_probe_.emplace(std::move(next->now));
+      if (new_probes_.size() == 1) first_probe_ = std::make_unique<NewTranslation>(std::move(next->now));
     }
     return old_probes_.size() == count;
   }
@@ -150,7 +150,7 @@ private:
   uint64_t seed_ = 0;
   std::vector<PackedWeights> old_probes_;
   std::vector<PackedWeights> new_probes_;
-  std::optional<NewTranslation> first_probe_;
+  std::unique_ptr<NewTranslation> first_probe_;
 };
 
 } // namespace

@@ -80,7 +80,8 @@ std::vector<size_t> choose_probed(const std::vector<ModelTensor>& tensors, int64
                                   const std::function<bool(const std::vector<size_t>&)>& keeps_code) {
   std::vector<size_t> candidates;
   for (size_t i = 0; i < tensors.size(); ++i) {
-    if (may_be_trained(tensors[i].values.dtype()) && priority_of(tensors[i].values) >= least_count) candidates.push_back(i);
+    if (may_be_trained(tensors[i].values.dtype()) && priority_of(tensors[i].values) >= least_count)
+      candidates.push_back(i);
   }
   // The small ones are the likeliest to be refused, and halving finds them soonest side by side.
   std::ranges::stable_sort(candidates, std::greater(), [&](size_t i) { return priority_of(tensors[i].values); });

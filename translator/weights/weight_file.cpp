@@ -1,7 +1,5 @@
 #include "weights/weight_file.hpp"
 
-#include <cstring>
-
 #include "ingot/api/weight_file.hpp"
 #include "support/error.hpp"
 
@@ -36,7 +34,7 @@ std::string_view take(std::string_view& rest, uint64_t count) {
 
 template <class Header> Header take_header(std::string_view& rest) {
   Header header;
-  std::memcpy(&header, take(rest, sizeof header).data(), sizeof header);
+  take(rest, sizeof header).copy(reinterpret_cast<char*>(&header), sizeof header);
   return header;
 }
 
