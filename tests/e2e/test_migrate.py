@@ -13,7 +13,8 @@ from migration import HEADER_BYTES, assert_same_weights, migrated, retrained, we
 from support import INGOT, ROOT, ingot, kernels, parse, random
 
 NETWORK = """g (float[1, 16, 24, 24] x) => (float[1, 5] y) {
-  a = Conv<pads = [1, 1, 1, 1]>(x, dense, bias)
+  mixed = Conv(x, first)
+  a = Conv<pads = [1, 1, 1, 1]>(mixed, dense, bias)
   b = BatchNormalization(a, gain, shift, mean, variance)
   c = Relu(b)
   d = Conv<pads = [1, 1, 1, 1], group = 4>(c, grouped)
@@ -23,7 +24,7 @@ NETWORK = """g (float[1, 16, 24, 24] x) => (float[1, 5] y) {
   y = Mul(h, temperature)
 }"""
 SHAPES = {"dense": (16, 16, 3, 3), "grouped": (16, 4, 3, 3), "last": (16, 5), "offsets": (5,), "temperature": ()}
-SHAPES |= dict.fromkeys(["bias", "gain", "shift", "mean", "variance"], (16,))
+SHAPES |= dict.fromkeys(["bias", "gain", "shift", "mean", "variance"], (16,)) | {"first": (16, 16, 1, 1)}
 SMALL = ("--optimize", "size")
 
 
@@ -113,7 +114,7 @@ def test_an_unreadable_tensor_beyond_a_cut_needs_strip(tmp_path):
     onnx.save(model, tmp_path / "net.onnx")
     command = ["compile", "net.onnx", "--weights", "file", "--output", "c"]
     assert "add --strip" in ingot(*command, cwd=tmp_path, status=2).stderr
-    assert os.listdir(tmp_path) == ["net.onnx"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "net.onnx"]
     ingot(*command, "--strip", cwd=tmp_path)
 
 
@@ -129,8 +130,8 @@ def release_that(tmp_path):
 
 
 def test_a_stripped_file_is_repacked_exactly(release_that):
-    assert "winograd_conv" in kernels(network(1))
-    assert "winograd_conv" not in kernels(network(1), *SMALL)
+    assert "winograd_conv" in kernels(network(1), "--weights", "file")
+    assert "winograd_conv" not in kernels(network(1), "--weights", "file", *SMALL)
     grouped = random(16, 4, 3, 3)
     grouped[::2] = -0.0  # In merged groups this value marks an absent tap.
     old = weights_of(network(1, grouped=grouped), *SMALL, "--strip")
@@ -140,7 +141,9 @@ def test_a_stripped_file_is_repacked_exactly(release_that):
 
 def test_filters_are_recovered_from_winograds_transform(release_that):
     new = migrated(weights_of(network(1), "--strip"), network(2), *SMALL, "--old-ingot", release_that())
-    assert_same_weights(new, weights_of(network(1), *SMALL, "--strip"))
+    expected = weights_of(network(1), *SMALL, "--strip")
+    assert new != expected
+    assert_same_weights(new, expected)
 
 
 def test_equal_tensors_in_the_model_are_told_apart(release_that):
@@ -252,8 +255,8 @@ def test_a_signal_leaves_no_copy_of_the_model(tmp_path):
     while not (tmp_path / "started").exists():
         assert process.poll() is None
         time.sleep(0.01)
-    assert os.listdir(scratch)
+    assert list(scratch.iterdir())
     process.terminate()
     assert process.wait() == -signal.SIGTERM
-    assert not os.listdir(scratch)
+    assert not list(scratch.iterdir())
     assert not (tmp_path / "new").exists()

@@ -28,11 +28,19 @@ def layer(call, x, **shapes):
     return parse(f"g (float{list(x)} x) => (y) {{ y = {call}(x, {', '.join(shapes)}) }}", **weights)
 
 
+def later_layer(call, x, **shapes):
+    """Only after another layer does a convolution still take Winograd's method."""
+    shapes["first"] = (x[1], x[1], *[1] * (len(x) - 2))
+    weights = {name: random(*shape, seed=i) for i, (name, shape) in enumerate(shapes.items())}
+    return parse(f"g (float{list(x)} x) => (y) {{ mixed = Conv(x, first) y = {call}(mixed, w) }}", **weights)
+
+
 LAYERS = {
     "widened": layer("Conv", (1, 8, 32, 32), w=(2, 8, 3, 3), b=(2,)),
-    "winograd": layer("Conv", (1, 32, 26, 26), w=(32, 32, 3, 3), b=(32,)),
-    "winograd_of_8x8_samples": layer("Conv", (1, 32, 52, 52), w=(32, 32, 5, 5), b=(32,)),
-    "winograd_of_stacked_taps": layer("Conv", (1, 32, 512), w=(32, 32, 11)),
+    "winograd_in_a_first_layer": layer("Conv", (1, 32, 26, 26), w=(32, 32, 3, 3), b=(32,)),
+    "winograd": later_layer("Conv", (1, 32, 26, 26), w=(32, 32, 3, 3)),
+    "winograd_of_8x8_samples": later_layer("Conv", (1, 32, 52, 52), w=(32, 32, 5, 5)),
+    "winograd_of_stacked_taps": later_layer("Conv", (1, 32, 512), w=(32, 32, 11)),
     "merged_groups": layer("Conv<group = 2>", (1, 64, 50, 50), w=(16, 32, 3, 3)),
     "merged_pointwise_groups": layer("Conv<group = 4>", (1, 32, 8, 8), w=(16, 8, 1, 1), b=(16,)),
     "gathered_phases": layer("ConvTranspose<strides = [2, 2]>", (1, 32, 48, 48), w=(32, 4, 5, 5), b=(4,)),
