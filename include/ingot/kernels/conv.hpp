@@ -69,12 +69,13 @@ INGOT_NOINLINE void convolve_tile(const ConvStrip<LinesAhead>& strip, const Pixe
       for (Index x = loops[1].count; x > 0;
            --x, line_input += loops[1].input_step, line_weight += loops[1].weight_step) {
         Index input = line_input;
-        Index weight = line_weight;
+        // Not a second offset: Clang would keep the two in a vector, and take them out at each step.
+        const float* weights = strip.weights + line_weight;
         INGOT_NO_UNROLL
-        for (Index k = loops[0].count; k > 0; --k, input += loops[0].input_step, weight += loops[0].weight_step) {
+        for (Index k = loops[0].count; k > 0; --k, input += loops[0].input_step, weights += loops[0].weight_step) {
           ahead.step();
           tile.template add_products<SkipsGaps>([&](int row) INGOT_INLINE_LAMBDA { return inputs[row][input]; },
-                                                strip.weights + weight, strip.panel_stride);
+                                                weights, strip.panel_stride);
         }
       }
     }
