@@ -13,7 +13,7 @@ import onnx
 
 from tools.conformance.suite import BackendCase
 
-# Their cases hold a subgraph or attributes of one type, or no two implementations need agree on their results.
+# Their cases hold a subgraph, or attributes or sizes of one type, or no two implementations need agree on their results.
 UNSUITABLE = {
     "If",
     "Loop",
@@ -24,6 +24,7 @@ UNSUITABLE = {
     "Bernoulli",
     "RandomUniformLike",
     "BitCast",
+    "Unpack",
 }
 
 
@@ -78,6 +79,15 @@ class RetypedCase:
             onnx.save_tensor(tensor, folder / file)
 
 
+def tells_types_apart(case: BackendCase, model: onnx.ModelProto) -> bool:
+    """Not if its results are all zero or infinite, nor if it takes a mean, which only numbers have."""
+    values = onnx.numpy_helper.to_array(onnx.load_tensor(case.model.parent / "test_data_set_0" / "output_0.pb"))
+    takes_mean = any(attribute.s == b"mean" for attribute in model.graph.node[0].attribute)
+    if takes_mean and model.graph.node[0].op_type.startswith("Scatter"):
+        return False
+    return values.dtype == object or bool(np.nan_to_num(values.astype(np.complex128), posinf=0, neginf=0).any())
+
+
 def retyped_cases(cases: Iterable[BackendCase]) -> Iterator[RetypedCase]:
     """Takes, of each operator's cases in its newest opset, the one with the shortest name."""
     chosen: dict[str, tuple[BackendCase, onnx.ModelProto]] = {}
@@ -86,6 +96,8 @@ def retyped_cases(cases: Iterable[BackendCase]) -> Iterator[RetypedCase]:
         graph = model.graph
         has_tensors = all(port.type.HasField("tensor_type") for port in (*graph.input, *graph.output))
         if len(graph.node) != 1 or not has_tensors or graph.initializer or graph.node[0].op_type in UNSUITABLE:
+            continue
+        if not tells_types_apart(case, model):
             continue
         known = chosen.get(graph.node[0].op_type)
         if known is None or schema_of(known[1]).since_version < schema_of(model).since_version:

@@ -76,7 +76,8 @@ def abbreviated(types: list[str]) -> str:
 def types_text(operator: str, outcomes: dict[str, Outcome]) -> str:
     tried: dict[str, dict[str, bool]] = defaultdict(dict)
     for name, outcome in outcomes.items():
-        if name.startswith(f"types/{operator}."):
+        # IsInf of a type without infinities shows nothing either way.
+        if name.startswith(f"types/{operator}.") and outcome.verdict != "inconclusive":
             _, variable, element_type = name.split(".")
             tried[variable][element_type] = outcome.passes
     parts = []
