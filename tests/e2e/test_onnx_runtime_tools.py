@@ -59,9 +59,10 @@ def bert_block():
 
 
 def block_gather(attributes, dtype, table, scales, zeros=None):
+    operands = "table, ids, scales" + ", zeros" * bool(zeros)
     model = parse(
         f"""g (int64[2, 3] ids) => (float[] y) {{
-            y = com.microsoft.GatherBlockQuantized<block_size = 16{attributes}>(table, ids, scales{", zeros" * bool(zeros)})
+            y = com.microsoft.GatherBlockQuantized<block_size = 16{attributes}>({operands})
         }}""",
         scales=random(*scales),
     )

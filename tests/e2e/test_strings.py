@@ -50,8 +50,10 @@ test_operators = batch(
             "StringNormalizer", [["Ⱥ" * 43]], case_change_action="LOWER", status="bound_exceeded"
         ),
         **{
-            f"ignoring case {index}": node_case("RegexFullMatch", [list("kKKsſiIİıßẞσςΣǅǆəƏａＡ𐐀𐐨")], pattern=pattern)
-            for index, pattern in enumerate(["(?i)[ksißςǄəＡ𐐨]", "(?i)[^İKſ]"])
+            f"ignoring case {index}": node_case(
+                "RegexFullMatch", [list("kKKs\u017fiIİ\u0131ßẞ\u03c3ςΣǅǆəƏ\uff41\uff21𐐀𐐨")], pattern=pattern
+            )
+            for index, pattern in enumerate(["(?i)[ksißςǄə\uff21𐐨]", "(?i)[^İK\u017f]"])
         },
         "stop words": node_case(
             "StringNormalizer",

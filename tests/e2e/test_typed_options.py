@@ -36,7 +36,8 @@ def test_names_and_ranges_in_a_shape(shape, name):
 def test_all_missing_bounds_are_named_at_once():
     model = """g (int64[1] a, int64[2] b, int64 n) => (float[] x, float[] y, int64[] z) {
         x = ConstantOfShape(a)  y = ConstantOfShape(b)
-        z = Loop(n, "") <body = step (int64 i, bool go) => (bool on, int64 row) { on = Identity(go)  row = Identity(i) }>
+        z = Loop(n, "") <body = step (int64 i, bool go) => (bool on, int64 row) { on = Identity(go)
+        row = Identity(i) }>
     }"""
     assert "--bound x=N --bound y=N --bound z=N\n" in refusal(model)
     outputs = inspect(model, "--bound", "x=5", "--bound", "y=[2, 3]", "--bound", "z=7")["outputs"]

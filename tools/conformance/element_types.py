@@ -13,7 +13,7 @@ import onnx
 
 from tools.conformance.suite import BackendCase
 
-# Their cases hold a subgraph, or attributes or sizes of one type, or no two implementations need agree on their results.
+# Their cases hold a subgraph, or attributes or sizes of one type, or their results are not specified.
 UNSUITABLE = {
     "If",
     "Loop",

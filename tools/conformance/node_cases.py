@@ -23,11 +23,14 @@ def computes_in_bfloat16(graph: onnx.GraphProto) -> bool:
 
 
 def serialized(value: Any, port: onnx.ValueInfoProto) -> bytes:
+    message: onnx.SequenceProto | onnx.OptionalProto | onnx.TensorProto
     if port.type.HasField("sequence_type"):
-        return numpy_helper.from_list(value).SerializeToString()
-    if port.type.HasField("optional_type"):
-        return numpy_helper.from_optional(value).SerializeToString()
-    return (value if isinstance(value, onnx.TensorProto) else numpy_helper.from_array(value)).SerializeToString()
+        message = numpy_helper.from_list(value)
+    elif port.type.HasField("optional_type"):
+        message = numpy_helper.from_optional(value)
+    else:
+        message = value if isinstance(value, onnx.TensorProto) else numpy_helper.from_array(value)
+    return bytes(message.SerializeToString())
 
 
 def write_case(case: TestCase, folder: Path) -> None:
