@@ -71,8 +71,9 @@ void write_state(Text& out, const Interface& api) {
   out.line("\n/// What one run leaves for the next.\nstruct State {{");
   for (const ApiState& state : api.states) {
     Words elements;
-    if (const auto& initial = state.initial) {
-      for (int64_t i = 0; i < initial->count(); ++i) elements.push_back(element_literal(*initial, i));
+    if (state.initial) {
+      const Tensor& initial = *state.initial;
+      for (int64_t i = 0; i < initial.count(); ++i) elements.push_back(element_literal(initial, i));
     }
     out.list(text("  {} {}[{}] = {{", public_cpp_type(state.input.stored.dtype), state.input.name,
                   std::max<int64_t>(state.capacity, 1)),

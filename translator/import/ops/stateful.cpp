@@ -55,9 +55,9 @@ Data linear_attention(Call& c) {
   // All are [tokens, batch, heads, rows, columns], and the state is [batch, heads, depth, width].
   const Value keys = unsqueeze(token_heads(c, 1, key_heads, heads / key_heads), {3});
   const Value values = unsqueeze(token_heads(c, 2, heads), {3});
-  const Dim tokens = keys.dim(0);
-  const Dim batch = keys.dim(1);
-  const Dim depth = keys.dim(4);
+  const Dim& tokens = keys.dim(0);
+  const Dim& batch = keys.dim(1);
+  const Dim& depth = keys.dim(4);
   const Value queries = reshape(token_heads(c, 0, query_heads, heads / key_heads),
                                 {tokens, batch, heads, query_heads / key_heads, depth});
   const Value decays = rule.starts_with("gated") ? unsqueeze(exp(token_heads(c, 4, heads)), {4}) : Value{};

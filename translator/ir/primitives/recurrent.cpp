@@ -166,7 +166,7 @@ Recurrence conformed(Recurrence operands, Cell cell) {
 
 Values recur(Recurrent layer, const Recurrence& operands) {
   const Value weights = cast(operands.weights, DType::f32);
-  const Dim hidden = weights.dim(0);
+  const Dim& hidden = weights.dim(0);
   const Value panels =
       layer.cell != Cell::gru
           ? pack_panels(weights)
