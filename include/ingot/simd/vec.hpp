@@ -50,9 +50,31 @@ INGOT_INLINE Vec opaque(Vec x) { return native::opaque(x.raw); }
 /// Under -ffast-math, keeps each step where it was written: another order may overflow, or cancel.
 INGOT_INLINE Vec in_order(Vec x) { return INGOT_FAST_MATH ? opaque(x) : x; }
 
+#if defined(__clang__) && __clang_major__ >= 13 && !INGOT_FAST_MATH
+// Clang may reorder and yet set no macro, as under -ffast-math -fno-finite-math-only. Its pragma reaches no intrinsic,
+// so these work on its own vector types.
+#if INGOT_LANES > 1
+INGOT_INLINE auto builtin(Vec x) { return x.raw.data; }
+#else
+INGOT_INLINE float builtin(Vec x) { return x.raw; }
+#endif
+INGOT_INLINE Vec operator+(Vec a, Vec b) {
+#pragma clang fp reassociate(off)
+  return native::Floats(builtin(a) + builtin(b));
+}
+INGOT_INLINE Vec operator-(Vec a, Vec b) {
+#pragma clang fp reassociate(off)
+  return native::Floats(builtin(a) - builtin(b));
+}
+INGOT_INLINE Vec operator*(Vec a, Vec b) {
+#pragma clang fp reassociate(off)
+  return native::Floats(builtin(a) * builtin(b));
+}
+#else
 INGOT_INLINE Vec operator+(Vec a, Vec b) { return in_order(a.raw + b.raw); }
 INGOT_INLINE Vec operator-(Vec a, Vec b) { return in_order(a.raw - b.raw); }
 INGOT_INLINE Vec operator*(Vec a, Vec b) { return in_order(a.raw * b.raw); }
+#endif
 INGOT_INLINE Vec operator/(Vec a, Vec b) { return in_order(native::divide(a.raw, in_order(b).raw)); }
 INGOT_INLINE Vec operator-(Vec a) { return native::negate(a.raw); }
 INGOT_INLINE Vec& operator+=(Vec& a, Vec b) { return a = a + b; }
