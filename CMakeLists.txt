@@ -33,6 +33,7 @@ if(INGOT_BUILD_TRANSLATOR)
   link_directories(${library_folder})
 
   add_subdirectory(translator)
+  add_subdirectory(graph)
 
   if(INGOT_BUILD_TESTS)
     enable_testing()

@@ -10,8 +10,8 @@ dependencies:
   - benchmark=1.9
   - cli11=2.7
   - fmt=12.2
-  - libjemalloc=5.3
   - nlohmann_json=3.12
+  - reproc-cpp=14.2
   - onnxruntime-cpp=1.24.*=*cpu
   - cmake=4.4
   - ninja=1.13

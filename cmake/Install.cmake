@@ -21,7 +21,7 @@ install(DIRECTORY docs/ DESTINATION share/doc/ingot)
 if(INGOT_BUILD_TRANSLATOR)
   install(TARGETS ingot RUNTIME DESTINATION bin)
   install(TARGETS ingot_graph ingot_translator ARCHIVE DESTINATION lib/ingot COMPONENT graph EXCLUDE_FROM_ALL)
-  install(DIRECTORY translator/graph/include/ingot DESTINATION include COMPONENT graph EXCLUDE_FROM_ALL)
+  install(DIRECTORY graph/include/ingot DESTINATION include COMPONENT graph EXCLUDE_FROM_ALL)
 endif()
 # Libraries that the system provides are the system's to keep.
 if(INGOT_BUILD_TRANSLATOR AND INGOT_FETCH_LIBRARIES)

@@ -1,7 +1,6 @@
 """The checkout's folders, and the build steps that the commands of ./dev share."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -37,8 +36,7 @@ def configure() -> None:
     install_libraries(ENVIRONMENT)
     if (BUILD / "build.ninja").exists():
         return
-    launcher = ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"] if shutil.which("ccache") else []
-    run(TOOLS / "cmake", "--preset", "dev", "--log-level=WARNING", *launcher)
+    run(TOOLS / "cmake", "--preset", "dev", "--log-level=WARNING")
 
 
 def build(*targets: str) -> None:

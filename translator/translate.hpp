@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emit/emit.hpp"
-#include "import/import.hpp"
+#include "frontend/onnx/import.hpp"
 #include "passes/passes.hpp"
 
 namespace ingot::translator {

@@ -1,9 +1,9 @@
 // Square images and windows with "same" padding. Winograd is credited with the work of a direct convolution.
 #include "ingot/kernels/conv.hpp"
 
-#include "ingot/kernels/depthwise.hpp"
+#include "ingot/kernels/dense/depthwise.hpp"
+#include "ingot/kernels/dense/winograd.hpp"
 #include "ingot/kernels/pool.hpp"
-#include "ingot/kernels/winograd.hpp"
 #include "peak.hpp"
 
 using namespace ingot;

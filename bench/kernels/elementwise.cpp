@@ -1,5 +1,5 @@
 // Kernels that memory should limit: copies, maps, softmax and normalisation.
-#include "ingot/kernels/copy.hpp"
+#include "ingot/kernels/indexing/copy.hpp"
 #include "ingot/kernels/normalize.hpp"
 #include "ingot/kernels/reduce.hpp"
 #include "ingot/kernels/softmax.hpp"

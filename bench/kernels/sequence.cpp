@@ -1,6 +1,6 @@
 // Attention and recurrent layers.
-#include "ingot/kernels/attention.hpp"
-#include "ingot/kernels/recurrent.hpp"
+#include "ingot/kernels/dense/attention.hpp"
+#include "ingot/kernels/dense/recurrent.hpp"
 
 #include "peak.hpp"
 

@@ -24,7 +24,7 @@ from support import (
     translate,
     verify,
 )
-from test_quantization import COMPACT_KERNELS, KERNELS, SIZE
+from test_quantization import KERNELS, MICRO_KERNELS, SIZE
 from test_trees import first, lists, regressor, rows
 
 from tools import firmware
@@ -79,13 +79,13 @@ def on_aarch64(architecture):
     return batch(KERNELS | others, *flags, "--emulator", "qemu-aarch64 -cpu cortex-a76")
 
 
-BOARD_KERNELS = COMPACT_KERNELS | {"weightless_layers": KERNELS["weightless_layers"]}
+BOARD_KERNELS = MICRO_KERNELS | {"weightless_layers": KERNELS["weightless_layers"]}
 test_cortex_m4 = arm(on_board("cortex-m4", BOARD_KERNELS | {"floats": case(float_layers, *SIZE)}))
-test_cortex_m55 = arm(on_board("cortex-m55", COMPACT_KERNELS))
-test_rv32 = riscv(on_board("rv32", {"network": COMPACT_KERNELS["compact_network"]}))
+test_cortex_m55 = arm(on_board("cortex-m55", MICRO_KERNELS))
+test_rv32 = riscv(on_board("rv32", {"network": MICRO_KERNELS["micro_network"]}))
 test_aarch64 = aarch64(on_aarch64("armv8.2-a+dotprod"))
 
-EVERYTHING = KERNELS | COMPACT_KERNELS | {"floats": float_layers}
+EVERYTHING = KERNELS | MICRO_KERNELS | {"floats": float_layers}
 test_cortex_m4_unoptimised = pytest.mark.full(arm(on_board("cortex-m4", EVERYTHING, "-O0")))
 test_cortex_m55_small = pytest.mark.full(arm(on_board("cortex-m55", EVERYTHING, "-Os")))
 test_rv32_everything = pytest.mark.full(riscv(on_board("rv32", EVERYTHING)))

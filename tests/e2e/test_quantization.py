@@ -68,10 +68,10 @@ KERNELS = {
     "four_bits": n_bits(9, 80, 70, 4, 32, zeros=True),
     "eight_bits": n_bits(1, 33, 5, 8, 16),
 }
-COMPACT_KERNELS = {
-    "compact_products": case(products, *SIZE, atol=1),
+MICRO_KERNELS = {
+    "micro_products": case(products, *SIZE, atol=1),
     "compact_convolutions": case(convolutions, *SIZE, atol=1),
-    "compact_network": case(network, *SIZE, atol=1),
+    "micro_network": case(network, *SIZE, atol=1),
 }
 
 
@@ -127,12 +127,12 @@ OPERATORS = {
     ),
 }
 
-test_native = batch(KERNELS | COMPACT_KERNELS | OPERATORS)
+test_native = batch(KERNELS | MICRO_KERNELS | OPERATORS)
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 processor")
 test_avx2 = on_x86(batch(KERNELS, "--cxxflags", "-O1 -march=x86-64-v3"))
 test_sanitized = pytest.mark.full(
-    batch(KERNELS | COMPACT_KERNELS, "--cxxflags", "-Og -fsanitize=address,undefined -fno-sanitize-recover=all")
+    batch(KERNELS | MICRO_KERNELS, "--cxxflags", "-Og -fsanitize=address,undefined -fno-sanitize-recover=all")
 )
 test_clang_threads = pytest.mark.full(batch(KERNELS, "--cxx", "clang++", "--threads", "2"))
 
@@ -155,9 +155,9 @@ def test_dead_channels_are_dropped():
 
 def test_blocked_weights_stay_packed():
     report = inspect(n_bits(1, 256, 64, 4, 32))
-    assert [layer["kernel"] for layer in report["layers"]] == ["packed_matmul"]
+    assert [layer["kernel"] for layer in report["layers"]] == ["weight_only_matmul"]
     assert report["weight_bytes"] == 256 * 64 // 2 + 5 * (256 // 32) * 64
-    assert kernels(blocked_weights()) == ["packed_matmul"]
+    assert kernels(blocked_weights()) == ["weight_only_matmul"]
 
 
 def test_inspect_says_why_a_layer_stays_in_float():

@@ -3,7 +3,7 @@
 
 #include <onnx/onnx_pb.h>
 
-#include "import/call.hpp"
+#include "frontend/onnx/call.hpp"
 #include "translate.hpp"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t capacity);

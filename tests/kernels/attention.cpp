@@ -1,4 +1,4 @@
-#include "ingot/kernels/attention.hpp"
+#include "ingot/kernels/dense/attention.hpp"
 #include "array_support.hpp"
 
 using namespace ingot;

@@ -11,7 +11,7 @@
 #include <xtensor/core/xmath.hpp>
 
 #include "ingot/core/executor.hpp"
-#include "ingot/kernels/epilogue.hpp"
+#include "ingot/kernels/dense/epilogue.hpp"
 
 namespace test {
 

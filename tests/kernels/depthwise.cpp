@@ -1,4 +1,4 @@
-#include "ingot/kernels/depthwise.hpp"
+#include "ingot/kernels/dense/depthwise.hpp"
 
 #include "window_support.hpp"
 

@@ -1,4 +1,4 @@
-#include "ingot/kernels/expand_depthwise.hpp"
+#include "ingot/kernels/dense/expand_depthwise.hpp"
 
 #include "window_support.hpp"
 

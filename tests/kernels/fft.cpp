@@ -1,4 +1,4 @@
-#include "ingot/kernels/fft.hpp"
+#include "ingot/kernels/signal/fft.hpp"
 
 #include <catch2/catch_template_test_macros.hpp>
 #include <complex>

@@ -1,4 +1,4 @@
-#include "ingot/kernels/forest_sweep.hpp"
+#include "ingot/kernels/ml/forest_sweep.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>

@@ -1,10 +1,10 @@
 // The kernels that move elements by index or position.
-#include "ingot/kernels/cumulate.hpp"
-#include "ingot/kernels/gather.hpp"
-#include "ingot/kernels/pad.hpp"
-#include "ingot/kernels/resample.hpp"
-#include "ingot/kernels/sample.hpp"
-#include "ingot/kernels/scatter.hpp"
+#include "ingot/kernels/indexing/cumulate.hpp"
+#include "ingot/kernels/indexing/gather.hpp"
+#include "ingot/kernels/indexing/pad.hpp"
+#include "ingot/kernels/indexing/scatter.hpp"
+#include "ingot/kernels/vision/resample.hpp"
+#include "ingot/kernels/vision/sample.hpp"
 
 #include "array_support.hpp"
 

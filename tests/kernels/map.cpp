@@ -2,7 +2,7 @@
 #include <xtensor/misc/xmanipulation.hpp>
 
 #include "array_support.hpp"
-#include "ingot/kernels/copy.hpp"
+#include "ingot/kernels/indexing/copy.hpp"
 
 using namespace ingot;
 using namespace test;

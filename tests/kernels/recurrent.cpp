@@ -1,4 +1,4 @@
-#include "ingot/kernels/recurrent.hpp"
+#include "ingot/kernels/dense/recurrent.hpp"
 #include "array_support.hpp"
 
 using namespace ingot;

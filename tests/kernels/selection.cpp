@@ -2,11 +2,11 @@
 #include <cstring>
 #include <numeric>
 
-#include "ingot/kernels/compact.hpp"
-#include "ingot/kernels/determinant.hpp"
-#include "ingot/kernels/regions_of_interest.hpp"
-#include "ingot/kernels/suppress.hpp"
-#include "ingot/kernels/top_k.hpp"
+#include "ingot/kernels/dense/determinant.hpp"
+#include "ingot/kernels/indexing/nonzero.hpp"
+#include "ingot/kernels/indexing/top_k.hpp"
+#include "ingot/kernels/vision/regions_of_interest.hpp"
+#include "ingot/kernels/vision/suppress.hpp"
 
 #include "array_support.hpp"
 

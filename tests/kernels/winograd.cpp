@@ -1,4 +1,4 @@
-#include "ingot/kernels/winograd.hpp"
+#include "ingot/kernels/dense/winograd.hpp"
 
 #include "window_support.hpp"
 

@@ -1,9 +1,9 @@
 // The checks that guard the passes and the planner must catch real faults.
 #include <catch2/catch_test_macros.hpp>
 
-#include "import/import.hpp"
+#include "frontend/onnx/import.hpp"
 #include "ir/evaluator.hpp"
-#include "ir/primitives/view.hpp"
+#include "ops/indexing/view.hpp"
 #include "passes/rewriter.hpp"
 #include "plan/check.hpp"
 #include "run/compare.hpp"

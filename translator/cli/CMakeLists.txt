@@ -4,6 +4,8 @@ find_library(JEMALLOC jemalloc REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ingot ${sources})
+compile_by_folder(ingot ${sources})
+target_precompile_headers(ingot PRIVATE ../precompiled.hpp)
 target_link_libraries(ingot PRIVATE ${JEMALLOC} ingot_translator CLI11::CLI11)
 set_target_properties(ingot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

@@ -1,5 +1,5 @@
 #include "cli/command.hpp"
-#include "import/call.hpp"
+#include "frontend/onnx/call.hpp"
 #include "run/installation.hpp"
 #include "support/error.hpp"
 #include "support/strings.hpp"

@@ -8,17 +8,15 @@
 namespace ingot::cli {
 namespace {
 
-using Json = nlohmann::json;
-
-void flatten(const Json& value, std::span<const int64_t> sizes, std::vector<Json>& elements) {
+void flatten(const nlohmann::json& value, std::span<const int64_t> sizes, std::vector<nlohmann::json>& elements) {
   if (value.is_array() == sizes.empty() || (value.is_array() && std::ssize(value) != sizes[0])) {
     fail("its lists differ in length");
   }
   if (sizes.empty()) return elements.push_back(value);
-  for (const Json& part : value) flatten(part, sizes.subspan(1), elements);
+  for (const nlohmann::json& part : value) flatten(part, sizes.subspan(1), elements);
 }
 
-Tensor element_value(const Json& element) {
+Tensor element_value(const nlohmann::json& element) {
   if (element.is_string()) return Tensor::of_strings({element.get<std::string>()});
   if (element.is_boolean()) return Tensor::of_integers({element.get<bool>() ? 1 : 0}, DType::boolean);
   if (element.is_number_float()) return Tensor::of_reals({element.get<double>()}, DType::f64);
@@ -31,18 +29,18 @@ Tensor parse_value(const std::string& value, std::optional<DType> declared) {
   if (value == "inf" || value == "-inf" || value == "nan") {
     return convert(Tensor::scalar(std::stod(value), DType::f32), declared.value_or(DType::f32));
   }
-  Json json = Json::parse(value, nullptr, false);
-  if (json.is_discarded()) json = Json::parse("[" + value + "]", nullptr, false);
+  nlohmann::json json = nlohmann::json::parse(value, nullptr, false);
+  if (json.is_discarded()) json = nlohmann::json::parse("[" + value + "]", nullptr, false);
   if (json.is_discarded()) fail("that is no file, and not a number or a list like [1,2,3] either");
 
   Ints sizes;
-  for (const Json* level = &json; level->is_array(); level = &level->front()) {
+  for (const nlohmann::json* level = &json; level->is_array(); level = &level->front()) {
     sizes.push_back(std::ssize(*level));
     if (level->empty()) break;
   }
-  std::vector<Json> elements;
+  std::vector<nlohmann::json> elements;
   flatten(json, sizes, elements);
-  const bool has_fractions = std::ranges::any_of(elements, &Json::is_number_float);
+  const bool has_fractions = std::ranges::any_of(elements, &nlohmann::json::is_number_float);
   Tensor tensor(declared.value_or(has_fractions ? DType::f32 : DType::i64), sizes);
   for (int64_t i = 0; i < tensor.count(); ++i) {
     tensor.copy_elements(i, convert(element_value(elements[i]), tensor.dtype()), 0);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "import/source.hpp"
+#include "frontend/onnx/file/source.hpp"
 
 namespace ingot::cli {
 

@@ -7,8 +7,8 @@
 #include "cli/constant_value.hpp"
 #include "cli/shape_text.hpp"
 #include "cli/terminal.hpp"
-#include "import/custom/declarations.hpp"
-#include "import/external_files.hpp"
+#include "frontend/onnx/custom/declarations.hpp"
+#include "frontend/onnx/file/external_files.hpp"
 #include "passes/passes.hpp"
 #include "support/files.hpp"
 

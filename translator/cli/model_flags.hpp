@@ -4,7 +4,7 @@
 #include <set>
 
 #include "cli/command.hpp"
-#include "import/import.hpp"
+#include "frontend/onnx/import.hpp"
 
 namespace ingot::cli {
 

@@ -1,7 +1,7 @@
 #include "emit/block.hpp"
 
 #include "emit/literals.hpp"
-#include "ir/primitives/sizes.hpp"
+#include "ops/sizes.hpp"
 
 namespace ingot::translator {
 namespace {

@@ -24,7 +24,7 @@ std::string cpp_header(const Interface& api, const Core& core, const ApiText& pa
   const std::string& name = api.options.name;
   std::set<std::string> includes = core.includes;
   includes.insert("ingot/api.hpp");
-  if (!api.states.empty()) includes.insert("ingot/kernels/flush.hpp");
+  if (!api.states.empty()) includes.insert("ingot/kernels/dense/flush.hpp");
 
   Text out;
   out.line("// {0}.hpp, {1}\n//\n{2}#ifndef {3}\n#define {3}\n", name, generated_notice(), summary(api, "//"),

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "emit/literals.hpp"
-#include "ir/primitives/map_program.hpp"
+#include "ops/elementwise/map_program.hpp"
 
 namespace ingot::translator {
 namespace {

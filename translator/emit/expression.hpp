@@ -1,7 +1,7 @@
 // An elementwise program as C++.
 #pragma once
 
-#include "ir/primitives/map.hpp"
+#include "ops/elementwise/map.hpp"
 
 namespace ingot::translator {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "ingot/api/xxh64.hpp"
-#include "ir/primitives/expand_depthwise.hpp"
-#include "ir/primitives/integer_conv.hpp"
-#include "ir/primitives/pad.hpp"
-#include "ir/primitives/source.hpp"
-#include "ir/primitives/view.hpp"
-#include "ir/primitives/winograd.hpp"
+#include "lower/layers/expand_depthwise.hpp"
+#include "lower/layers/winograd.hpp"
+#include "ops/indexing/pad.hpp"
+#include "ops/indexing/view.hpp"
+#include "ops/integer/integer_conv.hpp"
+#include "ops/source.hpp"
 
 namespace ingot::translator {
 namespace {

@@ -1,7 +1,7 @@
 #include "emit/functor.hpp"
 
 #include "emit/expression.hpp"
-#include "ir/primitives/epilogue.hpp"
+#include "ops/elementwise/epilogue.hpp"
 
 namespace ingot::translator {
 
@@ -13,7 +13,7 @@ std::string functor_name(Layer& layer, const MapProgram& program) {
 std::string epilogue_text(Layer& layer) {
   const Node& node = layer.node();
   const auto& primitive = *node.as<WithEpilogue>();
-  layer.include("ingot/kernels/epilogue.hpp");
+  layer.include("ingot/kernels/dense/epilogue.hpp");
   if (primitive.epilogue.empty()) return "NoEpilogue{}";
   std::vector<std::string> operands;
   for (size_t i = primitive.own_inputs(node.inputs.size()); i < node.inputs.size(); ++i) {

@@ -3,7 +3,7 @@
 
 #include "emit/axes.hpp"
 #include "emit/layer.hpp"
-#include "ir/primitives/map.hpp"
+#include "ops/elementwise/map.hpp"
 
 namespace ingot::translator {
 

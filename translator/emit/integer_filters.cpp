@@ -79,7 +79,7 @@ int common_offset(const IntegerConv& conv) {
 std::string with_offset(Layer& layer, const char* type, const std::string& members, int offset, int64_t count) {
   if (offset == 0) return text("{}{{{}}}", type, members);
   Ints offsets(count, offset);
-  offsets.resize(round_up(count, detail::compact_grain));
+  offsets.resize(round_up(count, detail::micro_grain));
   return text("WithOffset<{}>{{{{{}}}, {}}}", type, members, layer.constant(Tensor::of_integers(offsets, DType::i8)));
 }
 
@@ -142,9 +142,9 @@ std::string depthwise_filters(Layer& layer, const IntegerConv& conv) {
   return text("DepthwiseFilters{{{}, {}}}", weights, channel_tables(layer, conv));
 }
 
-std::string compact_filters(Layer& layer, const IntegerConv& conv) {
+std::string micro_filters(Layer& layer, const IntegerConv& conv) {
   const int offset = common_offset(conv);
-  Tensor weights(DType::i8, {conv.weights.count() + round_up(conv.depth(), detail::compact_grain) - conv.depth()});
+  Tensor weights(DType::i8, {conv.weights.count() + round_up(conv.depth(), detail::micro_grain) - conv.depth()});
   std::ranges::transform(conv.weights.elements<int16_t>(), weights.elements<int8_t>().begin(),
                          [&](int16_t weight) { return static_cast<int8_t>(weight - offset); });
   const auto [biases, multipliers] = fixed_point(conv, conv.input_zero.value_or(0));
@@ -152,15 +152,15 @@ std::string compact_filters(Layer& layer, const IntegerConv& conv) {
   const std::string members = join({layer.constant(weights), layer.constant(biases),
                                     layer.constant(shared ? multipliers.strided_copy({1}, {1}) : multipliers),
                                     shared ? "0" : "1", std::to_string(conv.groups)});
-  return with_offset(layer, "CompactFilters", members, offset, conv.depth());
+  return with_offset(layer, "MicroFilters", members, offset, conv.depth());
 }
 
-std::string compact_depthwise_filters(Layer& layer, const IntegerConv& conv) {
+std::string micro_depthwise_filters(Layer& layer, const IntegerConv& conv) {
   const int offset = common_offset(conv);
   const auto [biases, multipliers] = fixed_point(conv, 0);
   const std::string members = join({layer.constant(by_tap(conv, DType::i8, conv.outputs(), offset)),
                                     layer.constant(biases), layer.constant(multipliers)});
-  return with_offset(layer, "CompactDepthwiseFilters", members, offset, conv.outputs());
+  return with_offset(layer, "MicroDepthwiseFilters", members, offset, conv.outputs());
 }
 
 } // namespace ingot::translator

@@ -3,7 +3,7 @@
 
 #include "emit/layer.hpp"
 #include "ingot/kernels/integer/layout.hpp"
-#include "ir/primitives/integer_conv.hpp"
+#include "ops/integer/integer_conv.hpp"
 
 namespace ingot::translator {
 
@@ -11,7 +11,7 @@ namespace ingot::translator {
 
 std::string panel_filters(Layer& layer, const IntegerConv& conv, Runs runs);
 std::string depthwise_filters(Layer& layer, const IntegerConv& conv);
-std::string compact_filters(Layer& layer, const IntegerConv& conv);
-std::string compact_depthwise_filters(Layer& layer, const IntegerConv& conv);
+std::string micro_filters(Layer& layer, const IntegerConv& conv);
+std::string micro_depthwise_filters(Layer& layer, const IntegerConv& conv);
 
 } // namespace ingot::translator

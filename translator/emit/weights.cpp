@@ -7,6 +7,7 @@
 #include "emit/code.hpp"
 #include "emit/embedding.hpp"
 #include "emit/literals.hpp"
+#include "ingot/core/meta.hpp"
 #include "ir/lineage.hpp"
 #include "plan/plan.hpp"
 
@@ -18,7 +19,7 @@ constexpr int64_t most_literals = 300'000;
 /// Code reaches a program's other data across its constants, with 32-bit offsets.
 constexpr int64_t most_linked_bytes = 2'000'000'000;
 
-int64_t round_up(int64_t value, int64_t step) { return (value + step - 1) / step * step; }
+using detail::round_up;
 
 uint64_t word_at(std::string_view bytes, size_t offset) {
   uint64_t word = 0;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ir/graph.hpp"
-#include "ir/primitives/map.hpp"
+#include "ops/elementwise/map.hpp"
 
 namespace ingot::translator {
 

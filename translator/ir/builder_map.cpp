@@ -4,8 +4,8 @@
 
 #include "ir/builder.hpp"
 #include "ir/lineage.hpp"
-#include "ir/primitives/complex.hpp"
 #include "ir/size_folding.hpp"
+#include "ops/elementwise/complex.hpp"
 
 namespace ingot::translator {
 namespace {

@@ -1,5 +1,5 @@
 #include "ir/builder.hpp"
-#include "ir/primitives/sizes.hpp"
+#include "ops/sizes.hpp"
 
 namespace ingot::translator {
 

@@ -2,11 +2,11 @@
 
 #include "ir/builder.hpp"
 #include "ir/limits.hpp"
-#include "ir/primitives/concat.hpp"
-#include "ir/primitives/gather.hpp"
-#include "ir/primitives/lattice.hpp"
-#include "ir/primitives/view.hpp"
 #include "ir/size_folding.hpp"
+#include "ops/indexing/concat.hpp"
+#include "ops/indexing/gather.hpp"
+#include "ops/indexing/strided_view.hpp"
+#include "ops/indexing/view.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -272,7 +272,7 @@ Value stack(const Values& parts, int64_t axis) {
 Value gather(Value x, Value indices, int64_t axis) {
   axis = normalize_axis(axis, x.rank());
   if (const Value sliced = gather_as_slice(x, indices, axis)) return sliced;
-  if (const Value spread = gather_as_lattice(x, indices, axis)) return spread;
+  if (const Value spread = gather_as_view(x, indices, axis)) return spread;
   return add_movement(std::make_shared<const Gather>(axis), {x, indices}, 1);
 }
 

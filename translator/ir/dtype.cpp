@@ -8,43 +8,43 @@
 namespace ingot::translator {
 namespace {
 
-enum class Kind : uint8_t { real, signed_integer, unsigned_integer, other };
+enum class Category : uint8_t { real, signed_integer, unsigned_integer, other };
 
 struct Facts {
   std::string_view name;
   std::string_view cpp_name;
   int64_t bits;
-  Kind kind;
+  Category kind;
 };
 
 const Facts& facts(DType type) {
   static constexpr std::array<Facts, static_cast<size_t>(DType::i2)> table{{
-      {"float32", "float", 32, Kind::real},
-      {"uint8", "uint8_t", 8, Kind::unsigned_integer},
-      {"int8", "int8_t", 8, Kind::signed_integer},
-      {"uint16", "uint16_t", 16, Kind::unsigned_integer},
-      {"int16", "int16_t", 16, Kind::signed_integer},
-      {"int32", "int32_t", 32, Kind::signed_integer},
-      {"int64", "int64_t", 64, Kind::signed_integer},
-      {"string", "String", limits::string_bytes * 8, Kind::other},
-      {"bool", "bool", 8, Kind::other},
-      {"float16", "Float16", 16, Kind::real},
-      {"float64", "double", 64, Kind::real},
-      {"uint32", "uint32_t", 32, Kind::unsigned_integer},
-      {"uint64", "uint64_t", 64, Kind::unsigned_integer},
-      {"complex64", "Complex<float>", 64, Kind::other},
-      {"complex128", "Complex<double>", 128, Kind::other},
-      {"bfloat16", "BFloat16", 16, Kind::real},
-      {"float8e4m3fn", "Float8E4M3FN", 8, Kind::real},
-      {"float8e4m3fnuz", "Float8E4M3FNUZ", 8, Kind::real},
-      {"float8e5m2", "Float8E5M2", 8, Kind::real},
-      {"float8e5m2fnuz", "Float8E5M2FNUZ", 8, Kind::real},
-      {"uint4", "uint8_t", 4, Kind::unsigned_integer},
-      {"int4", "int8_t", 4, Kind::signed_integer},
-      {"float4e2m1", "Float4E2M1", 4, Kind::real},
-      {"float8e8m0", "Float8E8M0", 8, Kind::real},
-      {"uint2", "uint8_t", 2, Kind::unsigned_integer},
-      {"int2", "int8_t", 2, Kind::signed_integer},
+      {"float32", "float", 32, Category::real},
+      {"uint8", "uint8_t", 8, Category::unsigned_integer},
+      {"int8", "int8_t", 8, Category::signed_integer},
+      {"uint16", "uint16_t", 16, Category::unsigned_integer},
+      {"int16", "int16_t", 16, Category::signed_integer},
+      {"int32", "int32_t", 32, Category::signed_integer},
+      {"int64", "int64_t", 64, Category::signed_integer},
+      {"string", "String", limits::string_bytes * 8, Category::other},
+      {"bool", "bool", 8, Category::other},
+      {"float16", "Float16", 16, Category::real},
+      {"float64", "double", 64, Category::real},
+      {"uint32", "uint32_t", 32, Category::unsigned_integer},
+      {"uint64", "uint64_t", 64, Category::unsigned_integer},
+      {"complex64", "Complex<float>", 64, Category::other},
+      {"complex128", "Complex<double>", 128, Category::other},
+      {"bfloat16", "BFloat16", 16, Category::real},
+      {"float8e4m3fn", "Float8E4M3FN", 8, Category::real},
+      {"float8e4m3fnuz", "Float8E4M3FNUZ", 8, Category::real},
+      {"float8e5m2", "Float8E5M2", 8, Category::real},
+      {"float8e5m2fnuz", "Float8E5M2FNUZ", 8, Category::real},
+      {"uint4", "uint8_t", 4, Category::unsigned_integer},
+      {"int4", "int8_t", 4, Category::signed_integer},
+      {"float4e2m1", "Float4E2M1", 4, Category::real},
+      {"float8e8m0", "Float8E8M0", 8, Category::real},
+      {"uint2", "uint8_t", 2, Category::unsigned_integer},
+      {"int2", "int8_t", 2, Category::signed_integer},
   }};
   return table.at(static_cast<size_t>(type) - 1);
 }
@@ -57,9 +57,9 @@ std::string_view cpp_name(DType type) { return facts(type).cpp_name; }
 int64_t byte_size(DType type) { return (facts(type).bits + 7) / 8; }
 int64_t bit_size(DType type) { return facts(type).bits; }
 
-bool is_float(DType type) { return facts(type).kind == Kind::real; }
-bool is_integer(DType type) { return is_signed(type) || facts(type).kind == Kind::unsigned_integer; }
-bool is_signed(DType type) { return facts(type).kind == Kind::signed_integer; }
+bool is_float(DType type) { return facts(type).kind == Category::real; }
+bool is_integer(DType type) { return is_signed(type) || facts(type).kind == Category::unsigned_integer; }
+bool is_signed(DType type) { return facts(type).kind == Category::signed_integer; }
 bool is_half(DType type) { return type == DType::f16 || type == DType::bf16; }
 
 int64_t lowest_integer(DType type) { return is_signed(type) ? -highest_integer(type) - 1 : 0; }

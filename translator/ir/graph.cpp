@@ -6,9 +6,9 @@
 #include "ir/evaluator.hpp"
 #include "ir/limits.hpp"
 #include "ir/lineage.hpp"
-#include "ir/primitives/sizes.hpp"
-#include "ir/primitives/source.hpp"
-#include "ir/primitives/view.hpp"
+#include "ops/indexing/view.hpp"
+#include "ops/sizes.hpp"
+#include "ops/source.hpp"
 
 namespace ingot::translator {
 namespace {

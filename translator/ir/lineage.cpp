@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/primitives/source.hpp"
+#include "ops/source.hpp"
 
 namespace ingot::translator {
 

@@ -5,7 +5,7 @@
 
 #include "ir/builder.hpp"
 #include "ir/evaluator.hpp"
-#include "ir/primitives/sizes.hpp"
+#include "ops/sizes.hpp"
 
 namespace ingot::translator {
 namespace {

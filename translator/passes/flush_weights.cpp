@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "ir/lineage.hpp"
-#include "ir/primitives/conv.hpp"
-#include "ir/primitives/matmul.hpp"
-#include "ir/primitives/recurrent.hpp"
+#include "ops/dense/conv.hpp"
+#include "ops/dense/matmul.hpp"
+#include "ops/dense/recurrent.hpp"
 #include "passes/rewriter.hpp"
 #include "passes/underflow.hpp"
 

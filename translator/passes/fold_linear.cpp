@@ -5,11 +5,11 @@
 #include <functional>
 
 #include "ir/lineage.hpp"
-#include "ir/primitives/conv.hpp"
-#include "ir/primitives/matmul.hpp"
-#include "ir/primitives/pad.hpp"
-#include "ir/primitives/pool.hpp"
-#include "ir/primitives/view.hpp"
+#include "ops/dense/conv.hpp"
+#include "ops/dense/matmul.hpp"
+#include "ops/dense/pool.hpp"
+#include "ops/indexing/pad.hpp"
+#include "ops/indexing/view.hpp"
 #include "passes/rewriter.hpp"
 #include "passes/underflow.hpp"
 

@@ -1,5 +1,5 @@
 // Joins a map with those that only it reads, so that their results never reach memory.
-#include "ir/primitives/map_program.hpp"
+#include "ops/elementwise/map_program.hpp"
 #include "passes/fusion.hpp"
 #include "passes/rewriter.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/primitives/map_program.hpp"
-#include "ir/primitives/view.hpp"
+#include "ops/elementwise/map_program.hpp"
+#include "ops/indexing/view.hpp"
 #include "passes/patterns.hpp"
 
 namespace ingot::translator {

@@ -1,7 +1,7 @@
 // A one-hot row times a matrix is a row of that matrix.
 #include <cmath>
 
-#include "ir/primitives/matmul.hpp"
+#include "ops/dense/matmul.hpp"
 #include "passes/patterns.hpp"
 #include "passes/rewriter.hpp"
 

@@ -1,8 +1,8 @@
 // Computes equal things once. Like any sweep, this also drops what nothing reads.
 #include <unordered_map>
 
-#include "ir/primitives/sizes.hpp"
-#include "ir/primitives/source.hpp"
+#include "ops/sizes.hpp"
+#include "ops/source.hpp"
 #include "passes/rewriter.hpp"
 
 namespace ingot::translator {

@@ -5,8 +5,8 @@
 #include <ostream>
 
 #include "ir/printer.hpp"
-#include "passes/integer_layers.hpp"
-#include "passes/quantized_ports.hpp"
+#include "passes/quantization/integer_layers.hpp"
+#include "passes/quantization/quantized_ports.hpp"
 #include "passes/rewriter.hpp"
 
 namespace ingot::translator {
@@ -23,8 +23,8 @@ PassFunction fuse_maps;
 PassFunction integer_layers;
 PassFunction lift_scalars;
 PassFunction look_up_one_hot;
-PassFunction lower_dense;
-PassFunction lower_quantization;
+PassFunction select_kernels;
+PassFunction expand_quantization;
 PassFunction merge_duplicates;
 PassFunction merge_products;
 PassFunction order_for_memory;
@@ -48,7 +48,7 @@ constexpr Pass passes[] = {
     {"simplify_maps", simplify_maps},
     {"merge_duplicates", merge_duplicates},
     {"integer_layers", integer_layers},
-    {"lower_quantization", lower_quantization, true},
+    {"expand_quantization", expand_quantization, true},
     {"rebuild_norms", rebuild_norms},
     {"rebuild_attention", rebuild_attention},
     {"sink_transposes", sink_transposes},
@@ -61,7 +61,7 @@ constexpr Pass passes[] = {
     {"shrink_constants", shrink_constants},
     {"lift_scalars", lift_scalars, true},
     {"fuse_maps", fuse_maps},
-    {"lower_dense", lower_dense, true},
+    {"select_kernels", select_kernels, true},
     {"lift_scalars", lift_scalars, true},
     {"fuse_maps", fuse_maps},
     {"fuse_epilogues", fuse_epilogues},

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "ir/lineage.hpp"
-#include "ir/primitives/view.hpp"
+#include "ops/indexing/view.hpp"
 
 namespace ingot::translator {
 

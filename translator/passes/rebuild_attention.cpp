@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "ir/lineage.hpp"
-#include "ir/primitives/attention.hpp"
-#include "ir/primitives/matmul.hpp"
-#include "ir/primitives/softmax.hpp"
-#include "ir/primitives/view.hpp"
+#include "ops/dense/attention.hpp"
+#include "ops/dense/matmul.hpp"
+#include "ops/indexing/view.hpp"
+#include "ops/reduction/softmax.hpp"
 #include "passes/patterns.hpp"
 #include "passes/rewriter.hpp"
 

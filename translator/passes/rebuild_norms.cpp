@@ -1,8 +1,8 @@
 // Finds layer, RMS and instance normalisation where an exporter has spelled them out.
 #include <cmath>
 
-#include "ir/primitives/normalize.hpp"
-#include "ir/primitives/reduce.hpp"
+#include "ops/reduction/normalize.hpp"
+#include "ops/reduction/reduce.hpp"
 #include "passes/patterns.hpp"
 #include "passes/rewriter.hpp"
 

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "ir/primitives/source.hpp"
-#include "ir/primitives/view.hpp"
+#include "ops/indexing/view.hpp"
+#include "ops/source.hpp"
 
 namespace ingot::translator {
 

@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "ir/lineage.hpp"
-#include "ir/primitives/concat.hpp"
-#include "ir/primitives/view.hpp"
+#include "ops/indexing/concat.hpp"
+#include "ops/indexing/view.hpp"
 #include "passes/rewriter.hpp"
 
 namespace ingot::translator {

@@ -4,10 +4,10 @@
 #include <unordered_set>
 
 #include "ir/lineage.hpp"
-#include "ir/primitives/conv.hpp"
-#include "ir/primitives/matmul.hpp"
-#include "ir/primitives/softmax.hpp"
-#include "ir/primitives/view.hpp"
+#include "ops/dense/conv.hpp"
+#include "ops/dense/matmul.hpp"
+#include "ops/indexing/view.hpp"
+#include "ops/reduction/softmax.hpp"
 #include "passes/rewriter.hpp"
 
 namespace ingot::translator {

@@ -4,7 +4,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "ir/primitives/view.hpp"
+#include "ops/indexing/view.hpp"
 #include "passes/rewriter.hpp"
 
 namespace ingot::translator {

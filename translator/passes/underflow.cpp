@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "passes/first_layers.hpp"
+#include "lower/first_layers.hpp"
 
 namespace ingot::translator {
 

@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "ir/evaluator.hpp"
-#include "ir/primitives/concat.hpp"
-#include "ir/primitives/copy.hpp"
-#include "ir/primitives/sizes.hpp"
-#include "ir/primitives/source.hpp"
-#include "ir/primitives/view.hpp"
+#include "ops/indexing/concat.hpp"
+#include "ops/indexing/copy.hpp"
+#include "ops/indexing/view.hpp"
+#include "ops/sizes.hpp"
+#include "ops/source.hpp"
 #include "plan/tight_offsets.hpp"
 
 namespace ingot::translator {

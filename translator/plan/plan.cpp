@@ -8,12 +8,12 @@
 #include <utility>
 
 #include "ir/limits.hpp"
-#include "ir/primitives/concat.hpp"
-#include "ir/primitives/copy.hpp"
-#include "ir/primitives/map.hpp"
-#include "ir/primitives/sizes.hpp"
-#include "ir/primitives/source.hpp"
-#include "ir/primitives/view.hpp"
+#include "ops/elementwise/map.hpp"
+#include "ops/indexing/concat.hpp"
+#include "ops/indexing/copy.hpp"
+#include "ops/indexing/view.hpp"
+#include "ops/sizes.hpp"
+#include "ops/source.hpp"
 #include "options.hpp"
 #include "plan/offsets.hpp"
 #include "plan/tight_offsets.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "ir/primitives/overlap.hpp"
+#include "ops/integer/overlap.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -43,7 +43,7 @@ struct Rival {
   Sharing sharing{};
 };
 
-struct Block {
+struct TightBlock {
   size_t buffer;
   int64_t bytes;
   std::vector<Rival> rivals{};
@@ -89,8 +89,8 @@ Sharing sharing_between(const Plan& plan, size_t input, size_t output) {
 }
 
 /// In the order of their first use, or nothing if no search could get through them.
-std::optional<std::vector<Block>> find_blocks(const Plan& plan, int64_t alignment) {
-  std::vector<Block> blocks;
+std::optional<std::vector<TightBlock>> find_tight_blocks(const Plan& plan, int64_t alignment) {
+  std::vector<TightBlock> blocks;
   std::vector<bool> seen(plan.buffers.size());
   std::vector<size_t> live;
   int64_t work = 0;
@@ -98,7 +98,7 @@ std::optional<std::vector<Block>> find_blocks(const Plan& plan, int64_t alignmen
     const Buffer& buffer = plan.buffers[index];
     if (seen[index] || !is_placed(buffer) || work > effort) return;
     seen[index] = true;
-    Block block{index, aligned_bytes(buffer, alignment)};
+    TightBlock block{index, aligned_bytes(buffer, alignment)};
     std::erase_if(live, [&](size_t other) { return plan.buffers[blocks[other].buffer].last_step < buffer.first_step; });
     for (const size_t other : live) block.rivals.push_back({other, sharing_between(plan, blocks[other].buffer, index)});
     live.push_back(blocks.size());
@@ -123,7 +123,7 @@ std::optional<std::vector<Block>> find_blocks(const Plan& plan, int64_t alignmen
 /// Places the blocks in turn, each at an end of a range that is free for it, and backs up when one has no room.
 class Search {
 public:
-  Search(const std::vector<Block>& blocks, int64_t alignment, int64_t capacity)
+  Search(const std::vector<TightBlock>& blocks, int64_t alignment, int64_t capacity)
       : blocks_(blocks), alignment_(alignment), capacity_(capacity), offsets_(blocks.size()) {}
 
   std::optional<Ints> run() {
@@ -146,7 +146,7 @@ public:
 
 private:
   /// The most promising last.
-  Ints candidates(const Block& block) const {
+  Ints candidates(const TightBlock& block) const {
     Ints offsets{0, capacity_ - block.bytes};
     for (const auto& [other, sharing] : block.rivals) {
       const int64_t start = offsets_[other];
@@ -171,7 +171,7 @@ private:
     return offsets;
   }
 
-  const std::vector<Block>& blocks_;
+  const std::vector<TightBlock>& blocks_;
   int64_t alignment_;
   int64_t capacity_;
   Ints offsets_;
@@ -179,9 +179,9 @@ private:
 };
 
 /// No placement needs less.
-int64_t peak_bytes(const std::vector<Block>& blocks) {
+int64_t peak_bytes(const std::vector<TightBlock>& blocks) {
   int64_t peak = 0;
-  for (const Block& block : blocks) {
+  for (const TightBlock& block : blocks) {
     int64_t bytes = block.bytes;
     int64_t shared = 0;
     for (const auto& [other, sharing] : block.rivals) {
@@ -210,10 +210,10 @@ void tighten_offsets(Plan& plan, const Graph& graph, int64_t alignment) {
     buffer.offset = plan.workspace_bytes;
     plan.workspace_bytes += aligned_bytes(buffer, alignment);
   }
-  const std::optional<std::vector<Block>> found = find_blocks(plan, alignment);
+  const std::optional<std::vector<TightBlock>> found = find_tight_blocks(plan, alignment);
   if (!found) return;
 
-  const std::vector<Block>& blocks = *found;
+  const std::vector<TightBlock>& blocks = *found;
   plan.peak_live_bytes = peak_bytes(blocks);
   int64_t least = plan.peak_live_bytes / alignment;
   for (int64_t units = least; least * alignment < plan.workspace_bytes;) {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "import/import.hpp"
+#include "frontend/onnx/import.hpp"
 #include "run/ports.hpp"
 
 namespace ingot::translator {

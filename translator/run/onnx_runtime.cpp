@@ -5,8 +5,8 @@
 #include <dlfcn.h>
 #include <onnxruntime/core/session/onnxruntime_c_api.h>
 
-#include "import/outline.hpp"
-#include "import/reference_model.hpp"
+#include "frontend/onnx/file/outline.hpp"
+#include "frontend/onnx/file/reference_model.hpp"
 #include "run/tensors.hpp"
 
 namespace ingot::translator {

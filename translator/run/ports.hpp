@@ -1,7 +1,7 @@
 // Between data as users give it and the values of a model's graph.
 #pragma once
 
-#include "import/stored_values.hpp"
+#include "frontend/onnx/file/stored_values.hpp"
 #include "ir/model.hpp"
 
 namespace ingot::translator {

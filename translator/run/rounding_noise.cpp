@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "import/outline.hpp"
-#include "ir/primitives/map.hpp"
-#include "ir/primitives/quantize.hpp"
-#include "ir/primitives/source.hpp"
+#include "frontend/onnx/file/outline.hpp"
+#include "ops/elementwise/map.hpp"
+#include "ops/integer/quantize.hpp"
+#include "ops/source.hpp"
 #include "run/program.hpp"
 
 namespace ingot::translator {
@@ -43,10 +43,10 @@ Tensor rounded_to_half(const Tensor& tensor, Disturbance& disturbance) {
 }
 
 /// The step to which a node rounds an element of its first operand.
-using Step = std::function<double(double)>;
+using RoundingStep = std::function<double(double)>;
 
 /// Empty for a node that does not round coarsely.
-Step explicit_rounding(const Node& node) {
+RoundingStep explicit_rounding(const Node& node) {
   if (const auto* quantize = node.as<Quantize>())
     return [scale = quantize->quantization.scale](double) { return scale; };
   const auto* map = node.as<Map>();
@@ -55,7 +55,7 @@ Step explicit_rounding(const Node& node) {
   if (last.op == MapOp::round) {
     // Round itself is exact.
     const bool quantizes = std::ranges::count(node.origins, "Round", &Origin::op) == 0;
-    return quantizes ? Step([](double) { return 1.0; }) : Step();
+    return quantizes ? RoundingStep([](double) { return 1.0; }) : RoundingStep();
   }
   const bool is_cast = last.op == MapOp::cast || last.op == MapOp::cast_unsaturated;
   if (!is_cast || !is_float(last.dtype) || bit_size(last.dtype) > 16) return {};
@@ -65,7 +65,7 @@ Step explicit_rounding(const Node& node) {
 /// Stands in for a primitive in the evaluator.
 class Disturbed final : public Primitive {
 public:
-  Disturbed(PrimitivePtr plain, Step step, std::shared_ptr<Disturbance> disturbance)
+  Disturbed(PrimitivePtr plain, RoundingStep step, std::shared_ptr<Disturbance> disturbance)
       : plain_(std::move(plain)), step_(std::move(step)), disturbance_(std::move(disturbance)) {}
   std::string_view name() const override { return plain_->name(); }
   std::string attributes() const override { return plain_->attributes(); }
@@ -85,7 +85,7 @@ public:
 
 private:
   PrimitivePtr plain_;
-  Step step_;
+  RoundingStep step_;
   std::shared_ptr<Disturbance> disturbance_;
 };
 
@@ -103,7 +103,7 @@ void RoundingNoise::prepare(Graph& graph) {
     for (Graph* body : node->primitive->bodies()) prepare(*body);
     work_ += double(node->primitive->multiply_adds(*node).upper());
     for (const Type& type : node->types) work_ += double(max_bytes(type));
-    Step step = explicit_rounding(*node);
+    RoundingStep step = explicit_rounding(*node);
     explicit_count_ += step ? 1 : 0;
     node->primitive = std::make_shared<Disturbed>(node->primitive, std::move(step), disturbance_);
   }

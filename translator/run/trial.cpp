@@ -5,7 +5,7 @@
 #include <ranges>
 #include <set>
 
-#include "import/outline.hpp"
+#include "frontend/onnx/file/outline.hpp"
 #include "plan/check.hpp"
 #include "run/onnx_runtime.hpp"
 

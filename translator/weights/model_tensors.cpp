@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "import/proto.hpp"
+#include "frontend/onnx/file/proto.hpp"
 #include "ingot/api/xxh64.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"

@@ -1,7 +1,7 @@
 // The values in an ONNX model that training may change, taken out of it and put back in.
 #pragma once
 
-#include "import/source.hpp"
+#include "frontend/onnx/file/source.hpp"
 
 namespace onnx {
 class TensorProto;

@@ -1,7 +1,7 @@
 // A model's tensors as the second part of a weight file.
 #include <cstring>
 
-#include "import/proto.hpp"
+#include "frontend/onnx/file/proto.hpp"
 #include "support/error.hpp"
 #include "weights/model_tensors.hpp"
 
@@ -17,7 +17,7 @@ void append_block(std::string& bytes, std::string_view block) {
   bytes.append(block);
 }
 
-std::string_view take(std::string_view& rest, uint64_t count) {
+std::string_view take_listed(std::string_view& rest, uint64_t count) {
   if (count > rest.size()) fail("its list of tensors is malformed");
   const std::string_view taken = rest.substr(0, count);
   rest.remove_prefix(count);
@@ -26,13 +26,13 @@ std::string_view take(std::string_view& rest, uint64_t count) {
 
 uint64_t take_number(std::string_view& rest) {
   uint64_t number = 0;
-  std::memcpy(&number, take(rest, sizeof number).data(), sizeof number);
+  std::memcpy(&number, take_listed(rest, sizeof number).data(), sizeof number);
   return number;
 }
 
 std::string_view take_block(std::string_view& rest) {
   const uint64_t size = take_number(rest);
-  return take(rest, size);
+  return take_listed(rest, size);
 }
 
 } // namespace

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/primitives/winograd.hpp"
+#include "lower/layers/winograd.hpp"
 #include "run/process.hpp"
 #include "weights/weight_file.hpp"
 

@@ -1,8 +1,8 @@
 // Direct convolution, dense or grouped, in one to three dimensions. It needs no scratch memory.
 #pragma once
 
+#include "ingot/kernels/dense/epilogue.hpp"
 #include "ingot/kernels/dense/tile.hpp"
-#include "ingot/kernels/epilogue.hpp"
 #include "ingot/kernels/window/regions.hpp"
 
 namespace ingot {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ingot/core/convert.hpp"
-#include "ingot/kernels/cursor.hpp"
+#include "ingot/kernels/loops/cursor.hpp"
 #include "ingot/simd/math.hpp"
 #include "ingot/simd/memory.hpp"
 

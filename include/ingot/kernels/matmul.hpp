@@ -1,8 +1,8 @@
 // Matrix products.
 #pragma once
 
+#include "ingot/kernels/dense/epilogue.hpp"
 #include "ingot/kernels/dense/tile.hpp"
-#include "ingot/kernels/epilogue.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {

@@ -1,7 +1,7 @@
 // Layer, RMS, instance and group normalisation, which differ only in the axes that they fold.
 #pragma once
 
-#include "ingot/kernels/lines.hpp"
+#include "ingot/kernels/loops/reduction_axes.hpp"
 #include "ingot/simd/math.hpp"
 
 namespace ingot {

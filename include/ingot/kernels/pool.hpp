@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "ingot/kernels/epilogue.hpp"
+#include "ingot/kernels/dense/epilogue.hpp"
 #include "ingot/kernels/window/channelwise.hpp"
 
 namespace ingot {

@@ -1,7 +1,7 @@
 // Reductions along any axes, and the positions of extremes.
 #pragma once
 
-#include "ingot/kernels/lines.hpp"
+#include "ingot/kernels/loops/reduction_axes.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {

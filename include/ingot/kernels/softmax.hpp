@@ -1,7 +1,7 @@
 // Softmax and its logarithm.
 #pragma once
 
-#include "ingot/kernels/lines.hpp"
+#include "ingot/kernels/loops/reduction_axes.hpp"
 #include "ingot/simd/math.hpp"
 
 namespace ingot {

@@ -1,4 +1,4 @@
-#include "ir/primitives/attention.hpp"
+#include "ops/dense/attention.hpp"
 
 #include <array>
 
@@ -28,7 +28,7 @@ void emit_attention(const Attention& attention, Layer& layer) {
   if (attention.has_cover) arguments.push_back(layer.in(node.inputs.size() - 1));
 
   static constexpr std::array zeros{"none", "fully_masked", "any_nan"};
-  layer.include("ingot/kernels/attention.hpp");
+  layer.include("ingot/kernels/dense/attention.hpp");
   layer.call(
       text("attention<ZeroFor::{}, {}>", zeros[static_cast<size_t>(attention.options.zeros)], attention.tasks(node)),
       arguments);

@@ -1,8 +1,8 @@
 // Branches and loops, as C++'s own.
-#include "ir/primitives/control.hpp"
+#include "ops/control.hpp"
 
 #include "emit/functor.hpp"
-#include "ir/primitives/rows.hpp"
+#include "ops/indexing/ragged.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -34,7 +34,7 @@ void emit_branch(const Branch& branch, Layer& layer) {
 
 void copy(Layer& layer, const Place& to, const Place& from) {
   if (to == from || element_count(to.layout.shape) == 0) return;
-  layer.include("ingot/kernels/copy.hpp");
+  layer.include("ingot/kernels/indexing/copy.hpp");
   layer.call("copy", views(layer, {to, from}, arrange_for_map({to.layout, from.layout})));
 }
 

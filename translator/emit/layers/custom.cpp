@@ -1,4 +1,4 @@
-#include "ir/primitives/custom.hpp"
+#include "ops/custom.hpp"
 
 #include "emit/layer.hpp"
 #include "emit/literals.hpp"

@@ -1,8 +1,8 @@
 // Matrix products, convolutions and pools.
 #include "emit/functor.hpp"
-#include "ir/primitives/expand_depthwise.hpp"
-#include "ir/primitives/pool.hpp"
-#include "ir/primitives/winograd.hpp"
+#include "lower/layers/expand_depthwise.hpp"
+#include "lower/layers/winograd.hpp"
+#include "ops/dense/pool.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -83,7 +83,7 @@ void emit_conv(const Conv& conv, Layer& layer) {
   if (conv.filters == Conv::Filters::matrices) throw std::logic_error("a convolution was not given a kernel");
   const bool is_depthwise = conv.filters == Conv::Filters::depthwise;
   const PlaneArguments plane(layer, conv.window);
-  layer.include(is_depthwise ? "ingot/kernels/depthwise.hpp" : "ingot/kernels/conv.hpp");
+  layer.include(is_depthwise ? "ingot/kernels/dense/depthwise.hpp" : "ingot/kernels/conv.hpp");
   call_with_epilogue(
       layer, text("{}{}{}", is_depthwise ? "depthwise_" : "", conv.name(), conv.has_gaps ? "_with_gaps" : ""),
       {threads_for_products(layer), plane.in, layer.in(1), bias_text(layer, conv.has_bias), plane.window, plane.out});
@@ -92,7 +92,7 @@ void emit_conv(const Conv& conv, Layer& layer) {
 void emit_winograd(const WinogradConv& conv, Layer& layer) {
   const WinogradTiling& tiling = conv.tiling;
   const PlaneArguments plane(layer, conv.direct.window);
-  layer.include("ingot/kernels/winograd.hpp");
+  layer.include("ingot/kernels/dense/winograd.hpp");
   const std::string gaps = conv.direct.has_gaps ? text(", {}, {}", tiling.short_channels, tiling.short_taps) : "";
   call_with_epilogue(
       layer, text("winograd_conv<{}, {}, {}, {}{}>", tiling.height, tiling.width, tiling.block, tiling.slots, gaps),
@@ -117,7 +117,7 @@ void emit_expand_depthwise(const ExpandDepthwise& pair, Layer& layer) {
   const std::string activation =
       stage_epilogue_text(layer, pair.expansion.epilogue, filters, pair.expanded_shape(layer.input(0).layout.shape));
   const std::string bias = bias_text(layer, pair.expansion.has_bias);
-  layer.include("ingot/kernels/expand_depthwise.hpp");
+  layer.include("ingot/kernels/dense/expand_depthwise.hpp");
   layer.call(
       text("expand_depthwise<{}, {}>", pair.block, pair.rings),
       {threads_for_products(layer), plane.in, text("expansion({}, {}, {})", layer.in(1), bias, activation),

@@ -1,9 +1,9 @@
 // The kernels that move elements by position: gather, pad and resample.
 #include "emit/functor.hpp"
 #include "emit/literals.hpp"
-#include "ir/primitives/gather.hpp"
-#include "ir/primitives/pad.hpp"
-#include "ir/primitives/resample.hpp"
+#include "ops/indexing/gather.hpp"
+#include "ops/indexing/pad.hpp"
+#include "ops/vision/resample.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 void emit_gather(const Gather& gather, Layer& layer) {
   const Shape rows = around_axis(layer.input(0).layout.shape, gather.axis);
   const Dim count = element_count(layer.input(1).layout.shape);
-  layer.include("ingot/kernels/gather.hpp");
+  layer.include("ingot/kernels/indexing/gather.hpp");
   layer.try_call("gather", {layer.view(layer.input(0), rows), layer.view(layer.input(1), {count}),
                             layer.view(layer.output(), {rows[0], count, rows[2]})});
 }
@@ -54,7 +54,7 @@ void emit_pad(const Pad& pad, Layer& layer) {
     const bool is_number = filler != nullptr && (filler->dtype() == DType::f32 || is_integer(filler->dtype()));
     arguments.push_back(is_number ? element_expression(*filler, 0) : text("*({})", layer.pointer(layer.input(1))));
   }
-  layer.include("ingot/kernels/pad.hpp");
+  layer.include("ingot/kernels/indexing/pad.hpp");
   layer.call(text("pad<{}>", to_string(pad.padding)), arguments);
 }
 
@@ -70,7 +70,7 @@ std::string tables_text(const Resample& resize, Layer& layer, size_t axis) {
 
 void emit_resample(const Resample& resize, Layer& layer) {
   const auto images = [&](const Place& place) { return layer.view(place, resize.as_images(place.layout.shape)); };
-  layer.include("ingot/kernels/resample.hpp");
+  layer.include("ingot/kernels/vision/resample.hpp");
   layer.call("resample", {threads_for(element_count(layer.output().layout.shape)), images(layer.input(0)),
                           tables_text(resize, layer, 0), tables_text(resize, layer, 1), images(layer.output())});
 }

@@ -5,9 +5,9 @@
 #include "emit/functor.hpp"
 #include "emit/integer_filters.hpp"
 #include "emit/literals.hpp"
-#include "ir/primitives/dynamic_range.hpp"
-#include "ir/primitives/matmul.hpp"
-#include "ir/primitives/packed_matmul.hpp"
+#include "ops/dense/matmul.hpp"
+#include "ops/integer/dynamic_range.hpp"
+#include "ops/integer/weight_only_matmul.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -95,17 +95,16 @@ Runs runs_for(const Layer& layer, const IntegerConv& conv) {
   return is_planar && along.taps >= 3 ? Runs::planes : Runs::rows;
 }
 
-void emit_compact(const IntegerConv& conv, Layer& layer) {
-  layer.include("ingot/kernels/compact_conv.hpp");
-  const std::string filters =
-      conv.is_depthwise() ? compact_depthwise_filters(layer, conv) : compact_filters(layer, conv);
+void emit_micro(const IntegerConv& conv, Layer& layer) {
+  layer.include("ingot/kernels/integer/micro_conv.hpp");
+  const std::string filters = conv.is_depthwise() ? micro_depthwise_filters(layer, conv) : micro_filters(layer, conv);
   const std::string finish = finish_argument(layer, conv);
   if (is_product(layer, conv)) {
     std::vector<std::string> arguments{rows_view(layer, layer.input(0)), filters, rows_view(layer, layer.output()),
                                        finish};
-    if (conv.is_matvec(layer.node())) return layer.call("compact_matvec", arguments);
+    if (conv.is_matvec(layer.node())) return layer.call("micro_matvec", arguments);
     arguments.push_back(layer.scratch());
-    return layer.call("compact_matmul", arguments);
+    return layer.call("micro_matmul", arguments);
   }
   std::vector<std::string> arguments{image_view(layer, layer.input(0)),
                                      std::to_string(conv.input_zero.value_or(0)),
@@ -113,14 +112,14 @@ void emit_compact(const IntegerConv& conv, Layer& layer) {
                                      window_argument(layer, conv.window),
                                      output_image_view(layer),
                                      finish};
-  if (conv.is_depthwise()) return layer.call("compact_depthwise", arguments);
+  if (conv.is_depthwise()) return layer.call("micro_depthwise", arguments);
   arguments.push_back(layer.scratch());
-  layer.call("compact_conv", arguments);
+  layer.call("micro_conv", arguments);
 }
 
 void emit_integer_conv(const IntegerConv& conv, Layer& layer) {
-  if (conv.compact) return emit_compact(conv, layer);
-  layer.include("ingot/kernels/integer_conv.hpp");
+  if (conv.compact) return emit_micro(conv, layer);
+  layer.include("ingot/kernels/integer/conv.hpp");
   const std::string zero =
       conv.input_zero ? std::to_string(*conv.input_zero) : text("*({})", layer.pointer(layer.input(1)));
   const std::string filters =
@@ -135,8 +134,8 @@ void emit_integer_conv(const IntegerConv& conv, Layer& layer) {
               output_image_view(layer), finish_argument(layer, conv), layer.scratch()});
 }
 
-void emit_pool(const IntegerPool& pool, Layer& layer) {
-  layer.include("ingot/kernels/integer_ops.hpp");
+void emit_integer_pool(const IntegerPool& pool, Layer& layer) {
+  layer.include("ingot/kernels/integer/ops.hpp");
   const std::string in = image_view(layer, layer.input(0));
   const std::string window = window_argument(layer, pool.window);
   if (!pool.averaging) return layer.call("integer_max_pool", {in, window, output_image_view(layer)});
@@ -147,20 +146,20 @@ void emit_pool(const IntegerPool& pool, Layer& layer) {
 }
 
 void emit_add(const IntegerAdd& add, Layer& layer) {
-  layer.include("ingot/kernels/integer_ops.hpp");
+  layer.include("ingot/kernels/integer/ops.hpp");
   std::vector<std::string> arguments = elementwise_views(layer, {layer.input(0), layer.input(1), layer.output()});
   arguments.push_back(addition_name(layer, add.addition));
   layer.call("integer_add", arguments);
 }
 
 void emit_lookup(const Lookup& lookup, Layer& layer) {
-  layer.include("ingot/kernels/integer_ops.hpp");
+  layer.include("ingot/kernels/integer/ops.hpp");
   const std::vector<std::string> tensors = elementwise_views(layer, {layer.input(0), layer.output()});
   layer.call("look_up", {tensors[0], layer.constant(lookup.table), tensors[1]});
 }
 
-void emit_softmax(const IntegerSoftmax& softmax, Layer& layer) {
-  layer.include("ingot/kernels/integer_ops.hpp");
+void emit_integer_softmax(const IntegerSoftmax& softmax, Layer& layer) {
+  layer.include("ingot/kernels/integer/ops.hpp");
   std::vector<double> exponentials(256);
   for (int below = 0; below < 256; ++below) {
     // Denormal numbers are slow, and far too small to matter.
@@ -173,18 +172,18 @@ void emit_softmax(const IntegerSoftmax& softmax, Layer& layer) {
               float_literal(softmax.factor), rows_view(layer, layer.output()), to_string(softmax.result)});
 }
 
-void emit_packed_matmul(const PackedMatMul& product, Layer& layer) {
-  layer.include("ingot/kernels/packed_matmul.hpp");
+void emit_weight_only_matmul(const WeightOnlyMatMul& product, Layer& layer) {
+  layer.include("ingot/kernels/dense/weight_only_matmul.hpp");
   const std::string tables =
       join({layer.pointer(layer.input(1)), layer.pointer(layer.input(2)), layer.pointer(layer.input(3))});
-  layer.call("packed_matmul",
+  layer.call("weight_only_matmul",
              {threads_for(floor_div(product.multiply_adds(layer.node()), 8)), rows_view(layer, layer.input(0)),
-              text("PackedWeights<{}, {}>{{{}}}", product.bits, product.block, tables),
+              text("BlockQuantized<{}, {}>{{{}}}", product.bits, product.block, tables),
               rows_view(layer, layer.output()), epilogue_text(layer)});
 }
 
 void emit_dynamic_range(const DynamicRange& /*range*/, Layer& layer) {
-  layer.include("ingot/kernels/dynamic_range.hpp");
+  layer.include("ingot/kernels/integer/dynamic_range.hpp");
   layer.call("dynamic_range", {layer.pointer(layer.input(0)), layer.number(element_count(layer.input(0).layout.shape)),
                                layer.pointer(layer.output(0)), layer.pointer(layer.output(1))});
 }
@@ -194,11 +193,11 @@ void emit_dynamic_range(const DynamicRange& /*range*/, Layer& layer) {
 void add_integer_layers(Emitters& emitters) {
   emitters.add<DynamicRange>(emit_dynamic_range);
   emitters.add<IntegerConv>(emit_integer_conv);
-  emitters.add<IntegerPool>(emit_pool);
+  emitters.add<IntegerPool>(emit_integer_pool);
   emitters.add<IntegerAdd>(emit_add);
   emitters.add<Lookup>(emit_lookup);
-  emitters.add<IntegerSoftmax>(emit_softmax);
-  emitters.add<PackedMatMul>(emit_packed_matmul);
+  emitters.add<IntegerSoftmax>(emit_integer_softmax);
+  emitters.add<WeightOnlyMatMul>(emit_weight_only_matmul);
 }
 
 } // namespace ingot::translator

@@ -1,4 +1,4 @@
-#include "ir/primitives/kernel_call.hpp"
+#include "ops/kernel_call.hpp"
 
 #include "emit/layer.hpp"
 #include "emit/literals.hpp"

@@ -1,7 +1,7 @@
 // Elementwise maps, and copies between layouts.
 #include "emit/functor.hpp"
-#include "ir/primitives/copy.hpp"
-#include "ir/primitives/map_program.hpp"
+#include "ops/elementwise/map_program.hpp"
+#include "ops/indexing/copy.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -29,7 +29,7 @@ void emit_map(const Map& map, Layer& layer) {
 }
 
 void emit_copy(const Copy& /*copy*/, Layer& layer) {
-  layer.include("ingot/kernels/copy.hpp");
+  layer.include("ingot/kernels/indexing/copy.hpp");
   layer.call("copy", arguments_of(layer, 0));
 }
 

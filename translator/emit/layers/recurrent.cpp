@@ -1,4 +1,4 @@
-#include "ir/primitives/recurrent.hpp"
+#include "ops/dense/recurrent.hpp"
 
 #include "emit/functor.hpp"
 
@@ -39,7 +39,7 @@ void emit_recurrent(const Recurrent& recurrent, Layer& layer) {
   } else if (recurrent.cell == Cell::gru_reset_after) {
     arguments.emplace_back("NoBias{}");
   }
-  layer.include("ingot/kernels/recurrent.hpp");
+  layer.include("ingot/kernels/dense/recurrent.hpp");
   layer.try_call(text("{}<{}>", recurrent.has_memory() ? "lstm" : recurrent.name(), join(parameters)), arguments);
 }
 

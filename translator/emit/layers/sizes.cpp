@@ -1,4 +1,4 @@
-#include "ir/primitives/sizes.hpp"
+#include "ops/sizes.hpp"
 
 #include "emit/layer.hpp"
 #include "emit/literals.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ingot/core/arithmetic.hpp"
-#include "ingot/kernels/cursor.hpp"
+#include "ingot/kernels/loops/cursor.hpp"
 #include "ingot/simd/vec.hpp"
 
 namespace ingot {

@@ -21,11 +21,11 @@ inline constexpr Index integer_panel = 16;
 /// How far kernels may read past the end of a padded image.
 inline constexpr Index image_slack = 64;
 /// Compact filters are read in pieces of up to this many weights, even past the last.
-inline constexpr Index compact_grain = 16;
+inline constexpr Index micro_grain = 16;
 
 /// Four widened patches, one plain one, and the results of four pixels.
-constexpr Index compact_scratch_bytes(Index depth, Index outputs) {
-  return 9 * round_up(depth, compact_grain) + 4 * outputs;
+constexpr Index micro_scratch_bytes(Index depth, Index outputs) {
+  return 9 * round_up(depth, micro_grain) + 4 * outputs;
 }
 
 } // namespace detail

@@ -1,0 +1,326 @@
+// int8 convolutions and matrix products for microcontrollers: weights without padding, integer arithmetic alone, and
+// little scratch. They finish one pixel after the other, so the output may overlap inputs that are no longer needed.
+#pragma once
+
+#include "ingot/kernels/integer/codes.hpp"
+#include "ingot/kernels/integer/layout.hpp"
+#include "ingot/kernels/integer/sweep.hpp"
+#include "ingot/simd/compact.hpp"
+
+namespace ingot {
+inline namespace INGOT_ABI {
+
+/// An output is (bias + the sum of products) * multiplier / 2^32.
+struct MicroFilters {
+  /// [outputs, taps, channels of a group], then zeros as far as detail::micro_grain demands.
+  const int8_t* weights;
+  const int32_t* biases; ///< They make up for the zero of the inputs too.
+  const int32_t* multipliers;
+  Index multiplier_step; ///< 0 where all outputs share one.
+  Index groups = 1;
+};
+
+struct MicroDepthwiseFilters {
+  const int8_t* weights; ///< [taps, channels]
+  const int32_t* biases; ///< For products with (input - zero).
+  const int32_t* multipliers;
+};
+
+/// Filters whose weights fit int8 only after one offset has been taken off them all.
+template <class Filters> struct WithOffset : Filters {
+  /// That offset, as a filter of its own: for each weight of one, padded like them, or if depthwise for each channel.
+  const int8_t* offsets;
+};
+
+namespace detail {
+
+template <class Filters> inline constexpr bool has_offset = false;
+template <class Filters> inline constexpr bool has_offset<WithOffset<Filters>> = true;
+
+constexpr const Codes& codes_of(const Codes& codes) { return codes; }
+constexpr const Codes& codes_of(const Residual& residual) { return residual.codes; }
+
+/// Moves the requantised results of one pixel, from `channel` on, to their place. `to` may be `from`.
+INGOT_NOINLINE inline void finish_codes(Codes codes, Index /*row*/, Index /*channel*/, const int8_t* from, Index count,
+                                        int8_t* to) {
+  for (Index i = 0; i < count; ++i) to[i] = codes.clamp(from[i]);
+}
+
+INGOT_NOINLINE inline void finish_codes(const Residual& residual, Index row, Index channel, const int8_t* from,
+                                        Index count, int8_t* to) {
+  const Addition addition = residual.addition;
+  const Codes codes = residual.codes;
+  const int8_t* others = residual.others + row * residual.row_stride + channel;
+  if (codes.has_full_range()) {
+    for (Index i = 0; i < count; ++i) to[i] = addition.of_one(from[i], others[i]);
+  } else {
+    for (Index i = 0; i < count; ++i) to[i] = addition.of_one(codes.clamp(from[i]), others[i]);
+  }
+}
+
+/// Whether requantised results are final.
+constexpr bool is_finished(const Codes& codes) { return codes.has_full_range(); }
+constexpr bool is_finished(const Residual&) { return false; }
+
+/// Copies the inputs of one output pixel to `line`, with `zero` for the padding.
+INGOT_NOINLINE inline void read_patch(const Sweep& sweep, const int8_t* image, Index channels, SweepPosition at,
+                                      int32_t zero, int8_t* line) {
+  const TapRange rows = sweep.y.inside(at.y);
+  const TapRange columns = sweep.x.inside(at.x);
+  const Index width = columns.end - columns.first;
+  const Index line_step = sweep.x.taps * channels;
+  if (width < sweep.x.taps || rows.end - rows.first < sweep.y.taps) {
+    simd::fill_codes(line, zero, sweep.y.taps * line_step);
+    if (width == 0) return;
+  }
+  const Index row_step = sweep.y.dilation * sweep.y.input_stride;
+  const Index tap_step = sweep.x.dilation * sweep.x.input_stride;
+  const Index channel_step = sweep.channel_stride;
+  Index from = sweep.y.start(at.y) * sweep.y.input_stride + rows.first * row_step +
+               sweep.x.start(at.x) * sweep.x.input_stride + columns.first * tap_step;
+  Index to = rows.first * line_step + columns.first * channels;
+  const Index end = rows.end * line_step;
+
+  const auto read_planes = [&](auto planes) INGOT_INLINE_LAMBDA {
+    for (; to < end; from += row_step, to += line_step) {
+      Index source = from;
+      for (int8_t *target = line + to, *stop = target + width * planes; target != stop;
+           target += planes, source += tap_step) {
+        if constexpr (is_fixed<decltype(planes)>) {
+          INGOT_UNROLL
+          for (Index plane = 0; plane < decltype(planes)::value; ++plane)
+            target[plane] = image[source + plane * channel_step];
+        } else {
+          for (Index plane = 0; plane < planes; ++plane) target[plane] = image[source + plane * channel_step];
+        }
+      }
+    }
+  };
+  if (channel_step != 1 && channels == 3) {
+    read_planes(Fixed<3>{});
+  } else if (channel_step != 1 && channels > 1) {
+    read_planes(channels);
+  } else if (tap_step == channels) {
+    for (; to < end; from += row_step, to += line_step) simd::copy_codes(line + to, image + from, width * channels);
+  } else {
+    for (; to < end; from += row_step, to += line_step) {
+      for (Index tap = 0; tap < width; ++tap) {
+        simd::copy_codes(line + to + tap * channels, image + from + tap * tap_step, channels);
+      }
+    }
+  }
+}
+
+/// What a common offset of the weights adds to the sums of four patches.
+INGOT_NOINLINE inline Array<int32_t, simd::patch_count> offset_sums(const int8_t* patches, Index depth,
+                                                                    const int8_t* offsets) {
+  int32_t sums[simd::patch_count] = {};
+  simd::dot_patches(patches, depth, offsets, sums);
+  return {{sums[0], sums[1], sums[2], sums[3]}};
+}
+
+/// Requantises the products of four patches with the filters [first, first + count).
+template <class Filters>
+INGOT_NOINLINE void multiply_patches(const int8_t* patches, Index depth, const Filters& filters, Index first,
+                                     Index count, int32_t zero, int8_t* out, Index out_stride) {
+  const Index padded_depth = round_up(depth, simd::patch_grain);
+  const Index multiplier_step = filters.multiplier_step;
+  const int8_t* filter = filters.weights + first * depth;
+  const int32_t* multiplier = filters.multipliers + first * multiplier_step;
+  const int32_t* bias = filters.biases + first;
+  Array<int32_t, simd::patch_count> starts{};
+  if constexpr (has_offset<Filters>) starts = offset_sums(patches, padded_depth, filters.offsets);
+  for (const int8_t* end = out + count; out != end; ++out, ++bias, filter += depth, multiplier += multiplier_step) {
+    int32_t sums[simd::patch_count] = {*bias + starts[0], *bias + starts[1], *bias + starts[2], *bias + starts[3]};
+    simd::dot_patches(patches, padded_depth, filter, sums);
+    const int32_t factor = *multiplier;
+    INGOT_UNROLL
+    for (int i = 0; i < simd::patch_count; ++i) out[i * out_stride] = int8_t(simd::requantize(sums[i], factor, zero));
+  }
+}
+
+template <class Filters, class Finish>
+INGOT_NOINLINE void convolve_micro(const Sweep& sweep, const int8_t* in, int32_t zero, const Filters& filters,
+                                   int8_t* out, const Finish& finish, void* scratch) {
+  const Index channels = sweep.channels / filters.groups;
+  const Index outputs = sweep.outputs / filters.groups;
+  const Index depth = sweep.y.taps * sweep.x.taps * channels;
+  const Index padded_depth = round_up(depth, simd::patch_grain);
+  auto* patches = static_cast<int8_t*>(scratch);
+  int8_t* line = patches + 8 * padded_depth;
+  int8_t* results = line + padded_depth;
+  simd::fill_codes(line + depth, 0, padded_depth - depth);
+
+  const auto reads_own_pixel = [](const SweepAxis& axis) {
+    return axis.taps == 1 && axis.pad == 0 && axis.covered() <= axis.inputs;
+  };
+  const bool inputs_are_patches = reads_own_pixel(sweep.y) && reads_own_pixel(sweep.x) && sweep.channel_stride == 1;
+
+  for (Index group = 0; group < filters.groups; ++group) {
+    SweepPosition at;
+    for (Index row = 0, rows = sweep.pixels(); row < rows; row += simd::patch_count) {
+      const Index count = smaller(rows - row, simd::patch_count);
+      for (Index i = 0; i < simd::patch_count; ++i) {
+        const int8_t* patch = line;
+        if (i < count) {
+          const int8_t* image = in + at.image * sweep.batch_stride + group * channels * sweep.channel_stride;
+          if (inputs_are_patches) {
+            patch = image + at.y * sweep.y.stride * sweep.y.input_stride + at.x * sweep.x.stride * sweep.x.input_stride;
+            if (depth != padded_depth) {
+              simd::copy_codes(line, patch, depth);
+              patch = line;
+            }
+          } else {
+            read_patch(sweep, image, channels, at, zero, line);
+          }
+          at.advance(sweep);
+        }
+        simd::spread_patch(patch, padded_depth, patches, i);
+      }
+
+      const Index channel = group * outputs;
+      int8_t* to = out + row * sweep.output_stride + channel;
+      const bool is_direct = count == simd::patch_count && is_finished(finish);
+      multiply_patches(patches, depth, filters, channel, outputs, codes_of(finish).zero, is_direct ? to : results,
+                       is_direct ? sweep.output_stride : outputs);
+      for (Index i = 0; !is_direct && i < count; ++i) {
+        finish_codes(finish, row + i, channel, results + i * outputs, outputs, to + i * sweep.output_stride);
+      }
+    }
+  }
+}
+
+/// The outputs [first, first + Count) for one vector of inputs.
+template <int Count, class Depth, class Finish>
+INGOT_INLINE void multiply_vector(const int8_t* in, Depth depth, const MicroFilters& filters, Index first,
+                                  int32_t start, const Finish& finish, int8_t* out) {
+  int32_t sums[Count];
+  INGOT_UNROLL
+  for (int i = 0; i < Count; ++i) sums[i] = start + filters.biases[first + i];
+  simd::dot_filters(in, depth, filters.weights + first * depth, sums);
+
+  const int32_t zero = codes_of(finish).zero;
+  const Index step = filters.multiplier_step;
+  const int32_t* multipliers = filters.multipliers + first * step;
+  int8_t results[Count];
+  int8_t* to = is_same<Finish, Codes> ? out + first : results;
+  INGOT_UNROLL
+  for (int i = 0; i < Count; ++i) to[i] = int8_t(simd::requantize(sums[i], multipliers[i * step], zero));
+  if constexpr (!is_same<Finish, Codes>) finish_codes(finish, 0, first, results, Count, out + first);
+}
+
+template <class Depth, class Filters, class Finish>
+INGOT_NOINLINE void multiply_vector(const int8_t* in, Depth depth, const Filters& filters, Index outputs,
+                                    const Finish& finish, int8_t* out) {
+  int32_t start[1] = {};
+  if constexpr (has_offset<Filters>) simd::dot_filters(in, depth, filters.offsets, start);
+  Index first = 0;
+  for (; first + 4 <= outputs; first += 4) multiply_vector<4>(in, depth, filters, first, start[0], finish, out);
+  for (; first < outputs; ++first) multiply_vector<1>(in, depth, filters, first, start[0], finish, out);
+  if constexpr (is_same<Finish, Codes>) {
+    if (!is_finished(finish)) finish_codes(finish, 0, 0, out, outputs, out);
+  }
+}
+
+} // namespace detail
+
+/// `in` and `out` are [batch, height, width, channels]. The pixels of `out` are evenly spaced, and its channels
+/// adjacent. `finish` is Codes or a Residual, and `scratch` has detail::micro_scratch_bytes, aligned to 4.
+template <class In, class Filters, class W, class Out, class Finish>
+INGOT_NOINLINE void micro_conv(In in, int32_t zero, const Filters& filters, W window, Out out, const Finish& finish,
+                               void* scratch) {
+  detail::convolve_micro(detail::sweep_of(in, window, out), in.data, zero, filters, out.data, finish, scratch);
+}
+
+/// `in` is [rows, depth] and `out` [rows, columns].
+template <class In, class Filters, class Out, class Finish>
+INGOT_NOINLINE void micro_matmul(In in, const Filters& filters, Out out, const Finish& finish, void* scratch) {
+  detail::convolve_micro(detail::sweep_of(in, out), in.data, 0, filters, out.data, finish, scratch);
+}
+
+/// The same for one dense row, with no scratch. `out` does not overlap `in`.
+template <class In, class Filters, class Out, class Finish>
+INGOT_INLINE void micro_matvec(In in, const Filters& filters, Out out, const Finish& finish) {
+  detail::multiply_vector(in.data, element_count(in), filters, element_count(out), finish, out.data);
+}
+
+/// As micro_conv, for MicroDepthwiseFilters, with adjacent channels in `in` too.
+template <class In, class Filters, class W, class Out>
+INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters, W window, Out out, Codes codes) {
+  const detail::Sweep sweep = detail::sweep_of(in, window, out);
+  const Index channels = sweep.channels;
+  const Index row_step = sweep.y.dilation * sweep.y.input_stride;
+  const Index tap_step = sweep.x.dilation * sweep.x.input_stride;
+  const Filters tables = filters;
+
+  // `source` and `weights` are those of the first of rows x columns taps.
+  const auto convolve = [&](const int8_t* source, const int8_t* weights, auto rows, auto columns,
+                            int8_t* to) INGOT_INLINE_LAMBDA {
+    const auto for_each_tap = [&](auto add) INGOT_INLINE_LAMBDA {
+      const auto add_tap = [&](Index row, Index column) INGOT_INLINE_LAMBDA {
+        add(source + row * row_step + column * tap_step, weights + (row * sweep.x.taps + column) * channels);
+      };
+      const auto add_row = [&](Index row) INGOT_INLINE_LAMBDA {
+        if constexpr (is_fixed<decltype(columns)>) {
+          INGOT_UNROLL
+          for (Index column = 0; column < decltype(columns)::value; ++column) add_tap(row, column);
+        } else {
+          for (Index column = 0; column < columns; ++column) add_tap(row, column);
+        }
+      };
+      if constexpr (bound_of<decltype(rows)> <= 3) {
+        INGOT_UNROLL
+        for (Index row = 0; row < decltype(rows)::value; ++row) add_row(row);
+      } else {
+        for (Index row = 0; row < rows; ++row) add_row(row);
+      }
+    };
+    const auto convolve_groups = [&](auto width, Index first, Index end) INGOT_INLINE_LAMBDA {
+      for (Index channel = first; channel < end; channel += width, source += Index(width), weights += Index(width)) {
+        simd::ChannelSums<decltype(width)::value> sums(tables.biases + channel);
+        for_each_tap([&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA {
+          sums.add(x, zero, w);
+          if constexpr (detail::has_offset<Filters>) sums.add(x, zero, tables.offsets + channel);
+        });
+        sums.store(to + channel, tables.multipliers + channel, codes.zero);
+      }
+    };
+    const Index in_widest = channels - channels % simd::widest_channel_sums;
+    const Index in_quads = channels - channels % 4;
+    convolve_groups(Fixed<simd::widest_channel_sums>{}, 0, in_widest);
+    convolve_groups(Fixed<4>{}, in_widest, in_quads);
+    for (Index channel = in_quads; channel < channels; ++channel, ++source, ++weights) {
+      int32_t sum = tables.biases[channel];
+      for_each_tap([&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA {
+        sum += (*x - zero) * *w;
+        if constexpr (detail::has_offset<Filters>) sum += (*x - zero) * tables.offsets[channel];
+      });
+      to[channel] = int8_t(simd::requantize(sum, tables.multipliers[channel], codes.zero));
+    }
+  };
+
+  int8_t* to = out.data;
+  for (Index line = 0; line < sweep.batch * sweep.y.outputs; ++line) {
+    const Index y = line % sweep.y.outputs;
+    const detail::TapRange rows = sweep.y.inside(y);
+    const Index line_start =
+        line / sweep.y.outputs * sweep.batch_stride + sweep.y.start(y) * sweep.y.input_stride + rows.first * row_step;
+    for (Index x = 0; x < sweep.x.outputs; ++x, to += sweep.output_stride) {
+      const detail::TapRange columns = sweep.x.inside(x);
+      const Index height = columns.end > 0 ? rows.end - rows.first : 0;
+      const Index width = columns.end - columns.first;
+      const Index start = line_start + sweep.x.start(x) * sweep.x.input_stride + columns.first * tap_step;
+      const int8_t* source = in.data + (height > 0 ? start : 0);
+      const int8_t* weights = tables.weights + (rows.first * sweep.x.taps + columns.first) * channels;
+      if (height == sweep.y.taps && width == sweep.x.taps) {
+        convolve(source, weights, get<0>(window.taps), get<1>(window.taps), to);
+      } else {
+        convolve(source, weights, height, width, to);
+      }
+      if (!detail::is_finished(codes)) detail::finish_codes(codes, 0, 0, to, channels, to);
+    }
+  }
+}
+
+} // namespace INGOT_ABI
+} // namespace ingot

@@ -1,0 +1,166 @@
+#include "ops/integer/quantize.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "ir/builder.hpp"
+#include "ir/evaluator.hpp"
+#include "ops/indexing/view.hpp"
+
+namespace ingot::translator {
+namespace {
+
+bool is_zero(Value zero) {
+  const Tensor* known = zero ? zero.constant() : nullptr;
+  return !zero || (known != nullptr && known->is_uniform() && known->real(0) == 0);
+}
+
+/// For 8-bit codes with one known scale and zero point.
+std::optional<Quantization> per_tensor(DType dtype, Value scale, Value zero) {
+  const auto is_one_number = [](Value x) { return x.constant() != nullptr && x.constant()->count() == 1; };
+  if (!is_byte(dtype) || !is_one_number(scale) || (zero && !is_one_number(zero))) return std::nullopt;
+  const auto factor = static_cast<float>(scale.constant()->real(0));
+  if (!std::isnormal(factor) || factor < 0) return std::nullopt;
+  return Quantization{factor, zero ? static_cast<int32_t>(zero.constant()->integer(0)) : 0};
+}
+
+Tensor for_each_element(const Tensor& parameter, const Ints& sizes, Granularity granularity) {
+  Graph graph;
+  return *expand(spread(graph.add_constant(parameter), to_shape(sizes), granularity), to_shape(sizes)).constant();
+}
+
+Tensor centered(const Tensor& codes, Value zero, Granularity granularity) {
+  const Tensor zeros = is_zero(zero) ? Tensor() : for_each_element(*zero.constant(), codes.sizes(), granularity);
+  Tensor result(DType::i16, codes.sizes());
+  const std::span<int16_t> integers = result.elements<int16_t>();
+  for (int64_t i = 0; i < codes.count(); ++i) {
+    integers[i] = static_cast<int16_t>(codes.integer(i) - (zeros.count() > 0 ? zeros.integer(i) : 0));
+  }
+  return result;
+}
+
+void check_zero_type(Value zero, DType codes) {
+  if (zero && zero.dtype() != codes) {
+    fail("the zero point is {}, but the quantised values are {}", to_string(zero.dtype()), to_string(codes));
+  }
+}
+
+} // namespace
+
+int32_t Quantization::code(float real, int32_t lowest, int32_t highest) const {
+  const float unbounded = std::nearbyint(real / scale) + static_cast<float>(zero);
+  if (std::isnan(unbounded)) return std::clamp(0, lowest, highest);
+  return static_cast<int32_t>(std::clamp(unbounded, static_cast<float>(lowest), static_cast<float>(highest)));
+}
+
+std::string Quantize::attributes() const {
+  return text("{} scale {} zero {}", to_string(dtype), quantization.scale, quantization.zero);
+}
+
+void Quantize::evaluate(Evaluation& evaluation) const {
+  const std::span<const float> reals = std::as_const(evaluation.inputs[0]).elements<float>();
+  const auto lowest = static_cast<int32_t>(lowest_integer(dtype));
+  for (int64_t i = 0; i < std::ssize(reals); ++i) {
+    evaluation.outputs[0].set_integer(i, quantization.code(reals[i], lowest, lowest + 255));
+  }
+}
+
+std::string Dequantize::attributes() const { return text("scale {} zero {}", quantization.scale, quantization.zero); }
+
+void Dequantize::evaluate(Evaluation& evaluation) const {
+  const std::span<float> reals = evaluation.outputs[0].elements<float>();
+  for (int64_t i = 0; i < std::ssize(reals); ++i) reals[i] = quantization.real(evaluation.inputs[0].integer(i));
+}
+
+std::string QuantizedConstant::attributes() const {
+  return text("{} {:x} {:x} axis {} block {}", to_string(integers.sizes()), integers.hash(), scales.hash(),
+              granularity.axis, granularity.block);
+}
+
+std::vector<Type> QuantizedConstant::infer(const std::vector<Type>& /*inputs*/) const {
+  return {{DType::f32, integers.type().shape}};
+}
+
+void QuantizedConstant::evaluate(Evaluation& evaluation) const {
+  evaluation.outputs[0] = ScaledIntegers{integers, for_each_element(scales, integers.sizes(), granularity)}.reals();
+}
+
+Tensor ScaledIntegers::reals() const {
+  Tensor result(DType::f32, integers.sizes());
+  std::ranges::transform(integers.elements<int16_t>(), scales.elements<float>(), result.elements<float>().begin(),
+                         [](int16_t integer, float scale) { return static_cast<float>(integer) * scale; });
+  return result;
+}
+
+std::optional<ScaledIntegers> scaled_integers(Value x) {
+  if (const auto* source = x.from<QuantizedConstant>()) {
+    return ScaledIntegers{source->integers,
+                          for_each_element(source->scales, source->integers.sizes(), source->granularity)};
+  }
+  const auto* view = x.from<ViewPrimitive>();
+  if (view == nullptr || !view->can_fold() || !is_fixed(x.shape())) return std::nullopt;
+  std::optional<ScaledIntegers> result = scaled_integers(x.operand(0));
+  if (!result) return std::nullopt;
+  Bindings none;
+  for (Tensor* part : {&result->integers, &result->scales}) {
+    *part = evaluate(*view, {*part}, {{part->dtype(), x.shape()}}, none)[0];
+  }
+  return result;
+}
+
+Value spread(Value parameter, const Shape& shape, Granularity granularity) {
+  if (element_count(parameter.shape()) == 1) return reshape(parameter, {});
+  const int64_t axis = normalize_axis(granularity.axis, std::ssize(shape));
+  if (granularity.block == 0) {
+    Shape line(shape.size(), 1);
+    line[axis] = shape[axis];
+    return reshape(conform(parameter, {shape[axis]}), line);
+  }
+  if (granularity.block < 0) fail("a block cannot have {} elements", granularity.block);
+  Shape blocks = shape;
+  blocks[axis] = ceil_div(shape[axis], granularity.block);
+  const Value apart = unsqueeze(conform(parameter, blocks), {axis + 1});
+  Shape repeated = apart.shape();
+  repeated[axis + 1] = std::min(granularity.block, shape[axis].upper());
+  blocks[axis] = blocks[axis] * repeated[axis + 1];
+  return slice(reshape(expand(apart, repeated), blocks), axis, 0, shape[axis]);
+}
+
+Value quantize_plainly(Value x, Value scale, Value zero, DType to, bool saturate) {
+  Value scaled = cast(x, DType::f32) / cast(scale, DType::f32);
+  if (is_integer(to)) scaled = round(scaled);
+  if (!is_zero(zero)) scaled = scaled + cast(zero, DType::f32);
+  if (!is_integer(to)) return cast(scaled, to, saturate ? MapOp::cast : MapOp::cast_unsaturated);
+  return cast(clamp(scaled, static_cast<double>(lowest_integer(to)), static_cast<double>(highest_integer(to))), to);
+}
+
+Value dequantize_plainly(Value codes, Value scale, Value zero) {
+  const Value reals = cast(codes, DType::f32);
+  return (is_zero(zero) ? reals : reals - cast(zero, DType::f32)) * cast(scale, DType::f32);
+}
+
+Value quantize(Value x, Value scale, Value zero, DType to, Granularity granularity, bool saturate) {
+  check_zero_type(zero, to);
+  if (const auto whole = per_tensor(to, scale, zero))
+    return x.graph().add(Quantize(*whole, to), {cast(x, DType::f32)})[0];
+  return quantize_plainly(x, spread(scale, x.shape(), granularity), zero ? spread(zero, x.shape(), granularity) : zero,
+                          to, saturate);
+}
+
+Value dequantize(Value codes, Value scale, Value zero, Granularity granularity) {
+  check_zero_type(zero, codes.dtype());
+  const Tensor* known = codes.constant();
+  if (known != nullptr && known->count() > 1 && is_integer(codes.dtype()) && bit_size(codes.dtype()) <= 8 &&
+      scale.constant() != nullptr && (!zero || zero.constant() != nullptr)) {
+    const Tensor scales = *cast(scale, DType::f32).constant();
+    for_each_element(scales, known->sizes(), granularity); // Refuses a wrong shape while the node can be named.
+    return codes.graph().add(QuantizedConstant(centered(*known, zero, granularity), scales, granularity), {})[0];
+  }
+  if (const auto whole = per_tensor(codes.dtype(), scale, zero))
+    return codes.graph().add(Dequantize(*whole), {codes})[0];
+  return dequantize_plainly(codes, spread(scale, codes.shape(), granularity),
+                            zero ? spread(zero, codes.shape(), granularity) : zero);
+}
+
+} // namespace ingot::translator

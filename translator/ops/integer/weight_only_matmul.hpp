@@ -1,0 +1,28 @@
+// A float32 product with weights that stay 4 or 8 bits wide in memory.
+#pragma once
+
+#include "ops/elementwise/epilogue.hpp"
+#include "ops/integer/quantize.hpp"
+
+namespace ingot::translator {
+
+/// The operands are [..., depth], and the codes, scales and zeros as the kernel's BlockQuantized describes them.
+struct WeightOnlyMatMul final : WithEpilogue {
+  int64_t columns = 0;
+  int64_t bits = 8;
+  int64_t block = 1;
+
+  std::string_view name() const override { return "weight_only_matmul"; }
+  std::string attributes() const override;
+  std::vector<Type> infer(const std::vector<Type>& inputs) const override;
+  void evaluate(Evaluation& evaluation) const override;
+  Dim multiply_adds(const Node& node) const override;
+  bool accepts_input(const Node& node, size_t index, const Layout& layout) const override;
+  bool accepts_output(const Node& node, size_t index, const Layout& layout) const override;
+  std::shared_ptr<WithEpilogue> clone() const override { return std::make_shared<WeightOnlyMatMul>(*this); }
+};
+
+/// `x` times [depth, columns] weights. No value if so few of them share a scale that packing would save nothing.
+Value weight_only_matmul(Value x, const ScaledIntegers& weights);
+
+} // namespace ingot::translator

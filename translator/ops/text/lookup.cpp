@@ -1,0 +1,122 @@
+#include "ops/text/lookup.hpp"
+
+#include <cmath>
+
+#include "ingot/kernels/text/lookup.hpp"
+#include "ir/builder.hpp"
+#include "ops/kernel_call.hpp"
+#include "ops/kernel_views.hpp"
+
+namespace ingot::translator {
+namespace {
+
+constexpr const char* header = "ingot/kernels/text/lookup.hpp";
+
+struct Search {
+  Value found;    ///< Positions among the sorted keys.
+  Ints positions; ///< Where each of those stood at first.
+};
+
+Search search_words(Value x, const Tensor& keys) {
+  std::map<std::string_view, int64_t> sorted;
+  for (int64_t i = 0; i < keys.count(); ++i) sorted.try_emplace(keys.string(i), i);
+  Ints positions;
+  Ints letters;
+  Ints starts{0};
+  for (const auto& [word, position] : sorted) {
+    positions.push_back(position);
+    letters.insert(letters.end(), word.begin(), word.end());
+    starts.push_back(std::ssize(letters));
+  }
+  letters.push_back(0); // Empty words need an address too.
+
+  const auto evaluator = [](Evaluation& e) {
+    find_words(flat_view<String>(e.inputs[0]), flat_view<uint8_t>(e.inputs[1]), flat_view<uint32_t>(e.inputs[2]),
+               flat_view<int64_t>(e.outputs[0]));
+  };
+  const Values inputs{x, x.graph().add_constant(Tensor::of_integers(letters, DType::u8)),
+                      x.graph().add_constant(Tensor::of_integers(starts, DType::u32))};
+  return {call_kernel({"find_words", header, {{DType::i64, x.shape()}}, evaluator}, inputs)[0], positions};
+}
+
+template <class T> Search search_numbers(Value x, const Tensor& keys, DType dtype) {
+  std::map<T, int64_t> sorted;
+  std::optional<int64_t> first_nan;
+  for (int64_t i = 0; i < keys.count(); ++i) {
+    if (std::isnan(keys.real(i))) {
+      first_nan = first_nan.value_or(i);
+    } else {
+      sorted.try_emplace(std::is_integral_v<T> ? static_cast<T>(keys.integer(i)) : static_cast<T>(keys.real(i)), i);
+    }
+  }
+  Tensor table(dtype, {std::ssize(sorted)});
+  Ints positions;
+  for (const auto& [key, position] : sorted) {
+    table.elements<T>()[positions.size()] = key;
+    positions.push_back(position);
+  }
+
+  const auto evaluator = [](Evaluation& e) {
+    find_numbers(flat_view<T>(e.inputs[0]), flat_view<T>(e.inputs[1]), flat_view<int64_t>(e.outputs[0]));
+  };
+  Value found = call_kernel({"find_numbers", header, {{DType::i64, x.shape()}}, evaluator},
+                            {cast(x, dtype), x.graph().add_constant(table)})[0];
+  if (first_nan) {
+    found = where(elementwise(MapOp::is_nan, {x}), static_cast<double>(table.count() + 1), found);
+    positions.insert(positions.end(), {keys.count(), *first_nan});
+  }
+  return {found, positions};
+}
+
+} // namespace
+
+Value look_up(Value x, const Tensor& keys, const Tensor& values) {
+  if ((x.dtype() == DType::string) != (keys.dtype() == DType::string) || is_float(x.dtype()) != is_float(keys.dtype()))
+    fail("the input is {}, but the keys are {}", to_string(x.dtype()), to_string(keys.dtype()));
+  if (values.count() != keys.count() + 1) fail("there are {} keys, but {} values", keys.count(), values.count() - 1);
+
+  Search search = x.dtype() == DType::string ? search_words(x, keys)
+                  : x.dtype() == DType::f64  ? search_numbers<double>(x, keys, DType::f64)
+                  : is_float(x.dtype())      ? search_numbers<float>(x, keys, DType::f32)
+                                             : search_numbers<int64_t>(x, keys, DType::i64);
+  search.positions.push_back(keys.count());
+  Tensor sorted(values.dtype(), {std::ssize(search.positions)});
+  for (int64_t i = 0; i < sorted.count(); ++i) sorted.copy_elements(i, values, search.positions[i]);
+  if (sorted == Tensor::of_integers(axis_range(0, sorted.count()))) return search.found;
+  return gather(x.graph().add_constant(sorted), search.found, 0);
+}
+
+Value count_ngrams(Value tokens, const std::vector<Ngram>& ngrams, int64_t alphabet, int64_t columns,
+                   int64_t max_skip) {
+  // Level by level, each edge has a later parent than those before it, and so the edges come out sorted.
+  Ints edges;
+  Ints counted_in;
+  Ints reached(ngrams.size());
+  for (size_t level = 0;; ++level) {
+    std::map<int64_t, std::vector<size_t>> users;
+    for (size_t i = 0; i < ngrams.size(); ++i) {
+      if (level < ngrams[i].tokens.size()) users[reached[i] * alphabet + ngrams[i].tokens[level]].push_back(i);
+    }
+    if (users.empty()) break;
+    for (const auto& [edge, members] : users) {
+      edges.push_back(edge);
+      counted_in.push_back(-1);
+      for (const size_t i : members) {
+        reached[i] = std::ssize(edges);
+        if (level + 1 == ngrams[i].tokens.size()) counted_in.back() = ngrams[i].column;
+      }
+    }
+  }
+
+  const auto evaluator = [=](Evaluation& e) {
+    ingot::count_ngrams(matrix_view<int64_t>(e.inputs[0]), flat_view<int64_t>(e.inputs[1]),
+                        flat_view<int32_t>(e.inputs[2]), matrix_view<float>(e.outputs[0]), alphabet, max_skip);
+  };
+  Graph& graph = tokens.graph();
+  return call_kernel(
+      {"count_ngrams", header, {{DType::f32, {tokens.dim(0), columns}}}, evaluator, {alphabet, max_skip}},
+      {tokens, graph.add_constant(Tensor::of_integers(edges)),
+       graph.add_constant(Tensor::of_integers(counted_in, DType::i32))})[0];
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,239 @@
+// Turns float layers between Dequantize and Quantize into integer ones.
+//
+// A product of quantised inputs and weights becomes an integer layer with a float result. What follows is folded into
+// it: factors and biases, and at last the Quantize, with any clamp before it.
+#include "passes/quantization/integer_layers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <unordered_set>
+
+#include "ops/dense/conv.hpp"
+#include "ops/dense/matmul.hpp"
+#include "ops/dense/pool.hpp"
+#include "ops/indexing/concat.hpp"
+#include "ops/indexing/gather.hpp"
+#include "ops/indexing/pad.hpp"
+#include "ops/indexing/view.hpp"
+#include "ops/integer/dynamic_range.hpp"
+#include "ops/integer/integer_conv.hpp"
+#include "ops/integer/weight_only_matmul.hpp"
+#include "passes/fusion.hpp"
+#include "passes/quantization/quantized_values.hpp"
+#include "passes/rewriter.hpp"
+
+namespace ingot::translator {
+namespace {
+
+/// A replacement, or why there is none.
+struct Attempt {
+  Value value;
+  const char* obstacle = "";
+};
+
+/// Moves padding with the zero point into the window.
+Value absorb_padding(Value codes, IntegerConv& layer) {
+  const auto* transposed = codes.from<Transpose>();
+  const Value padded = transposed != nullptr ? codes.operand(0) : codes;
+  const auto* pad = padded.from<Pad>();
+  if (pad == nullptr || pad->padding != Padding::constant || layer.window.rank() == 0) return codes;
+  const Tensor* filler = padded.operand(1).constant();
+  const Ints order = transposed != nullptr ? transposed->order : axis_range(0, codes.rank());
+  const auto is_kept = [&](int64_t axis) { return pad->before[axis] == 0 && pad->after[axis] == 0; };
+  if (filler == nullptr || filler->integer(0) != layer.input_zero || !is_kept(order.front()) ||
+      !is_kept(order.back())) {
+    return codes;
+  }
+  for (int64_t i = 0; i < layer.window.rank(); ++i) {
+    layer.window.axes[i].pad = layer.window.axes[i].pad + pad->before[order[i + 1]];
+  }
+  return transpose(padded.operand(0), order);
+}
+
+/// One scale for each output, if the weights of each share one.
+std::optional<std::vector<double>> scales_by_output(const Tensor& scales) {
+  const int64_t depth = scales.sizes()[scales.rank() - 2];
+  const int64_t columns = scales.sizes().back();
+  std::vector<double> result;
+  for (int64_t line = 0; line < scales.count() / columns; ++line) {
+    const float* row = scales.elements<float>().data() + line * columns;
+    if (line % depth == 0) {
+      result.insert(result.end(), row, row + columns);
+    } else if (!std::equal(row, row + columns, row - columns)) {
+      return std::nullopt;
+    }
+  }
+  return result;
+}
+
+Attempt integer_product(Value x, const Window& window, const ScaledIntegers& weights, Value bias) {
+  if (window.transposed || window.rank() > 2) return {{}, "no integer kernel has a transposed or 3-D window"};
+  const std::optional<Coded> input = codes_behind(x.operand(0));
+  if (!input) return {{}, "its input is not quantised to 8 bits with one constant scale"};
+  const std::optional<std::vector<double>> scales = scales_by_output(weights.scales);
+  if (!scales) return {{}, "the scales of its weights vary within an output"};
+  const std::optional<Tensor> biases = bias ? known_reals(bias) : std::nullopt;
+  if (bias && !biases) return {{}, "its bias is not constant"};
+
+  IntegerConv layer = integer_conv_of(window, weights.integers);
+  if (layer.depth() > deepest_integer_product) return {{}, "its sums could overflow 32 bits"};
+  layer.dtype = DType::f32;
+  layer.input_zero = input->quantization.zero;
+  for (int64_t output = 0; output < layer.outputs(); ++output) {
+    const auto [lowest, highest] = std::ranges::minmax(layer.filter(output));
+    if (highest - lowest > 255) return {{}, "the zero points of its weights vary within an output"};
+    layer.scales[output] = (*scales)[output] * input->quantization.scale;
+    layer.biases[output] = biases ? biases->real(output) : 0;
+  }
+  const Value codes = absorb_padding(input->codes, layer);
+  return {x.graph().add(layer, {codes})[0]};
+}
+
+/// For the result of a Conv or a MatMul.
+Attempt quantized_product(Value x) {
+  const std::optional<ScaledIntegers> weights = scaled_integers(x.operand(1));
+  if (!weights || weights->integers.count() == 0) return {{}, "its weights are not quantised constants"};
+  if (const auto* conv = x.from<Conv>()) {
+    return integer_product(x, conv->window, *weights, conv->has_bias ? x.operand(2) : Value{});
+  }
+  if (weights->integers.rank() != 2) return {{}, "its weights are a stack of matrices"};
+  const Attempt attempt = integer_product(x, Window{}, *weights, Value{});
+  return attempt.value ? attempt : Attempt{weight_only_matmul(x.operand(0), *weights), attempt.obstacle};
+}
+
+/// Folds the conversion of sums to floats, and constants for each output that they are then multiplied by or added to.
+Value fold_into_layer(Value x, const MapProgram& program, size_t operand) {
+  const MapStep& step = program.back();
+  if (x.dtype() != DType::f32 || (step.op != MapOp::cast && step.op != MapOp::add && step.op != MapOp::mul)) return {};
+  const std::optional<HoistedMap> hoisted = hoist(x, operand, [&](Value producer) {
+    const auto* layer = producer.from<IntegerConv>();
+    return layer != nullptr && layer->dtype == (step.op == MapOp::cast ? DType::i32 : DType::f32);
+  });
+  if (!hoisted || program.size() != step.arguments.size() + 1) return {};
+  IntegerConv layer = *hoisted->producer.from<IntegerConv>();
+  layer.dtype = DType::f32;
+
+  if (step.op != MapOp::cast) {
+    const auto other = std::find_if(program.begin(), program.end() - 1, [&](const MapStep& argument) {
+      return argument.op == MapOp::literal || argument.operand != operand;
+    });
+    if (other == program.end() - 1) return {};
+    const auto numbers = other->op == MapOp::literal ? other->literal : known_reals(hoisted->operands[other->operand]);
+    if (!numbers || (numbers->count() != 1 &&
+                     (numbers->count() != layer.outputs() || numbers->sizes().back() != layer.outputs()))) {
+      return {};
+    }
+    for (int64_t output = 0; output < layer.outputs(); ++output) {
+      const double number = numbers->real(output % numbers->count());
+      if (step.op == MapOp::mul) layer.scales[output] *= number;
+      layer.biases[output] = step.op == MapOp::mul ? layer.biases[output] * number : layer.biases[output] + number;
+      // The kernel holds both as floats.
+      const auto scale = static_cast<float>(layer.scales[output]);
+      const bool keeps_scale = std::isnormal(scale) || layer.scales[output] == 0;
+      if (step.op == MapOp::mul && !(keeps_scale && std::isfinite(static_cast<float>(layer.biases[output])))) return {};
+    }
+  }
+  return hoisted->restore(x.graph().add(layer, hoisted->producer.node->inputs)[0]);
+}
+
+Value signed_codes(Value x, const Quantize& quantize) {
+  Quantization quantization = quantize.quantization;
+  if (quantize.dtype == DType::u8) quantization.zero -= 128;
+  Value codes = codes_for(x.operand(0), quantization);
+  if (!codes && quantize.dtype == DType::i8) return {};
+  if (!codes) codes = x.graph().add(Quantize(quantization, DType::i8), {x.operand(0)})[0];
+  return with_code_type(codes, quantize.dtype);
+}
+
+/// Whether `x` is a view of codes that a table made uint8.
+bool was_signed(Value x) {
+  while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
+  return x.dtype() == DType::u8 && x.from<Lookup>() != nullptr;
+}
+
+/// Lets the conversions from and to uint8 on both sides of a concatenation cancel.
+Value signed_concat(Value x) {
+  if (!std::ranges::all_of(x.node->inputs, was_signed)) return {};
+  Values parts;
+  for (const Value part : x.node->inputs) parts.push_back(with_code_type(part, DType::i8));
+  return with_code_type(x.graph().add(x.node->primitive, parts)[0], DType::u8);
+}
+
+Value integer_layer(Value x) {
+  if (const auto* quantize = x.from<Quantize>()) return signed_codes(x, *quantize);
+  if (x.from<Conv>() != nullptr || x.from<MatMul>() != nullptr) {
+    return x.dtype() == DType::f32 ? quantized_product(x).value : Value{};
+  }
+  if (const auto* pool = x.from<Pool>(); pool != nullptr && is_byte(x.dtype()) && pool->window.rank() <= 2) {
+    return with_code_type(integer_max_pool(with_code_type(x.operand(0), DType::i8), pool->window), x.dtype());
+  }
+  if (x.from<Concat>() != nullptr && x.dtype() == DType::u8) return signed_concat(x);
+  const bool is_embedding = x.from<Gather>() != nullptr && x.operand(0).from<QuantizedConstant>() != nullptr;
+  if (is_embedding || (x.from<Dequantize>() != nullptr && was_signed(x.operand(0)))) {
+    const std::optional<Coded> coded = codes_behind(x);
+    return coded ? x.graph().add(Dequantize(coded->quantization), {coded->codes})[0] : Value{};
+  }
+  if (const auto* map = x.from<Map>()) {
+    for (size_t operand = 0; operand < x.node->inputs.size(); ++operand) {
+      if (const Value folded = fold_into_layer(x, map->program, operand)) return folded;
+    }
+  }
+  return {};
+}
+
+bool is_quantized(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [](const std::unique_ptr<Node>& node) {
+    return node->as<Quantize>() != nullptr || node->as<Dequantize>() != nullptr || node->as<IntegerConv>() != nullptr ||
+           node->as<QuantizedConstant>() != nullptr || node->as<WeightOnlyMatMul>() != nullptr ||
+           std::ranges::any_of(node->primitive->bodies(), [](const Graph* body) { return is_quantized(*body); });
+  });
+}
+
+/// Empty for a node that does no arithmetic in floats. `quantized` has the values that go straight into a Quantize.
+std::string reason_for_floats(Node& node, const std::unordered_set<Value, ValueHash>& quantized, bool only_products) {
+  const bool only_converts = node.as<Dequantize>() != nullptr || node.as<ViewPrimitive>() != nullptr ||
+                             node.as<Concat>() != nullptr || !node.primitive->bodies().empty();
+  if (only_converts || node.inputs.empty() || node.types.empty() || !is_float(node.types[0].dtype)) return "";
+  if (element_count(node.types[0].shape) == 1 && node.as<Map>() != nullptr) return "";
+  if (node.as<IntegerConv>() != nullptr || node.as<DynamicRange>() != nullptr) return "";
+  if (node.as<WeightOnlyMatMul>() != nullptr) return "only its weights are quantised, and they stay packed";
+  if (node.as<Conv>() != nullptr || node.as<MatMul>() != nullptr) return quantized_product(node.output()).obstacle;
+  if (only_products) return "";
+  const auto is_coded = [](Value x) { return !is_float(x.dtype()) || x.constant() != nullptr || codes_behind(x); };
+  if (!std::ranges::all_of(node.inputs, is_coded)) return "an input is not quantised to 8 bits with one constant scale";
+  return quantized.contains(node.output()) ? "it has no integer kernel" : "its result is not quantised";
+}
+
+} // namespace
+
+bool integer_layers(Graph& graph, const Options& /*options*/) {
+  return is_quantized(graph) && rewrite(graph, value_rule(integer_layer));
+}
+
+std::vector<FloatLayer> float_layers(Graph& graph) {
+  if (!is_quantized(graph)) return {};
+  std::unordered_set<Value, ValueHash> quantized;
+  // As after dynamic quantisation, or that of weights alone.
+  bool only_products = true;
+  rewrite(graph, [&](Node& node) {
+    if (node.as<Quantize>() != nullptr || node.as<Dequantize>() != nullptr) only_products = false;
+    for (Value x = node.as<Quantize>() != nullptr ? node.inputs[0] : Value{}; x;) {
+      quantized.insert(x);
+      x = x.from<ViewPrimitive>() != nullptr ? x.operand(0) : Value{};
+    }
+    return std::nullopt;
+  });
+  std::vector<FloatLayer> layers;
+  std::set<std::pair<std::string, std::string>> listed;
+  rewrite(graph, [&](Node& node) {
+    const std::string reason = reason_for_floats(node, quantized, only_products);
+    if (reason.empty() || node.origins.empty()) return std::nullopt;
+    const Origin& origin = node.origins.back();
+    if (listed.emplace(origin.name, origin.op).second) layers.push_back({origin, reason});
+    return std::nullopt;
+  });
+  return layers;
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,268 @@
+#include "passes/quantization/quantized_values.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "ops/dense/pool.hpp"
+#include "ops/indexing/concat.hpp"
+#include "ops/indexing/gather.hpp"
+#include "ops/indexing/pad.hpp"
+#include "ops/indexing/view.hpp"
+#include "ops/integer/integer_conv.hpp"
+#include "ops/reduction/reduce.hpp"
+#include "ops/reduction/softmax.hpp"
+#include "ops/vision/resample.hpp"
+#include "passes/patterns.hpp"
+
+namespace ingot::translator {
+namespace {
+
+/// The sum of this many codes still fits an int32.
+constexpr int64_t most_pooled = 1 << 22;
+
+/// The node of `x` on other operands.
+Value again(Value x, const Values& operands) { return x.graph().add(x.node->primitive, operands)[0]; }
+
+std::optional<Coded> codes_of_constant(Value x, const QuantizedConstant& constant) {
+  const auto scale = static_cast<float>(constant.scales.real(0));
+  const auto [lowest, highest] = std::ranges::minmax(constant.integers.elements<int16_t>());
+  if (!constant.scales.is_uniform() || !std::isnormal(scale) || scale < 0 || highest - lowest > 255)
+    return std::nullopt;
+  const int32_t zero = std::clamp(0, -128 - lowest, 127 - highest);
+  Tensor codes(DType::i8, constant.integers.sizes());
+  std::ranges::transform(constant.integers.elements<int16_t>(), codes.elements<int8_t>().begin(),
+                         [&](int16_t integer) { return static_cast<int8_t>(integer + zero); });
+  return Coded{x.graph().add_constant(codes), {scale, zero}};
+}
+
+std::optional<Coded> codes_of_concat(Value x) {
+  Values parts;
+  std::optional<Quantization> shared;
+  for (const Value part : x.node->inputs) {
+    const std::optional<Coded> coded = codes_behind(part);
+    if (!coded || shared.value_or(coded->quantization) != coded->quantization) return std::nullopt;
+    shared = coded->quantization;
+    parts.push_back(coded->codes);
+  }
+  return shared ? std::optional(Coded{again(x, parts), *shared}) : std::nullopt;
+}
+
+/// Pools all of some neighbouring axes, or gives no value.
+Value pool_axes(Value codes, const Ints& axes, const std::optional<Averaging>& averaging) {
+  const int64_t end = axes.back() + 1;
+  if (end - axes.front() != std::ssize(axes) || element_count(codes.shape(), axes.front(), end).upper() > most_pooled)
+    return {};
+  Shape result = codes.shape();
+  for (const int64_t axis : axes) result[axis] = 1;
+  // The channels of an image that is last in line here came last before, and will again once transposes cancel.
+  const bool is_image = end == codes.rank() && axes.front() == 2;
+  const Value x = is_image ? channels_last(codes) : codes;
+  const Shape around =
+      is_image ? Shape{x.dim(0), element_count(x.shape(), 1, end - 1), x.dim(-1)}
+               : Shape{element_count(x.shape(), 0, axes.front()), element_count(x.shape(), axes.front(), end),
+                       element_count(x.shape(), end, x.rank())};
+  if (around[1].lower() < 1) return {};
+  // A window that is longer than its input reads all of it.
+  const Window window{{WindowAxis{.taps = around[1].upper()}}};
+  return reshape(x.graph().add(IntegerPool(window, averaging), {reshape(x, around)})[0], result);
+}
+
+/// What is wanted of a float value: its codes under `scale` and codes.zero, within a range.
+struct Target {
+  float scale;
+  Codes codes;
+  /// Whether nothing else needs the value, so that no work is done twice.
+  bool exclusive = true;
+
+  int32_t of(double real) const {
+    return Quantization{scale, codes.zero}.code(static_cast<float>(real), codes.lowest, codes.highest);
+  }
+};
+
+/// Tabulates maps of a single quantised tensor.
+class FunctionOfCodes {
+public:
+  Value apply(Value x, const Target& target) {
+    const std::optional<Tensor> reals = tabulate(x, 0);
+    if (!reals || !source_) return {};
+    return look_up(source_->codes, DType::i8, [&](int64_t code) { return target.of(reals->real(code + 128)); });
+  }
+
+private:
+  std::optional<Tensor> tabulate(Value x, int depth) {
+    constexpr int deepest = 32;
+    if (const auto known = tables_.find(x); known != tables_.end()) return known->second;
+    Tensor table(x.dtype(), {256});
+    if (const auto* map = x.from<Map>(); map != nullptr && depth < deepest && !is_integer(x.dtype())) {
+      std::vector<Tensor> operands;
+      for (const Value input : x.node->inputs) {
+        const std::optional<Tensor> operand = tabulate(input, depth + 1);
+        if (!operand) return std::nullopt;
+        operands.push_back(*operand);
+      }
+      run_program(map->program, operands, table);
+    } else {
+      if (source_) return std::nullopt;
+      source_ = codes_behind(x);
+      if (!source_) return std::nullopt;
+      for (int64_t i = 0; i < 256; ++i) table.set_real(i, source_->quantization.real(i - 128));
+    }
+    return tables_[x] = table;
+  }
+
+  std::optional<Coded> source_;
+  std::unordered_map<Value, Tensor, ValueHash> tables_;
+};
+
+Value codes_for(Value x, Target target);
+
+/// Clamps and positive factors only change what is wanted of their operand.
+Value through_monotone_map(Value x, Target target) {
+  for (const MapOp op : {MapOp::max, MapOp::min}) {
+    for (const auto& [operand, other] : match_either_way(x, op)) {
+      const std::optional<double> bound = uniform_number(other);
+      if (!bound || std::isnan(*bound) || !operand.value || operand.value.shape() != x.shape()) continue;
+      const int32_t code = target.of(*bound);
+      (op == MapOp::max ? target.codes.lowest : target.codes.highest) = code;
+      return codes_for(operand.value, target);
+    }
+  }
+  const Scaled scaled = without_scale(x);
+  target.scale = static_cast<float>(target.scale / scaled.factor);
+  if (scaled.value == x || scaled.value.shape() != x.shape() || !std::isnormal(target.scale) || target.scale < 0)
+    return {};
+  return codes_for(scaled.value, target);
+}
+
+Value sum_codes(Value x, const Target& target) {
+  constexpr float largest_factor = 1024;
+  for (const auto& [a, b] : match_either_way(x, MapOp::add)) {
+    if (!a.value || !b.value || a.value.shape() != x.shape()) continue;
+    const bool one_row = b.value.shape() != x.shape();
+    if (one_row && (b.value.dim(-1) != x.dim(-1) || element_count(b.value.shape()) != x.dim(-1))) continue;
+    const std::optional<Coded> left = codes_behind(a.value);
+    const std::optional<Coded> right = codes_behind(b.value);
+    if (!left || !right) return {};
+    const auto summand = [&](Quantization of) { return Summand{of.scale / target.scale, of.zero}; };
+    const Addition addition{summand(left->quantization), summand(right->quantization), target.codes};
+    if (addition.left.factor + addition.right.factor > largest_factor) return {};
+    return x.graph().add(IntegerAdd(addition, one_row), {left->codes, right->codes})[0];
+  }
+  return {};
+}
+
+Value requantized(Value x, IntegerConv layer, const Target& target) {
+  if (layer.dtype != DType::f32 || !layer.epilogue.empty() || !target.exclusive) return {};
+  for (int64_t output = 0; output < layer.outputs(); ++output) {
+    layer.scales[output] /= target.scale;
+    layer.biases[output] /= target.scale;
+    if (!std::isfinite(static_cast<float>(layer.scales[output] + layer.biases[output]))) return {};
+  }
+  layer.dtype = DType::i8;
+  layer.codes = target.codes;
+  return x.graph().add(layer, x.node->inputs)[0];
+}
+
+Value joined_codes(Value x, const Target& target) {
+  Values parts;
+  for (const Value part : x.node->inputs) {
+    parts.push_back(codes_for(part, target));
+    if (!parts.back()) return {};
+  }
+  return again(x, parts);
+}
+
+/// For the layers that have one quantised operand.
+Value reduced_codes(Value x, const Target& target) {
+  const auto* pool = x.from<Pool>();
+  const auto* reduce = x.from<Reduce>();
+  const auto* softmax = x.from<Softmax>();
+  if (pool == nullptr && reduce == nullptr && softmax == nullptr) return {};
+  const std::optional<Coded> in = codes_behind(x.operand(0));
+  if (!in) return {};
+  const auto averaging = [&](bool divides) {
+    return Averaging{in->quantization.zero, in->quantization.scale / target.scale, divides, target.codes};
+  };
+  if (pool != nullptr && pool->pooling != Pooling::max && pool->window.rank() <= 2 &&
+      pool->window.tap_count() <= most_pooled) {
+    return x.graph().add(IntegerPool(pool->window, averaging(pool->pooling == Pooling::average)), {in->codes})[0];
+  }
+  if (reduce != nullptr && (reduce->fold == Fold::mean || reduce->fold == Fold::sum)) {
+    return pool_axes(in->codes, reduce->axes, averaging(reduce->fold == Fold::mean));
+  }
+  if (softmax == nullptr || softmax->logarithm) return {};
+  const IntegerSoftmax layer(in->quantization.scale, 1 / target.scale, target.codes);
+  return move_axis(x.graph().add(layer, {move_axis(in->codes, softmax->axis, -1)})[0], -1, softmax->axis);
+}
+
+Value codes_for(Value x, Target target) {
+  if (x.dtype() != DType::f32) return {};
+  target.exclusive = target.exclusive && x.uses() <= 1;
+  if (const Value codes = FunctionOfCodes().apply(x, target)) return codes;
+  if (x.from<ViewPrimitive>() != nullptr) {
+    const Value codes = codes_for(x.operand(0), target);
+    return codes ? again(x, {codes}) : codes;
+  }
+  if (const auto* layer = x.from<IntegerConv>()) return requantized(x, *layer, target);
+  if (x.from<Concat>() != nullptr) return joined_codes(x, target);
+  if (x.from<Map>() == nullptr) return reduced_codes(x, target);
+  const Value sums = sum_codes(x, target);
+  return sums ? sums : through_monotone_map(x, target);
+}
+
+} // namespace
+
+std::optional<Coded> codes_behind(Value x) {
+  if (x.dtype() != DType::f32) return std::nullopt;
+  if (const auto* source = x.from<Dequantize>()) {
+    Quantization quantization = source->quantization;
+    if (x.operand(0).dtype() == DType::u8) quantization.zero -= 128;
+    return Coded{with_code_type(x.operand(0), DType::i8), quantization};
+  }
+  if (const auto* constant = x.from<QuantizedConstant>()) return codes_of_constant(x, *constant);
+  if (x.from<Concat>() != nullptr) return codes_of_concat(x);
+
+  const auto* pad = x.from<Pad>();
+  const auto* pool = x.from<Pool>();
+  const auto* reduce = x.from<Reduce>();
+  const auto* resample = x.from<Resample>();
+  const bool moves = x.from<ViewPrimitive>() != nullptr || x.from<Gather>() != nullptr ||
+                     (resample != nullptr && resample->taps.empty()) ||
+                     (pad != nullptr && (pad->padding != Padding::constant || uniform_number(x.operand(1)) == 0.0));
+  const bool selects = (pool != nullptr && pool->pooling == Pooling::max && pool->window.rank() <= 2) ||
+                       (reduce != nullptr && reduce->fold == Fold::max);
+  std::optional<Coded> coded = moves || selects ? codes_behind(x.operand(0)) : std::nullopt;
+  if (!coded) return std::nullopt;
+
+  if (pool != nullptr) {
+    coded->codes = integer_max_pool(coded->codes, pool->window);
+  } else if (reduce != nullptr) {
+    coded->codes = pool_axes(coded->codes, reduce->axes, std::nullopt);
+  } else {
+    Values operands = x.node->inputs;
+    operands[0] = coded->codes;
+    if (pad != nullptr && pad->padding == Padding::constant) {
+      if (std::clamp(coded->quantization.zero, -128, 127) != coded->quantization.zero) return std::nullopt;
+      operands[1] = scalar(x.graph(), coded->quantization.zero, DType::i8);
+    }
+    coded->codes = again(x, operands);
+  }
+  return coded->codes ? coded : std::nullopt;
+}
+
+Value codes_for(Value x, Quantization quantization) {
+  return codes_for(x, Target{quantization.scale, {quantization.zero}});
+}
+
+Value integer_max_pool(Value codes, const Window& window) {
+  return codes.graph().add(IntegerPool(window, std::nullopt), {codes})[0];
+}
+
+std::optional<Tensor> known_reals(Value x) {
+  if (const Tensor* tensor = x.constant()) return *tensor;
+  const std::optional<ScaledIntegers> quantized = scaled_integers(x);
+  return quantized ? std::optional(quantized->reals()) : std::nullopt;
+}
+
+} // namespace ingot::translator
