@@ -1,12 +1,10 @@
 find_package(CLI11 REQUIRED)
-# Passes make and drop many small nodes. glibc's allocator scatters them, which doubles the time for a large graph.
-find_library(JEMALLOC jemalloc REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ingot ${sources})
 compile_by_folder(ingot ${sources})
 target_precompile_headers(ingot PRIVATE ../precompiled.hpp)
-target_link_libraries(ingot PRIVATE ${JEMALLOC} ingot_translator CLI11::CLI11)
+target_link_libraries(ingot PRIVATE ingot_translator CLI11::CLI11)
 set_target_properties(ingot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # The program finds the headers relative to itself, so the build folder is laid out like an installation.

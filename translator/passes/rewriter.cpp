@@ -21,9 +21,8 @@ public:
     bool changed = false;
     std::vector<std::unique_ptr<Node>> waiting = std::exchange(graph_.nodes_, {});
     graph_.nodes_.reserve(waiting.size());
-    for (size_t i = 0; i < waiting.size(); ++i) {
-      prefetch_after(waiting, i);
-      Node& node = *graph_.nodes_.emplace_back(std::move(waiting[i]));
+    for (std::unique_ptr<Node>& next : waiting) {
+      Node& node = *graph_.nodes_.emplace_back(std::move(next));
       if (node.primitive == nullptr) continue;
       follow_replacements(node.inputs);
       for (Graph* body : node.primitive->bodies()) changed |= rewrite(*body, rule_);
@@ -41,20 +40,6 @@ public:
   }
 
 private:
-  /// A large graph does not fit in the cache, and most sweeps do little but wait for the next node.
-  /// Inlined, since GCC drops the call of a function that only prefetches.
-  [[gnu::always_inline]] static void prefetch_after(const std::vector<std::unique_ptr<Node>>& nodes, size_t position) {
-    constexpr size_t ahead = 8;
-    if (position + 2 * ahead >= nodes.size()) return;
-    __builtin_prefetch(nodes[position + 2 * ahead].get());
-    __builtin_prefetch(&nodes[position + 2 * ahead]->origins);
-    const Node& node = *nodes[position + ahead];
-    __builtin_prefetch(node.primitive.get());
-    __builtin_prefetch(node.inputs.data());
-    __builtin_prefetch(node.types.data());
-    __builtin_prefetch(node.origins.data());
-  }
-
   static bool computes(const Node& node) {
     return node.as<ViewPrimitive>() == nullptr && node.as<Constant>() == nullptr;
   }
