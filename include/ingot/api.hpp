@@ -4,6 +4,6 @@
 #include <string.h>
 
 #include "ingot/api/arguments.hpp"
-#include "ingot/api/facts.hpp"
+#include "ingot/api/model_info.hpp"
 #include "ingot/api/overlap.hpp"
 #include "ingot/core/extent.hpp"

@@ -112,7 +112,7 @@ def test_a_flipped_code_may_spread_through_later_layers(tmp_path):
 
 
 def test_a_broken_integer_kernel_fails(tmp_path):
-    compiler = faulty_compiler(tmp_path, r"Codes\{0\}", "Codes{1}")
+    compiler = faulty_compiler(tmp_path, r"OutputQuantization\{0\}", "OutputQuantization{1}")
     assert verdict_on(quantised_layers(6), tmp_path, *compiler, *QUICK)["outcome"] == "mismatch"
 
 

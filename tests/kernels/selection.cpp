@@ -69,12 +69,12 @@ TEST_CASE("top_k orders extreme values") {
   CHECK(best_of<false>(std::vector<int8_t>{-1, 127, -128, 0}, 4) == Positions{2, 0, 3, 1});
 }
 
-TEST_CASE("compact counts beyond its room, and writes only inside it") {
+TEST_CASE("nonzero counts beyond its room, and writes only inside it") {
   const bool mask[] = {false, true, true, false, true, false};
   int64_t count = 0;
   for (const Positions& expected : {Positions{}, Positions{1, 2}, Positions{1, 2, 4, 0}}) {
     Positions positions(expected.size(), -1);
-    compact(view<6>(mask), vector_view(positions), view<>(&count));
+    nonzero(view<6>(mask), vector_view(positions), view<>(&count));
     CHECK(count == 3);
     CHECK(positions == expected);
   }

@@ -7,7 +7,6 @@
 namespace ingot::translator {
 namespace {
 
-using detail::integer_panel;
 using detail::round_up;
 
 int64_t weight_sum(const IntegerConv& conv, int64_t output) {
@@ -18,7 +17,7 @@ bool is_all_zero(std::span<const int16_t> filter) { return std::ranges::count(fi
 
 /// With room to load a whole vector at any entry.
 std::string channel_table(Layer& layer, std::vector<double> entries, DType dtype) {
-  entries.resize(entries.size() + integer_panel - 1);
+  entries.resize(entries.size() + panel_width - 1);
   return layer.constant(Tensor::of_reals(entries, dtype));
 }
 
@@ -112,10 +111,10 @@ std::string panel_filters(Layer& layer, const IntegerConv& conv, Runs runs) {
   const Ints order = packing_order(conv, runs);
   const int64_t outputs = conv.outputs() / conv.groups;
   const int64_t columns = outputs + (zeros.empty() ? 0 : 1);
-  const int64_t panels = detail::ceil_div(columns, integer_panel);
+  const int64_t panels = detail::ceil_div(columns, panel_width);
   const int64_t quads = std::ssize(order) / 4;
 
-  Tensor packed(DType::i8, {conv.groups, panels, quads, integer_panel, 4});
+  Tensor packed(DType::i8, {conv.groups, panels, quads, panel_width, 4});
   for (int64_t group = 0; group < conv.groups; ++group) {
     for (int64_t column = 0; column < columns; ++column) {
       const int64_t output = group * outputs + column;
@@ -123,10 +122,10 @@ std::string panel_filters(Layer& layer, const IntegerConv& conv, Runs runs) {
       const int16_t* filter = is_ones ? nullptr : conv.filter(output).data();
       const int zero = is_ones || zeros.empty() ? 0 : static_cast<int>(zeros[output]);
       int8_t* first = packed.elements<int8_t>().data() +
-                      ((group * panels + column / integer_panel) * quads * integer_panel + column % integer_panel) * 4;
+                      ((group * panels + column / panel_width) * quads * panel_width + column % panel_width) * 4;
       for (int64_t k = 0; k < std::ssize(order); ++k) {
         if (order[k] >= 0)
-          first[k / 4 * integer_panel * 4 + k % 4] = static_cast<int8_t>(is_ones ? 1 : filter[order[k]] + zero);
+          first[k / 4 * panel_width * 4 + k % 4] = static_cast<int8_t>(is_ones ? 1 : filter[order[k]] + zero);
       }
     }
   }
@@ -138,7 +137,7 @@ std::string panel_filters(Layer& layer, const IntegerConv& conv, Runs runs) {
 }
 
 std::string depthwise_filters(Layer& layer, const IntegerConv& conv) {
-  const std::string weights = layer.constant(by_tap(conv, DType::i16, round_up(conv.outputs(), integer_panel)));
+  const std::string weights = layer.constant(by_tap(conv, DType::i16, round_up(conv.outputs(), panel_width)));
   return text("DepthwiseFilters{{{}, {}}}", weights, channel_tables(layer, conv));
 }
 

@@ -21,7 +21,7 @@ bool slides(const Window& plane) {
 }
 
 int64_t choose_block(int64_t inputs, int64_t channels, int64_t ring_pixels) {
-  const int64_t panels = (channels + panel_columns - 1) / panel_columns;
+  const int64_t panels = (channels + panel_width - 1) / panel_width;
   int64_t best = 1;
   double best_cost = 0;
   for (int64_t block = 1; block <= std::min<int64_t>(panels, 4); ++block) {
@@ -32,18 +32,18 @@ int64_t choose_block(int64_t inputs, int64_t channels, int64_t ring_pixels) {
     const int64_t whole_blocks = panels / block;
     double cost = static_cast<double>(whole_blocks) * cost_of(block) + cost_of(panels % block);
     if (panels % block != 0) cost *= 1.03;
-    if ((inputs + ring_pixels) * block * panel_columns > cached_floats) cost *= 1.06;
+    if ((inputs + ring_pixels) * block * panel_width > cached_floats) cost *= 1.06;
     if (block == 1 || cost < best_cost) {
       best = block;
       best_cost = cost;
     }
   }
-  return best * panel_columns;
+  return best * panel_width;
 }
 
 Value filled_up(Value weights) {
   Shape filling = weights.shape();
-  filling.back() = (panel_columns - filling.back().value() % panel_columns) % panel_columns;
+  filling.back() = (panel_width - filling.back().value() % panel_width) % panel_width;
   return concat({weights, full(weights.graph(), filling, 0, DType::f32)}, -1);
 }
 

@@ -47,7 +47,7 @@ bool is_worth_merging(const std::vector<const Node*>& siblings) {
     panels += node->inputs[1].dim(0).value();
     alike &= node->types == siblings[0]->types && node->as<MatMul>()->epilogue.empty();
   }
-  return alike || 4 * ((columns + panel_columns - 1) / panel_columns) <= 3 * panels;
+  return alike || 4 * ((columns + panel_width - 1) / panel_width) <= 3 * panels;
 }
 
 void find_members(const Graph& graph, std::map<const Node*, Member>& members) {
@@ -81,7 +81,7 @@ Value merge(Value left, const std::vector<Part>& parts) {
   Values biases;
   for (const Part& part : parts) {
     const Value by_depth = transpose(add_constant(graph, part.panels, part.lineage), {1, 0, 2});
-    const Value filled = reshape(by_depth, {by_depth.dim(0), by_depth.dim(1) * panel_columns});
+    const Value filled = reshape(by_depth, {by_depth.dim(0), by_depth.dim(1) * panel_width});
     matrices.push_back(slice(filled, 1, 0, part.product.packed_columns));
     biases.push_back(add_constant(graph, part.bias, part.lineage));
     product.has_bias |= part.product.has_bias;

@@ -38,7 +38,7 @@ bool is_worth_packing(Value left, Value right, Goal goal) {
   if (right.dtype() != DType::f32 || !right.dim(-1).is_constant() || right.dim(-1) == 0) return false;
   const int64_t columns = right.dim(-1).value();
   if (right.constant() != nullptr) {
-    const int64_t filling = (panel_columns - columns % panel_columns) % panel_columns;
+    const int64_t filling = (panel_width - columns % panel_width) % panel_width;
     return goal == Goal::speed || filling * 32 <= columns;
   }
   // A copy at run time pays where many rows pass over long lines, each of which would take a page of its own.
@@ -53,12 +53,12 @@ Value add_narrow_product(const MatMul& product, const Values& inputs) {
   if (left.dtype() != DType::f32 || right.rank() != 2 || !product.epilogue.empty()) return {};
   Value sums;
   if (left.constant() != nullptr && left.rank() == 2 &&
-      2 * right.dim(1).upper() <= std::min(panel_columns, left.dim(0).value())) {
+      2 * right.dim(1).upper() <= std::min<int64_t>(panel_width, left.dim(0).value())) {
     MatMul swapped;
     swapped.packed_columns = left.dim(0).value();
     sums = transpose(left.graph().add(swapped, {transpose(right, {1, 0}), pack_panels(transpose(left, {1, 0}))})[0],
                      {1, 0});
-  } else if (right.dim(1) == 1 && right.dim(0).upper() >= 3 * panel_columns) {
+  } else if (right.dim(1) == 1 && right.dim(0).upper() >= 3 * panel_width) {
     sums = reduce(left * transpose(right, {1, 0}), Fold::sum, {-1});
   }
   return sums && product.has_bias ? sums + inputs[2] : sums;
@@ -99,7 +99,7 @@ Value add_depthwise(Conv conv, Values inputs) {
 
 /// The most groups that together fill no more than one panel.
 int64_t groups_to_merge(const Conv& conv) {
-  int64_t factor = std::max<int64_t>(panel_columns / (conv.outputs / conv.groups), 1);
+  int64_t factor = std::max<int64_t>(panel_width / (conv.outputs / conv.groups), 1);
   while (conv.groups % factor != 0) --factor;
   return factor;
 }
@@ -114,7 +114,7 @@ bool gains_from_phases(const Conv& conv) {
     phases *= axis.stride;
     taps *= (axis.taps + axis.stride - 1) / axis.stride;
   }
-  const auto panels = [](int64_t columns) { return (columns + panel_columns - 1) / panel_columns; };
+  const auto panels = [](int64_t columns) { return (columns + panel_width - 1) / panel_width; };
   return phases == 1 || 4 * taps * panels(phases * conv.outputs) <= 3 * conv.window.tap_count() * panels(conv.outputs);
 }
 
@@ -186,7 +186,7 @@ Value add_conv(const Conv& conv, Values inputs, Goal goal) {
     return improved ? improved : inputs[0].graph().add(product, inputs)[0];
   }
   if (!is_float32 || conv.outputs == 0 || inputs[0].dim(-1) == 0) return add_direct(conv, inputs);
-  if (conv.groups > 1 && inputs[0].dim(-1) == conv.groups && conv.outputs / conv.groups < panel_columns) {
+  if (conv.groups > 1 && inputs[0].dim(-1) == conv.groups && conv.outputs / conv.groups < panel_width) {
     return add_depthwise(conv, inputs);
   }
   if (goal == Goal::size || inputs[1].constant() == nullptr || !conv.epilogue.empty()) return add_direct(conv, inputs);

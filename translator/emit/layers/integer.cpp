@@ -140,8 +140,9 @@ void emit_integer_pool(const IntegerPool& pool, Layer& layer) {
   const std::string window = window_argument(layer, pool.window);
   if (!pool.averaging) return layer.call("integer_max_pool", {in, window, output_image_view(layer)});
   const Averaging& mean = *pool.averaging;
+  const char* divisor = mean.divides ? "taps_inside" : "in_scale";
   layer.call("integer_average_pool",
-             {in, text("Averaging{{{}, {}, {}}}", mean.zero, float_literal(mean.scale), mean.divides), window,
+             {in, text("Averaging{{{}, {}, Divisor::{}}}", mean.zero, float_literal(mean.scale), divisor), window,
               output_image_view(layer), to_string(mean.result)});
 }
 

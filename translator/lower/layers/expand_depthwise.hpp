@@ -11,8 +11,8 @@ namespace ingot::translator {
 struct ExpandDepthwise final : Primitive {
   MatMul expansion;
   Conv depthwise;
-  int64_t block = panel_columns; ///< The channels that pass through a ring together.
-  int64_t rings = 1;             ///< How many threads can share the work.
+  int64_t block = panel_width; ///< The channels that pass through a ring together.
+  int64_t rings = 1;           ///< How many threads can share the work.
 
   std::string_view name() const override { return "expand_depthwise"; }
   std::string attributes() const override;

@@ -126,12 +126,12 @@ Value matmul(Value a, Value b) {
 
 Value pack_panels(Value matrices) {
   const int64_t columns = matrices.dim(-1).value();
-  const int64_t panels = (columns + panel_columns - 1) / panel_columns;
+  const int64_t panels = (columns + panel_width - 1) / panel_width;
   Shape shape = matrices.shape();
-  shape.back() = panels * panel_columns - columns;
+  shape.back() = panels * panel_width - columns;
   if (shape.back() != 0) matrices = concat({matrices, full(matrices.graph(), shape, 0, matrices.dtype())}, -1);
   shape.back() = panels;
-  shape.emplace_back(panel_columns);
+  shape.emplace_back(panel_width);
   return move_axis(reshape(matrices, shape), -2, -3);
 }
 
@@ -152,10 +152,10 @@ std::vector<double> unpack_panels(const Tensor& panels, int64_t columns) {
   const int64_t panel_count = panels.sizes()[panels.rank() - 3];
   const int64_t depth = panels.sizes()[panels.rank() - 2];
   std::vector<double> plain;
-  for (int64_t first = 0; first < panels.count(); first += panel_count * depth * panel_columns) {
+  for (int64_t first = 0; first < panels.count(); first += panel_count * depth * panel_width) {
     for (int64_t k = 0; k < depth; ++k) {
       for (int64_t column = 0; column < columns; ++column) {
-        plain.push_back(packed[first + (column / panel_columns * depth + k) * panel_columns + column % panel_columns]);
+        plain.push_back(packed[first + (column / panel_width * depth + k) * panel_width + column % panel_width]);
       }
     }
   }

@@ -1,13 +1,11 @@
 // Matrix products.
 #pragma once
 
+#include "ingot/kernels/dense/panel.hpp"
 #include "ir/graph.hpp"
 #include "ops/elementwise/epilogue.hpp"
 
 namespace ingot::translator {
-
-/// The columns in one panel of packed weights.
-constexpr int64_t panel_columns = 16;
 
 /// An epilogue works on one row at a time, so many rows of very few columns are better left to a map.
 bool suits_epilogue(const Type& result);

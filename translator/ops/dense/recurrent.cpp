@@ -8,7 +8,7 @@
 namespace ingot::translator {
 namespace {
 
-int64_t whole_panels(int64_t columns) { return (columns + panel_columns - 1) / panel_columns * panel_columns; }
+int64_t whole_panels(int64_t columns) { return (columns + panel_width - 1) / panel_width * panel_width; }
 
 using Row = std::vector<double>;
 
@@ -74,8 +74,8 @@ private:
     Row sums(hidden_);
     for (int64_t i = 0; i < hidden_; ++i) {
       const int64_t column = first_column + i;
-      const int64_t top = column / panel_columns * hidden_ * panel_columns + column % panel_columns;
-      for (int64_t k = 0; k < hidden_; ++k) sums[i] += left[k] * weights[top + k * panel_columns];
+      const int64_t top = column / panel_width * hidden_ * panel_width + column % panel_width;
+      for (int64_t k = 0; k < hidden_; ++k) sums[i] += left[k] * weights[top + k * panel_width];
     }
     return sums;
   }

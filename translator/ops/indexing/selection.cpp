@@ -11,7 +11,7 @@
 namespace ingot::translator {
 namespace {
 
-constexpr const char* micro_header = "ingot/kernels/indexing/nonzero.hpp";
+constexpr const char* nonzero_header = "ingot/kernels/indexing/nonzero.hpp";
 const Type count_type{DType::i64, {}};
 
 bool is_less(const Tensor& x, int64_t a, int64_t b) {
@@ -50,7 +50,7 @@ void evaluate_top_k(Evaluation& e, bool largest) {
   }
 }
 
-void evaluate_micro(Evaluation& e) {
+void evaluate_nonzero(Evaluation& e) {
   int64_t found = 0;
   for (int64_t i = 0; i < e.inputs[0].count(); ++i) {
     if (e.inputs[0].integer(i) == 0) continue;
@@ -151,10 +151,10 @@ Values top_k(Value x, const Dim& k, int64_t axis, bool largest) {
 
 Counted compact(Value mask, int64_t room) {
   if (mask.dtype() != DType::boolean || mask.rank() != 1) fail("{} is no vector of bools", to_string(mask.type()));
-  const Values results = call_kernel({.name = "compact",
-                                      .header = micro_header,
+  const Values results = call_kernel({.name = "nonzero",
+                                      .header = nonzero_header,
                                       .results = {{DType::i64, {room}}, count_type},
-                                      .evaluator = evaluate_micro},
+                                      .evaluator = evaluate_nonzero},
                                      {mask});
   return {results[0], results[1]};
 }
@@ -164,7 +164,7 @@ Groups unique(Value rows, bool sorted) {
   if (!has_order(rows.dtype()) && rows.dtype() != DType::string) fail("it cannot order {}", to_string(rows.dtype()));
   const Type vector{DType::i64, {rows.dim(0)}};
   const Values results = call_kernel({.name = "unique",
-                                      .header = micro_header,
+                                      .header = nonzero_header,
                                       .results = {vector, vector, vector, count_type},
                                       .evaluator = [sorted](Evaluation& e) { evaluate_unique(e, sorted); },
                                       .settings = {sorted}},

@@ -29,8 +29,8 @@ int32_t Codes::of(double result) const {
 }
 
 std::string to_string(const Codes& codes) {
-  if (codes.lowest == -128 && codes.highest == 127) return text("Codes{{{}}}", codes.zero);
-  return text("Codes{{{}, {}, {}}}", codes.zero, codes.lowest, codes.highest);
+  if (codes.lowest == -128 && codes.highest == 127) return text("OutputQuantization{{{}}}", codes.zero);
+  return text("OutputQuantization{{{}, {}, {}}}", codes.zero, codes.lowest, codes.highest);
 }
 
 int32_t Addition::of(int64_t left_code, int64_t right_code) const {

@@ -14,7 +14,7 @@ struct Codes {
   int32_t of(double result) const;
 };
 
-/// As the kernels spell it: "Codes{-3}".
+/// As the kernels spell it: "OutputQuantization{-3}".
 std::string to_string(const Codes& codes);
 
 /// (code - zero) * factor

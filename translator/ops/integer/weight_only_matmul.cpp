@@ -13,7 +13,7 @@ int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 /// In [panels, lines, 16].
 int64_t panel_index(int64_t lines, int64_t line, int64_t column) {
-  return (column / panel_columns * lines + line) * panel_columns + column % panel_columns;
+  return (column / panel_width * lines + line) * panel_width + column % panel_width;
 }
 
 /// The largest number of rows such that the scales change only at its multiples.
@@ -80,7 +80,7 @@ Value weight_only_matmul(Value x, const ScaledIntegers& weights) {
   product.block = block_of(weights.scales);
   if (product.block < smallest_block) return {};
 
-  const int64_t panels = divide_up(product.columns, panel_columns);
+  const int64_t panels = divide_up(product.columns, panel_width);
   const int64_t blocks = divide_up(depth, product.block);
   const std::span<const int16_t> integers = weights.integers.elements<int16_t>();
   const auto for_each_weight = [&](const auto& visit) {
@@ -91,7 +91,7 @@ Value weight_only_matmul(Value x, const ScaledIntegers& weights) {
     }
   };
 
-  Tensor scales(DType::f32, {panels, blocks, panel_columns});
+  Tensor scales(DType::f32, {panels, blocks, panel_width});
   Tensor zeros(DType::u8, scales.sizes());
   const std::span<uint8_t> zero_of = zeros.elements<uint8_t>();
   for_each_weight([&](int64_t k, int64_t column, int weight, int64_t entry) {
@@ -105,7 +105,7 @@ Value weight_only_matmul(Value x, const ScaledIntegers& weights) {
   product.bits = largest < 16 && product.block % 2 == 0 ? 4 : 8;
 
   const int64_t per_byte = 8 / product.bits;
-  Tensor codes(DType::u8, {panels, divide_up(depth, per_byte), panel_columns});
+  Tensor codes(DType::u8, {panels, divide_up(depth, per_byte), panel_width});
   for_each_weight([&](int64_t k, int64_t column, int weight, int64_t entry) {
     codes.elements<uint8_t>()[panel_index(codes.sizes()[1], k / per_byte, column)] |=
         static_cast<uint8_t>((weight + zero_of[entry]) << (k % per_byte * product.bits));

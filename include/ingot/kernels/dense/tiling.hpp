@@ -2,13 +2,11 @@
 #pragma once
 
 #include "ingot/core/executor.hpp"
+#include "ingot/kernels/dense/panel.hpp"
 #include "ingot/simd/vec.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
-
-/// The number of columns in one panel of packed weights.
-inline constexpr Index panel_width = 16;
 
 namespace detail {
 

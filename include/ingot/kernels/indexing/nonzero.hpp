@@ -9,7 +9,7 @@ namespace ingot {
 inline namespace INGOT_ABI {
 
 /// The positions of the true elements of a dense vector.
-template <class Mask, class Out, class Count> INGOT_NOINLINE void compact(Mask mask, Out positions, Count count) {
+template <class Mask, class Out, class Count> INGOT_NOINLINE void nonzero(Mask mask, Out positions, Count count) {
   const Index room = extent<0>(positions);
   Index found = 0;
   for (Index i = 0; i < extent<0>(mask); ++i) {

@@ -1,13 +1,13 @@
 // Convolutions and matrix products of 8-bit inputs and weights, packed for vector units.
 //
 // Each adds up (input - zero) * (weight - its zero) exactly, in 32 bits. An int32 output receives those sums. Otherwise
-// they are scaled and get a bias, and then `finish` is an epilogue for a float output, or Codes or a Residual for int8.
-// `scratch` holds the input with its padding, and detail::image_slack bytes.
+// they are scaled and get a bias, and then `finish` is an epilogue for a float output, or OutputQuantization or a
+// Residual for int8. `scratch` holds the input with its padding, and detail::image_slack bytes.
 #pragma once
 
 #include "ingot/core/executor.hpp"
 #include "ingot/kernels/dense/epilogue.hpp"
-#include "ingot/kernels/integer/codes.hpp"
+#include "ingot/kernels/integer/requantize.hpp"
 #include "ingot/kernels/integer/tile.hpp"
 
 namespace ingot {
@@ -47,11 +47,11 @@ template <class T, class Finish> struct IntegerOutput {
 
   template <class Count>
   INGOT_INLINE void store(T* to, simd::Vec results, Index row, Index channel, Count count) const {
-    if constexpr (is_same<Finish, Codes>) {
-      simd::store_codes(to, finish.of(results), count);
+    if constexpr (is_same<Finish, OutputQuantization>) {
+      simd::store_codes(to, finish.quantize(results), count);
     } else if constexpr (is_same<Finish, Residual>) {
       const simd::Ints others = simd::load_codes(finish.others + row * finish.row_stride + channel, count);
-      simd::store_codes(to, finish.addition.of(finish.codes.of(results), others), count);
+      simd::store_codes(to, finish.addition.of(finish.quantization.quantize(results), others), count);
     } else {
       simd::store(to, finish(results, row, channel, count), count);
     }
@@ -169,9 +169,9 @@ INGOT_NOINLINE inline void multiply_block(const Sweep& sweep, const PaddedImage&
   for (Index group = 0; group < filters.groups; ++group) {
     // Backwards, since all strips need what the filter of ones gives.
     for (Index column = (columns - 1) / width * width; column >= 0; column -= width) {
-      const Index panel = group * ceil_div(columns, integer_panel) + column / integer_panel;
+      const Index panel = group * ceil_div(columns, panel_width) + column / panel_width;
       const FilterStrip strip{
-          image.data + group * inputs, filters.weights + panel * loops.panel_bytes() + column % integer_panel * 4,
+          image.data + group * inputs, filters.weights + panel * loops.panel_bytes() + column % panel_width * 4,
           group * channels + column, smaller(channels - column, width), has_zeros && column + width >= columns};
       multiply_strip<integer_tile_vectors>(loops, strip, block, sums, has_zeros ? input_sums : nullptr, sink);
     }
@@ -184,7 +184,7 @@ INGOT_NOINLINE inline void multiply_block(const Sweep& sweep, const PaddedImage&
   const PixelBlock block(sweep, image, block_number);
   const RunLoops loops = run_loops(sweep, image, Runs::taps, 1);
   const Index channels = sweep.channels;
-  const Index tap_stride = round_up(channels, integer_panel);
+  const Index tap_stride = round_up(channels, panel_width);
   simd::Ints sums[PixelBlock::most];
   for (Index channel = 0; channel < channels; channel += simd::lanes) {
     const simd::InputByte* inputs = image.data + channel;
@@ -205,7 +205,7 @@ INGOT_NOINLINE inline void multiply_block(const Sweep& sweep, const PaddedImage&
 
 /// The product of one row. It uses each weight once, so its tiles are wide, and too short to share with other layers.
 template <Index Depth, Index Channels, class Output>
-INGOT_INLINE void multiply_row(InputCodes in, const PanelFilters& filters, const Output& output, void* scratch) {
+INGOT_INLINE void multiply_row(QuantizedInput in, const PanelFilters& filters, const Output& output, void* scratch) {
   constexpr RunLoops loops{1, 0, 1, 0, ceil_div(Depth, 4)};
   constexpr Index most_vectors = 4;
   constexpr Index width = most_vectors * simd::lanes;
@@ -214,9 +214,9 @@ INGOT_INLINE void multiply_row(InputCodes in, const PanelFilters& filters, const
   simd::Ints sums[most_vectors];
   const auto multiply = [&](Index column, auto vectors) INGOT_INLINE_LAMBDA {
     constexpr Index offset = 0;
-    const int8_t* panel = filters.weights + column / integer_panel * loops.panel_bytes();
+    const int8_t* panel = filters.weights + column / panel_width * loops.panel_bytes();
     multiply_tile<1, decltype(vectors)::value>(loops, loops.panel_bytes(), static_cast<const simd::InputByte*>(scratch),
-                                               &offset, panel + column % integer_panel * 4, sums);
+                                               &offset, panel + column % panel_width * 4, sums);
   };
   const bool has_zeros = filters.tables.weight_zeros != nullptr;
   int32_t input_sums[simd::lanes] = {};
@@ -240,8 +240,8 @@ constexpr Index groups_of(const PanelFilters& filters, const Sweep&) { return fi
 constexpr Index groups_of(const DepthwiseFilters&, const Sweep& sweep) { return sweep.channels; }
 
 template <class Threads, class Filters>
-INGOT_NOINLINE void convolve_codes(const Threads& threads, const Sweep& sweep, InputCodes in, const Filters& filters,
-                                   TileSink sink, void* scratch) {
+INGOT_NOINLINE void convolve_int8(const Threads& threads, const Sweep& sweep, QuantizedInput in, const Filters& filters,
+                                  TileSink sink, void* scratch) {
   if (sweep.pixels() == 0) return;
   const PaddedImage image = pad_image(sweep, in, reads_planes(filters), scratch);
   const Index blocks = ceil_div(sweep.pixels(), PixelBlock::most);
@@ -256,10 +256,10 @@ INGOT_NOINLINE void convolve_codes(const Threads& threads, const Sweep& sweep, I
 }
 
 template <class Threads, class Filters, class T, class Finish>
-INGOT_INLINE void convolve_codes(const Threads& threads, const Sweep& sweep, InputCodes in, const Filters& filters,
-                                 T* out, const Finish& finish, void* scratch) {
+INGOT_INLINE void convolve_int8(const Threads& threads, const Sweep& sweep, QuantizedInput in, const Filters& filters,
+                                T* out, const Finish& finish, void* scratch) {
   const IntegerOutput<T, Finish> output{out, sweep.output_stride, filters.tables, in.zero, finish};
-  convolve_codes(threads, sweep, in, filters, TileSink::of(output), scratch);
+  convolve_int8(threads, sweep, in, filters, TileSink::of(output), scratch);
 }
 
 } // namespace detail
@@ -269,8 +269,8 @@ INGOT_INLINE void convolve_codes(const Threads& threads, const Sweep& sweep, Inp
 template <class Threads, class In, class Filters, class W, class Out, class Finish>
 INGOT_NOINLINE void integer_conv(const Threads& threads, In in, int32_t zero, const Filters& filters, W window, Out out,
                                  const Finish& finish, void* scratch) {
-  detail::convolve_codes(threads, detail::sweep_of(in, window, out), {in.data, zero}, filters, out.data, finish,
-                         scratch);
+  detail::convolve_int8(threads, detail::sweep_of(in, window, out), {in.data, zero}, filters, out.data, finish,
+                        scratch);
 }
 
 /// `in` is [rows, depth] and `out` [rows, columns].
@@ -281,11 +281,11 @@ INGOT_NOINLINE void integer_matmul(const Threads& threads, In in, int32_t zero, 
   using Channels = ExtentOf<1, Out>;
   if constexpr (detail::is_same<ExtentOf<0, In>, Fixed<1>> && is_fixed<Depth> && is_fixed<Channels> &&
                 detail::is_same<decltype(stride<1>(in)), Fixed<1>>) {
-    const detail::InputCodes codes(in.data, zero);
-    const detail::IntegerOutput<typename Out::Element, Finish> output{out.data, 0, filters.tables, codes.zero, finish};
-    detail::multiply_row<Depth::value, Channels::value>(codes, filters, output, scratch);
+    const detail::QuantizedInput input(in.data, zero);
+    const detail::IntegerOutput<typename Out::Element, Finish> output{out.data, 0, filters.tables, input.zero, finish};
+    detail::multiply_row<Depth::value, Channels::value>(input, filters, output, scratch);
   } else {
-    detail::convolve_codes(threads, detail::sweep_of(in, out), {in.data, zero}, filters, out.data, finish, scratch);
+    detail::convolve_int8(threads, detail::sweep_of(in, out), {in.data, zero}, filters, out.data, finish, scratch);
   }
 }
 

@@ -7,7 +7,7 @@
 namespace ingot {
 inline namespace INGOT_ABI {
 
-/// The scale and the zero point under which uint8 codes just cover `count` floats, and zero.
+/// The scale and the zero point under which uint8 values just cover `count` floats, and zero.
 INGOT_NOINLINE inline void dynamic_range(const float* values, Index count, float* scale, uint8_t* zero) {
   struct Range {
     simd::Vec low = simd::zero();

@@ -1,7 +1,7 @@
 // How the integer kernels want their filters packed, and the scratch that they need. The translator reads this too.
 #pragma once
 
-#include "ingot/core/meta.hpp"
+#include "ingot/kernels/dense/panel.hpp"
 
 namespace ingot {
 
@@ -16,11 +16,9 @@ enum class Runs {
 inline namespace INGOT_ABI {
 namespace detail {
 
-/// The outputs in a panel of filters.
-inline constexpr Index integer_panel = 16;
 /// How far kernels may read past the end of a padded image.
 inline constexpr Index image_slack = 64;
-/// Compact filters are read in pieces of up to this many weights, even past the last.
+/// MicroFilters are read in pieces of up to this many weights, even past the last.
 inline constexpr Index micro_grain = 16;
 
 /// Four widened patches, one plain one, and the results of four pixels.

@@ -2,8 +2,8 @@
 // little scratch. They finish one pixel after the other, so the output may overlap inputs that are no longer needed.
 #pragma once
 
-#include "ingot/kernels/integer/codes.hpp"
 #include "ingot/kernels/integer/layout.hpp"
+#include "ingot/kernels/integer/requantize.hpp"
 #include "ingot/kernels/integer/sweep.hpp"
 #include "ingot/simd/compact.hpp"
 
@@ -37,29 +37,29 @@ namespace detail {
 template <class Filters> inline constexpr bool has_offset = false;
 template <class Filters> inline constexpr bool has_offset<WithOffset<Filters>> = true;
 
-constexpr const Codes& codes_of(const Codes& codes) { return codes; }
-constexpr const Codes& codes_of(const Residual& residual) { return residual.codes; }
+constexpr const OutputQuantization& quantization_of(const OutputQuantization& quantization) { return quantization; }
+constexpr const OutputQuantization& quantization_of(const Residual& residual) { return residual.quantization; }
 
 /// Moves the requantised results of one pixel, from `channel` on, to their place. `to` may be `from`.
-INGOT_NOINLINE inline void finish_codes(Codes codes, Index /*row*/, Index /*channel*/, const int8_t* from, Index count,
-                                        int8_t* to) {
-  for (Index i = 0; i < count; ++i) to[i] = codes.clamp(from[i]);
+INGOT_NOINLINE inline void finish_pixel(OutputQuantization quantization, Index /*row*/, Index /*channel*/,
+                                        const int8_t* from, Index count, int8_t* to) {
+  for (Index i = 0; i < count; ++i) to[i] = quantization.clamp(from[i]);
 }
 
-INGOT_NOINLINE inline void finish_codes(const Residual& residual, Index row, Index channel, const int8_t* from,
+INGOT_NOINLINE inline void finish_pixel(const Residual& residual, Index row, Index channel, const int8_t* from,
                                         Index count, int8_t* to) {
   const Addition addition = residual.addition;
-  const Codes codes = residual.codes;
+  const OutputQuantization quantization = residual.quantization;
   const int8_t* others = residual.others + row * residual.row_stride + channel;
-  if (codes.has_full_range()) {
+  if (quantization.has_full_range()) {
     for (Index i = 0; i < count; ++i) to[i] = addition.of_one(from[i], others[i]);
   } else {
-    for (Index i = 0; i < count; ++i) to[i] = addition.of_one(codes.clamp(from[i]), others[i]);
+    for (Index i = 0; i < count; ++i) to[i] = addition.of_one(quantization.clamp(from[i]), others[i]);
   }
 }
 
 /// Whether requantised results are final.
-constexpr bool is_finished(const Codes& codes) { return codes.has_full_range(); }
+constexpr bool is_finished(const OutputQuantization& quantization) { return quantization.has_full_range(); }
 constexpr bool is_finished(const Residual&) { return false; }
 
 /// Copies the inputs of one output pixel to `line`, with `zero` for the padding.
@@ -181,10 +181,10 @@ INGOT_NOINLINE void convolve_micro(const Sweep& sweep, const int8_t* in, int32_t
       const Index channel = group * outputs;
       int8_t* to = out + row * sweep.output_stride + channel;
       const bool is_direct = count == simd::patch_count && is_finished(finish);
-      multiply_patches(patches, depth, filters, channel, outputs, codes_of(finish).zero, is_direct ? to : results,
-                       is_direct ? sweep.output_stride : outputs);
+      multiply_patches(patches, depth, filters, channel, outputs, quantization_of(finish).zero,
+                       is_direct ? to : results, is_direct ? sweep.output_stride : outputs);
       for (Index i = 0; !is_direct && i < count; ++i) {
-        finish_codes(finish, row + i, channel, results + i * outputs, outputs, to + i * sweep.output_stride);
+        finish_pixel(finish, row + i, channel, results + i * outputs, outputs, to + i * sweep.output_stride);
       }
     }
   }
@@ -199,14 +199,14 @@ INGOT_INLINE void multiply_vector(const int8_t* in, Depth depth, const MicroFilt
   for (int i = 0; i < Count; ++i) sums[i] = start + filters.biases[first + i];
   simd::dot_filters(in, depth, filters.weights + first * depth, sums);
 
-  const int32_t zero = codes_of(finish).zero;
+  const int32_t zero = quantization_of(finish).zero;
   const Index step = filters.multiplier_step;
   const int32_t* multipliers = filters.multipliers + first * step;
   int8_t results[Count];
-  int8_t* to = is_same<Finish, Codes> ? out + first : results;
+  int8_t* to = is_same<Finish, OutputQuantization> ? out + first : results;
   INGOT_UNROLL
   for (int i = 0; i < Count; ++i) to[i] = int8_t(simd::requantize(sums[i], multipliers[i * step], zero));
-  if constexpr (!is_same<Finish, Codes>) finish_codes(finish, 0, first, results, Count, out + first);
+  if constexpr (!is_same<Finish, OutputQuantization>) finish_pixel(finish, 0, first, results, Count, out + first);
 }
 
 template <class Depth, class Filters, class Finish>
@@ -217,15 +217,15 @@ INGOT_NOINLINE void multiply_vector(const int8_t* in, Depth depth, const Filters
   Index first = 0;
   for (; first + 4 <= outputs; first += 4) multiply_vector<4>(in, depth, filters, first, start[0], finish, out);
   for (; first < outputs; ++first) multiply_vector<1>(in, depth, filters, first, start[0], finish, out);
-  if constexpr (is_same<Finish, Codes>) {
-    if (!is_finished(finish)) finish_codes(finish, 0, 0, out, outputs, out);
+  if constexpr (is_same<Finish, OutputQuantization>) {
+    if (!is_finished(finish)) finish_pixel(finish, 0, 0, out, outputs, out);
   }
 }
 
 } // namespace detail
 
 /// `in` and `out` are [batch, height, width, channels]. The pixels of `out` are evenly spaced, and its channels
-/// adjacent. `finish` is Codes or a Residual, and `scratch` has detail::micro_scratch_bytes, aligned to 4.
+/// adjacent. `finish` is OutputQuantization or a Residual, and `scratch` has detail::micro_scratch_bytes, aligned to 4.
 template <class In, class Filters, class W, class Out, class Finish>
 INGOT_NOINLINE void micro_conv(In in, int32_t zero, const Filters& filters, W window, Out out, const Finish& finish,
                                void* scratch) {
@@ -246,7 +246,8 @@ INGOT_INLINE void micro_matvec(In in, const Filters& filters, Out out, const Fin
 
 /// As micro_conv, for MicroDepthwiseFilters, with adjacent channels in `in` too.
 template <class In, class Filters, class W, class Out>
-INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters, W window, Out out, Codes codes) {
+INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters, W window, Out out,
+                                    OutputQuantization quantization) {
   const detail::Sweep sweep = detail::sweep_of(in, window, out);
   const Index channels = sweep.channels;
   const Index row_step = sweep.y.dilation * sweep.y.input_stride;
@@ -282,7 +283,7 @@ INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters,
           sums.add(x, zero, w);
           if constexpr (detail::has_offset<Filters>) sums.add(x, zero, tables.offsets + channel);
         });
-        sums.store(to + channel, tables.multipliers + channel, codes.zero);
+        sums.store(to + channel, tables.multipliers + channel, quantization.zero);
       }
     };
     const Index in_widest = channels - channels % simd::widest_channel_sums;
@@ -295,7 +296,7 @@ INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters,
         sum += (*x - zero) * *w;
         if constexpr (detail::has_offset<Filters>) sum += (*x - zero) * tables.offsets[channel];
       });
-      to[channel] = int8_t(simd::requantize(sum, tables.multipliers[channel], codes.zero));
+      to[channel] = int8_t(simd::requantize(sum, tables.multipliers[channel], quantization.zero));
     }
   };
 
@@ -317,7 +318,7 @@ INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters,
       } else {
         convolve(source, weights, height, width, to);
       }
-      if (!detail::is_finished(codes)) detail::finish_codes(codes, 0, 0, to, channels, to);
+      if (!detail::is_finished(quantization)) detail::finish_pixel(quantization, 0, 0, to, channels, to);
     }
   }
 }

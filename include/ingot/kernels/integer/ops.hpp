@@ -1,18 +1,23 @@
 // The layers of a quantised model that have no weights: int8 in, int8 out.
 #pragma once
 
-#include "ingot/kernels/integer/codes.hpp"
+#include "ingot/kernels/integer/requantize.hpp"
 #include "ingot/kernels/integer/sweep.hpp"
 #include "ingot/simd/math.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
 
-/// An average is the sum of (input - zero) times `scale`, divided by the number of taps inside the input.
+enum class Divisor {
+  taps_inside, ///< The number of taps that fall inside the input.
+  in_scale,    ///< None: the scale has the divisor in it.
+};
+
+/// An average is the sum of (input - zero) times `scale`, over its divisor.
 struct Averaging {
   int32_t zero;
   float scale;
-  bool divides = true; ///< If not, the scale has the divisor in it.
+  Divisor divisor = Divisor::taps_inside;
 };
 
 /// e^(-n * scale) for n from 0 to 255. Vector units compute them faster than they look them up.
@@ -32,7 +37,7 @@ struct Exponentials {
 namespace detail {
 
 /// Stores reduce(for_each_tap, taps) for each vector of channels of each output pixel.
-template <class Reduce> INGOT_INLINE void pool_codes(const Sweep& sweep, const int8_t* in, int8_t* out, Reduce reduce) {
+template <class Reduce> INGOT_INLINE void pool_int8(const Sweep& sweep, const int8_t* in, int8_t* out, Reduce reduce) {
   const Index row_step = sweep.y.dilation * sweep.y.input_stride;
   const Index tap_step = sweep.x.dilation * sweep.x.input_stride;
   for (Index line = 0; line < sweep.batch * sweep.y.outputs; ++line) {
@@ -66,21 +71,23 @@ template <class Reduce> INGOT_INLINE void pool_codes(const Sweep& sweep, const i
 template <class In, class W, class Out> INGOT_NOINLINE void integer_max_pool(In in, W window, Out out) {
   const auto largest = [](auto for_each_tap, Index /*taps*/) INGOT_INLINE_LAMBDA {
     simd::Ints result(-128);
-    for_each_tap([&](simd::Ints codes) INGOT_INLINE_LAMBDA { result = simd::max_ints(result, codes); });
+    for_each_tap([&](simd::Ints values) INGOT_INLINE_LAMBDA { result = simd::max_ints(result, values); });
     return result;
   };
-  detail::pool_codes(detail::sweep_of(in, window, out), in.data, out.data, largest);
+  detail::pool_int8(detail::sweep_of(in, window, out), in.data, out.data, largest);
 }
 
 template <class In, class W, class Out>
-INGOT_NOINLINE void integer_average_pool(In in, Averaging averaging, W window, Out out, Codes codes) {
+INGOT_NOINLINE void integer_average_pool(In in, Averaging averaging, W window, Out out,
+                                         OutputQuantization quantization) {
   const auto average = [&](auto for_each_tap, Index taps) INGOT_INLINE_LAMBDA {
     simd::Ints sum(-averaging.zero * int32_t(taps));
     for_each_tap([&](simd::Ints values) INGOT_INLINE_LAMBDA { sum = sum + values; });
-    const float factor = averaging.divides && taps > 0 ? averaging.scale / float(taps) : averaging.scale;
-    return codes.of(simd::to_floats(sum) * factor);
+    const bool divides = averaging.divisor == Divisor::taps_inside && taps > 0;
+    const float factor = divides ? averaging.scale / float(taps) : averaging.scale;
+    return quantization.quantize(simd::to_floats(sum) * factor);
   };
-  detail::pool_codes(detail::sweep_of(in, window, out), in.data, out.data, average);
+  detail::pool_int8(detail::sweep_of(in, window, out), in.data, out.data, average);
 }
 
 // The rest take [rows, columns] with adjacent columns, and `out` may be an input.
@@ -111,7 +118,8 @@ template <class In, class T, class Out> INGOT_NOINLINE void look_up(In in, const
 
 /// Softmax along each row, times `scale`.
 template <class In, class Out>
-INGOT_NOINLINE void integer_softmax(In in, Exponentials exponentials, float scale, Out out, Codes codes) {
+INGOT_NOINLINE void integer_softmax(In in, Exponentials exponentials, float scale, Out out,
+                                    OutputQuantization quantization) {
   for (Index row = 0; row < extent<0>(out); ++row) {
     const int8_t* from = in.data + row * stride<0>(in);
     int8_t* to = out.data + row * stride<0>(out);
@@ -130,7 +138,7 @@ INGOT_NOINLINE void integer_softmax(In in, Exponentials exponentials, float scal
     });
     const float factor = scale / simd::sum_lanes(total);
     simd::for_each_vector(extent<1>(out), [&](Index i, auto count) INGOT_INLINE_LAMBDA {
-      simd::store_codes(to + i, codes.of(weights(i, count) * factor), count);
+      simd::store_codes(to + i, quantization.quantize(weights(i, count) * factor), count);
     });
   }
 }

@@ -10,18 +10,18 @@ namespace ingot {
 inline namespace INGOT_ABI {
 namespace detail {
 
-/// Inputs of either signedness, and the code that stands for zero.
-struct InputCodes {
+/// Inputs of either signedness, and their zero point.
+struct QuantizedInput {
   const uint8_t* bytes;
   uint8_t flip;
   int32_t zero; ///< As a simd::InputByte.
 
-  template <class T> INGOT_INLINE InputCodes(const T* data, int32_t zero_code) {
+  template <class T> INGOT_INLINE QuantizedInput(const T* data, int32_t zero_point) {
     static_assert(is_same<T, int8_t> || is_same<T, uint8_t>, "integer kernels read 8-bit inputs");
     constexpr bool flips = !is_same<T, simd::InputByte>;
     bytes = static_cast<const uint8_t*>(static_cast<const void*>(data));
     flip = flips ? 0x80 : 0;
-    zero = zero_code + (!flips ? 0 : is_same<T, int8_t> ? 128 : -128);
+    zero = zero_point + (!flips ? 0 : is_same<T, int8_t> ? 128 : -128);
   }
 };
 
@@ -73,7 +73,7 @@ inline void pad_plane(const Sweep& sweep, const uint8_t* from, Index channels, u
   }
 }
 
-INGOT_NOINLINE inline PaddedImage pad_image(const Sweep& sweep, InputCodes in, bool as_planes, void* scratch) {
+INGOT_NOINLINE inline PaddedImage pad_image(const Sweep& sweep, QuantizedInput in, bool as_planes, void* scratch) {
   auto* bytes = static_cast<uint8_t*>(scratch);
   const Index planes = as_planes ? sweep.channels : 1;
   const Index channels = as_planes ? 1 : sweep.channels;

@@ -21,7 +21,7 @@ struct RunLoops {
   Index inner_count, inner_step;
   Index quads;
 
-  constexpr Index panel_bytes() const { return outer_count * inner_count * quads * 4 * integer_panel; }
+  constexpr Index panel_bytes() const { return outer_count * inner_count * quads * 4 * panel_width; }
 };
 
 INGOT_INLINE RunLoops run_loops(const Sweep& sweep, const PaddedImage& image, Runs runs, Index groups) {
@@ -52,12 +52,12 @@ INGOT_INLINE void multiply_tile(const RunLoops& loops, Index panel_bytes, const 
   Index inner = 0;
   // One flat loop: around nested ones, compilers copy the sums between registers.
   INGOT_NO_UNROLL
-  for (const int8_t* end = weights + panel_bytes; weights != end; weights += 4 * integer_panel) {
+  for (const int8_t* end = weights + panel_bytes; weights != end; weights += 4 * panel_width) {
     simd::WeightQuads quads[Vectors];
     INGOT_UNROLL
     for (int v = 0; v < Vectors; ++v) {
       const Index column = v * simd::lanes;
-      quads[v] = simd::WeightQuads(weights + column / integer_panel * panel_bytes + column % integer_panel * 4);
+      quads[v] = simd::WeightQuads(weights + column / panel_width * panel_bytes + column % panel_width * 4);
     }
     INGOT_UNROLL
     for (int row = 0; row < Rows; ++row) {

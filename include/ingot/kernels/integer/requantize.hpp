@@ -1,4 +1,4 @@
-// How integer kernels turn their results into int8 codes.
+// How integer kernels requantise their results to int8.
 #pragma once
 
 #include "ingot/simd/integers.hpp"
@@ -6,33 +6,34 @@
 namespace ingot {
 inline namespace INGOT_ABI {
 
-/// A result is rounded, moved by `zero`, and cut to [lowest, highest].
-struct Codes {
+/// A result is rounded, moved by the zero point, and clamped to [lowest, highest].
+struct OutputQuantization {
   int32_t zero;
   int32_t lowest = -128;
   int32_t highest = 127;
 
   constexpr bool has_full_range() const { return lowest == -128 && highest == 127; }
-  constexpr int8_t clamp(int32_t code) const {
-    return int8_t(code < lowest ? lowest : code > highest ? highest : code);
+  constexpr int8_t clamp(int32_t value) const {
+    return int8_t(value < lowest ? lowest : value > highest ? highest : value);
   }
 
-  INGOT_INLINE simd::Ints of(simd::Vec results) const {
+  INGOT_INLINE simd::Ints quantize(simd::Vec results) const {
     return simd::round_to_ints(simd::clamp(results, float(lowest - zero), float(highest - zero)), zero);
   }
 };
 
-/// One side of an Addition: (code - zero) * factor.
+/// One side of an Addition: (value - zero) * factor.
 struct Summand {
   float factor;
   int32_t zero;
 };
 
-/// The codes of the sum of two quantised numbers. Without vectors it works in fixed point, and rounds halves up.
+/// The quantised sum of two quantised numbers. Without vectors it works in fixed point, and rounds halves up.
 class Addition {
 public:
   /// The factors must be positive, and add up to less than 2^20.
-  constexpr Addition(Summand left, Summand right, Codes result) : left_(left), right_(right), result_(result) {
+  constexpr Addition(Summand left, Summand right, OutputQuantization result)
+      : left_(left), right_(right), result_(result) {
     while (shift_ > 1 && (left.factor + right.factor) * float(int32_t(1) << shift_) > 4194304.0F) --shift_;
     left_fixed_ = fixed(left.factor);
     right_fixed_ = fixed(right.factor);
@@ -46,8 +47,8 @@ public:
 
   INGOT_INLINE simd::Ints of(simd::Ints left, simd::Ints right) const {
 #if INGOT_LANES > 1
-    return result_.of(simd::fma(simd::to_floats(left - simd::Ints(left_.zero)), left_.factor,
-                                simd::to_floats(right - simd::Ints(right_.zero)) * right_.factor));
+    return result_.quantize(simd::fma(simd::to_floats(left - simd::Ints(left_.zero)), left_.factor,
+                                      simd::to_floats(right - simd::Ints(right_.zero)) * right_.factor));
 #else
     return of_one(left, right);
 #endif
@@ -58,16 +59,17 @@ private:
 
   [[maybe_unused]] Summand left_;
   [[maybe_unused]] Summand right_;
-  Codes result_;
+  OutputQuantization result_;
   int shift_ = 22;
   int32_t left_fixed_ = 0;
   int32_t right_fixed_ = 0;
   int32_t offset_ = 0;
 };
 
-/// A layer's codes become the left side of `addition`, and `others` the right. A stride of 0 repeats one row of them.
+/// A layer's requantised results become the left side of `addition`, and `others` the right. A stride of 0 repeats one
+/// row of them.
 struct Residual {
-  Codes codes;
+  OutputQuantization quantization;
   const Addition& addition;
   const int8_t* others;
   Index row_stride;
