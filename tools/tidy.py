@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -56,6 +57,18 @@ def flags_by_file() -> dict[Path, list[str]]:
             kept = ("-std", "-march", "-D", "-I", "-isystem")
             flags[Path(entry["file"])] = [word for word in shlex.split(command) if word.startswith(kept)]
     return flags
+
+
+def unity_sources(compiled: Iterable[Path]) -> dict[Path, list[Path]]:
+    """The sources that each of CMake's unity units includes."""
+    return {unit: [Path(name) for _, name in includes(unit)] for unit in compiled if unit.parent.name == "Unity"}
+
+
+def merge_into_units(files: list[Path], units: dict[Path, list[Path]]) -> list[Path]:
+    """Puts a unit in the place of its sources where all of them are wanted, so that their headers are read once."""
+    whole = [unit for unit, sources in units.items() if set(sources) <= set(files)]
+    covered = {source for unit in whole for source in units[unit]}
+    return whole + [file for file in files if file not in covered]
 
 
 def nearest_flags(file: Path, known: dict[Path, list[str]]) -> list[str]:
@@ -122,8 +135,11 @@ def clang_tidy(files: list[Path]) -> bool:
     uses_generated_code = any(file.is_relative_to(ROOT / "examples") for file in files)
     build("generated_headers" if uses_generated_code else "build.ninja")
     known = flags_by_file()
+    units = unity_sources(known)
+    known |= {source: known[unit] for unit, sources in units.items() for source in sources}
+    files = merge_into_units(files, units)
     flags = {file: nearest_flags(file, known) for file in files}
-    preludes = {file: prelude_of(file, flags[file]) for file in files if file.suffix == ".cpp"}
+    preludes = {file: prelude_of(file, flags[file]) for file in files if file.suffix != ".c"}
     distinct = list(set(preludes.values()))
 
     with ThreadPoolExecutor(JOBS) as pool:
