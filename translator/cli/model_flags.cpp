@@ -89,7 +89,7 @@ Flags ModelFlags::flags() {
        appends(options.custom_operator_files)},
   };
   const Flags translation = {
-      {"--optimize", "speed|size", "What to favour; speed by default", goal},
+      {"--optimize", "speed|size", "Use size for microcontrollers; speed, the default, for other CPUs", goal},
       {"--portable", "", "Build for x86-64, AVX2 and AVX-512 at once, and choose at run time", sets(options.portable)},
       {"--max-ram", "BYTES", "Fail if the workspace, state, inputs and outputs need more: 40000, 48kB, 64KiB", ram},
       {"--weights", "header|source|file", "Where the weights go; by default in the header if small, else beside it",
