@@ -1,9 +1,8 @@
-// The whole way: import, rewrite, plan and emit. To evaluate a model, pass import_model()'s graph to ir/evaluator.hpp.
+// The whole way: import, simplify, lower, plan and emit. To evaluate a model, pass its graph to ir/evaluator.hpp.
 #pragma once
 
 #include "emit/emit.hpp"
 #include "frontend/onnx/import.hpp"
-#include "passes/passes.hpp"
 
 namespace ingot::translator {
 
@@ -12,11 +11,12 @@ struct Translation {
   Generated generated;
 };
 
-inline Translation translate(const Source& source, const Options& options) {
-  Model model = import_model(source, options);
-  optimize(model, options);
-  Generated generated = emit(model, options);
-  return {std::move(model), std::move(generated)};
-}
+/// What --skip-pass takes besides "all", in the order in which they first run.
+std::vector<std::string> pass_names();
+
+/// Simplifies and lowers an imported model.
+void optimize(Model& model, const Options& options);
+
+Translation translate(const Source& source, const Options& options);
 
 } // namespace ingot::translator

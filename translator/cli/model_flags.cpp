@@ -9,8 +9,8 @@
 #include "cli/terminal.hpp"
 #include "frontend/onnx/custom/declarations.hpp"
 #include "frontend/onnx/file/external_files.hpp"
-#include "passes/passes.hpp"
 #include "support/files.hpp"
+#include "translate.hpp"
 
 namespace ingot::cli {
 namespace {

@@ -1,5 +1,6 @@
 #include "emit/ram_limit.hpp"
 
+#include "target/target.hpp"
 #include <algorithm>
 
 namespace ingot::translator {
@@ -61,7 +62,7 @@ void check_ram_limit(const Generated& generated, const Options& options) {
   fail("the model needs {} bytes of RAM, {} of them for the workspace, and --max-ram allows {}; {}. The workspace is "
        "fullest at:{}",
        needed, report.workspace_bytes, *options.max_ram,
-       options.goal == Goal::speed ? "try --optimize size" : "make these layers or the inputs smaller",
+       !target_of(options).minimizes_ram ? "try --optimize size" : "make these layers or the inputs smaller",
        fullest_layers(report));
 }
 

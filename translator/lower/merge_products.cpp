@@ -6,8 +6,8 @@
 
 #include "ir/lineage.hpp"
 #include "ops/dense/matmul.hpp"
-#include "options.hpp"
 #include "passes/rewriter.hpp"
+#include "target/target.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -96,7 +96,7 @@ Value merge(Value left, const std::vector<Part>& parts) {
 } // namespace
 
 bool merge_products(Graph& graph, const Options& options) {
-  if (options.goal == Goal::size) return false;
+  if (target_of(options).minimizes_ram) return false;
   std::map<const Node*, Member> members;
   find_members(graph, members);
   return rewrite(graph, value_rule([&](Value result) {

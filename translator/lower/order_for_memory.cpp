@@ -5,8 +5,8 @@
 
 #include "ops/indexing/view.hpp"
 #include "ops/source.hpp"
-#include "options.hpp"
 #include "passes/rewriter.hpp"
+#include "target/target.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -133,7 +133,7 @@ std::vector<Node*> nodes_in_order(const Graph& graph, const std::vector<Job>& jo
 
 bool order_for_memory(Graph& graph, const Options& options) {
   constexpr size_t effort = 16'000'000;
-  if (options.goal != Goal::size) return false;
+  if (!target_of(options).minimizes_ram) return false;
   const std::vector<Job> jobs = jobs_of(graph);
   if (jobs.empty() || jobs.size() * jobs.size() > effort) return false;
 

@@ -7,9 +7,9 @@
 #include "ops/dense/matmul.hpp"
 #include "ops/dense/pool.hpp"
 #include "ops/reduction/reduce.hpp"
-#include "options.hpp"
 #include "passes/rewriter.hpp"
 #include "target/conv_cost.hpp"
+#include "target/target.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -34,16 +34,16 @@ void move_factors_to_weights(Values& inputs) {
   }
 }
 
-bool is_worth_packing(Value left, Value right, Goal goal) {
+bool is_worth_packing(Value left, Value right, const Target& target) {
   if (right.dtype() != DType::f32 || !right.dim(-1).is_constant() || right.dim(-1) == 0) return false;
   const int64_t columns = right.dim(-1).value();
   if (right.constant() != nullptr) {
     const int64_t filling = (panel_width - columns % panel_width) % panel_width;
-    return goal == Goal::speed || filling * 32 <= columns;
+    return target.has_room_for_weights || filling * 32 <= columns;
   }
   // A copy at run time pays where many rows pass over long lines, each of which would take a page of its own.
   const Dim rows = right.rank() == 2 ? element_count(left.shape(), 0, left.rank() - 1) : left.dim(-2);
-  return goal == Goal::speed && rows.upper() >= 96 && columns >= 256 && right.dim(-2).upper() >= 128;
+  return target.has_room_for_weights && rows.upper() >= 96 && columns >= 256 && right.dim(-2).upper() >= 128;
 }
 
 /// Where the columns would leave most of each vector empty, the vectors run along another axis.
@@ -53,7 +53,7 @@ Value add_narrow_product(const MatMul& product, const Values& inputs) {
   if (left.dtype() != DType::f32 || right.rank() != 2 || !product.epilogue.empty()) return {};
   Value sums;
   if (left.constant() != nullptr && left.rank() == 2 &&
-      2 * right.dim(1).upper() <= std::min<int64_t>(panel_width, left.dim(0).value())) {
+      2 * right.dim(1).upper() <= std::min(panel_width, left.dim(0).value())) {
     MatMul swapped;
     swapped.packed_columns = left.dim(0).value();
     sums = transpose(left.graph().add(swapped, {transpose(right, {1, 0}), pack_panels(transpose(left, {1, 0}))})[0],
@@ -65,13 +65,13 @@ Value add_narrow_product(const MatMul& product, const Values& inputs) {
 }
 
 /// Gives no value if the product is best as it is.
-Value improve_product(MatMul product, Values inputs, Goal goal) {
-  if (const Value narrow = goal == Goal::speed ? add_narrow_product(product, inputs) : Value{}) return narrow;
+Value improve_product(MatMul product, Values inputs, const Target& target) {
+  if (const Value narrow = target.has_room_for_weights ? add_narrow_product(product, inputs) : Value{}) return narrow;
   const Value right = inputs[1];
-  if (!is_worth_packing(inputs[0], right, goal)) return {};
+  if (!is_worth_packing(inputs[0], right, target)) return {};
   product.packed_columns = right.dim(-1).value();
   inputs[1] = pack_panels(right);
-  if (goal == Goal::speed) move_factors_to_weights(inputs);
+  if (target.has_room_for_weights) move_factors_to_weights(inputs);
   return right.graph().add(product, inputs)[0];
 }
 
@@ -175,23 +175,24 @@ Value add_cheapest(const Conv& conv, const Values& inputs) {
   return form.widening > 1 ? widen(conv, inputs, form.widening, add) : add(conv, inputs);
 }
 
-Value add_conv(const Conv& conv, Values inputs, Goal goal) {
+Value add_conv(const Conv& conv, Values inputs, const Target& target) {
   const bool is_float32 = inputs[0].dtype() == DType::f32;
   if (conv.groups == 1 && !conv.has_gaps && conv.window.is_pointwise(inputs[0].shape())) {
     MatMul product;
     product.has_bias = conv.has_bias;
     product.epilogue = conv.epilogue;
     inputs[1] = squeeze(inputs[1], {0});
-    const Value improved = improve_product(product, inputs, goal);
+    const Value improved = improve_product(product, inputs, target);
     return improved ? improved : inputs[0].graph().add(product, inputs)[0];
   }
   if (!is_float32 || conv.outputs == 0 || inputs[0].dim(-1) == 0) return add_direct(conv, inputs);
   if (conv.groups > 1 && inputs[0].dim(-1) == conv.groups && conv.outputs / conv.groups < panel_width) {
     return add_depthwise(conv, inputs);
   }
-  if (goal == Goal::size || inputs[1].constant() == nullptr || !conv.epilogue.empty()) return add_direct(conv, inputs);
+  if (!target.has_room_for_weights || inputs[1].constant() == nullptr || !conv.epilogue.empty())
+    return add_direct(conv, inputs);
 
-  const auto again = [goal](const Conv& form, const Values& operands) { return add_conv(form, operands, goal); };
+  const auto again = [&](const Conv& form, const Values& operands) { return add_conv(form, operands, target); };
   if (is_one_plane_thick(conv.window, inputs[0].shape())) return stack_planes(conv, inputs, again);
   if (conv.groups > 1) {
     const int64_t factor = groups_to_merge(conv);
@@ -213,13 +214,13 @@ Value lower_pool(const Pool& layer, Value x) {
   return reduce(x, fold, axis_range(1, x.rank() - 1));
 }
 
-Value lower(Value result, Goal goal) {
+Value select_kernel(Value result, const Target& target) {
   const Values& inputs = result.node->inputs;
   if (const auto* conv = result.from<Conv>()) {
-    return conv->filters == Conv::Filters::matrices ? add_conv(*conv, inputs, goal) : Value{};
+    return conv->filters == Conv::Filters::matrices ? add_conv(*conv, inputs, target) : Value{};
   }
   if (const auto* product = result.from<MatMul>()) {
-    return product->packed_columns == 0 ? improve_product(*product, inputs, goal) : Value{};
+    return product->packed_columns == 0 ? improve_product(*product, inputs, target) : Value{};
   }
   const auto* layer = result.from<Pool>();
   return layer != nullptr ? lower_pool(*layer, inputs[0]) : Value{};
@@ -228,7 +229,8 @@ Value lower(Value result, Goal goal) {
 } // namespace
 
 bool select_kernels(Graph& graph, const Options& options) {
-  return rewrite(graph, value_rule([&](Value result) { return lower(result, options.goal); }));
+  const Target target = target_of(options);
+  return rewrite(graph, value_rule([&](Value result) { return select_kernel(result, target); }));
 }
 
 } // namespace ingot::translator

@@ -1,14 +1,14 @@
-// The rewrites between importing and planning.
+// The rewrites that are true on any machine. They take primitives and give primitives.
 #pragma once
 
-#include "ir/model.hpp"
-#include "options.hpp"
+#include "passes/pass.hpp"
 
 namespace ingot::translator {
 
-/// In the order in which they first run.
-std::vector<std::string> pass_names();
+/// In the order in which they run.
+std::span<const Pass> simplifying_passes();
 
-void optimize(Model& model, const Options& options);
+/// Takes a model as it was imported.
+void simplify(Model& model, const Options& options);
 
 } // namespace ingot::translator

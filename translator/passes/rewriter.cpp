@@ -130,6 +130,10 @@ private:
 
 bool rewrite(Graph& graph, const RewriteRule& rule) { return Rewriter(graph, rule).sweep(); }
 
+void drop_unused(Graph& graph) {
+  rewrite(graph, [](Node& /*node*/) { return std::nullopt; });
+}
+
 void reorder(Graph& graph, const std::vector<Node*>& order) { Rewriter::reorder(graph, order); }
 
 bool rewrite_repeatedly(Graph& graph, const RewriteRule& rule) {

@@ -18,6 +18,9 @@ bool rewrite(Graph& graph, const RewriteRule& rule);
 /// Sweeps until the rule no longer applies.
 bool rewrite_repeatedly(Graph& graph, const RewriteRule& rule);
 
+/// Drops the nodes that nothing reads, as every sweep does.
+void drop_unused(Graph& graph);
+
 /// Puts all nodes of a graph in another order, in which each still follows its operands.
 void reorder(Graph& graph, const std::vector<Node*>& order);
 

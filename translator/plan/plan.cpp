@@ -17,6 +17,7 @@
 #include "options.hpp"
 #include "plan/offsets.hpp"
 #include "plan/tight_offsets.hpp"
+#include "target/target.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -290,7 +291,7 @@ private:
 
 } // namespace
 
-int64_t workspace_alignment(const Options& options) { return options.goal == Goal::speed ? 64 : 16; }
+int64_t workspace_alignment(const Options& options) { return target_of(options).alignment; }
 
 Plan plan(const Graph& graph, const std::vector<SymbolPtr>& sizes, const Options& options) {
   for (const Value output : graph.outputs()) {
@@ -302,7 +303,7 @@ Plan plan(const Graph& graph, const std::vector<SymbolPtr>& sizes, const Options
   std::set<std::string> known_sizes;
   for (const SymbolPtr& size : sizes) known_sizes.insert(size->name);
   Plan result = Planner(graph, known_sizes, options).run();
-  if (options.goal == Goal::size) tighten_offsets(result, graph, workspace_alignment(options));
+  if (target_of(options).minimizes_ram) tighten_offsets(result, graph, workspace_alignment(options));
   if (result.workspace_bytes > limits::workspace_bytes) {
     fail("the workspace would be {} bytes, and the limit is {}; choose smaller sizes", result.workspace_bytes,
          limits::workspace_bytes);

@@ -4,6 +4,7 @@
 
 #include "frontend/onnx/scope.hpp"
 #include "ingot/kernels/signal/random.hpp"
+#include "ir/ports.hpp"
 #include "ops/kernel_call.hpp"
 #include "ops/kernel_views.hpp"
 
@@ -12,11 +13,7 @@ namespace {
 
 /// The seed, and the number of runs since it was set.
 Value generator_state(Model& model) {
-  if (!model.generator) {
-    model.generator = model.inputs.size();
-    model.inputs.push_back({"random", {DType::u64, {2}}});
-    model.graph->add_input(model.inputs.back().type);
-  }
+  if (!model.generator) model.generator = add_input(model, {"random", {DType::u64, {2}}});
   return model.graph->inputs()[*model.generator];
 }
 
@@ -53,17 +50,14 @@ void label_columns(const Call& c, Value scores, const Tensor& labels) {
 void finish_extra_ports(Importer& importer) {
   Model& model = importer.model;
   Graph& graph = *model.graph;
-  Values outputs = graph.outputs();
+  const Values& outputs = graph.outputs();
   const std::unordered_map<Value, Tensor, ValueHash> labels(importer.column_labels.rbegin(),
                                                             importer.column_labels.rend());
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (labels.contains(outputs[i])) model.outputs[i].labels = labels.at(outputs[i]);
   }
   if (!model.generator) return;
-  graph.carried.push_back({*model.generator, outputs.size()});
-  model.outputs.push_back(model.inputs[*model.generator]);
-  outputs.push_back(generator_state(model) + graph.add_constant(Tensor::of_integers({0, 1}, DType::u64)));
-  graph.set_outputs(std::move(outputs));
+  carry(model, *model.generator, generator_state(model) + graph.add_constant(Tensor::of_integers({0, 1}, DType::u64)));
 }
 
 } // namespace ingot::translator

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "ops/integer/integer_conv.hpp"
-#include "options.hpp"
 #include "passes/rewriter.hpp"
+#include "target/target.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -79,7 +79,8 @@ Value compacted(Value x) {
 
 bool fuse_integer_layers(Graph& graph, const Options& options) {
   const bool fused = rewrite(graph, value_rule(fuse_into_layer));
-  return (options.goal == Goal::size && rewrite(graph, value_rule(compacted))) || fused;
+  return (target_of(options).integer_kernels == IntegerKernels::micro && rewrite(graph, value_rule(compacted))) ||
+         fused;
 }
 
 } // namespace ingot::translator

@@ -2,13 +2,12 @@
 //
 // A product of quantised inputs and weights becomes an integer layer with a float result. What follows is folded into
 // it: factors and biases, and at last the Quantize, with any clamp before it.
-#include "passes/quantization/integer_layers.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 #include <unordered_set>
 
+#include "ir/model.hpp"
 #include "ops/dense/conv.hpp"
 #include "ops/dense/matmul.hpp"
 #include "ops/dense/pool.hpp"
@@ -205,12 +204,7 @@ std::string reason_for_floats(Node& node, const std::unordered_set<Value, ValueH
   return quantized.contains(node.output()) ? "it has no integer kernel" : "its result is not quantised";
 }
 
-} // namespace
-
-bool integer_layers(Graph& graph, const Options& /*options*/) {
-  return is_quantized(graph) && rewrite(graph, value_rule(integer_layer));
-}
-
+/// What the pass has left in floating point.
 std::vector<FloatLayer> float_layers(Graph& graph) {
   if (!is_quantized(graph)) return {};
   std::unordered_set<Value, ValueHash> quantized;
@@ -234,6 +228,14 @@ std::vector<FloatLayer> float_layers(Graph& graph) {
     return std::nullopt;
   });
   return layers;
+}
+
+} // namespace
+
+bool integer_layers(Model& model, const Options& /*options*/) {
+  const bool changed = is_quantized(*model.graph) && rewrite(*model.graph, value_rule(integer_layer));
+  model.float_layers = float_layers(*model.graph);
+  return changed;
 }
 
 } // namespace ingot::translator

@@ -69,7 +69,7 @@ Value pool_axes(Value codes, const Ints& axes, const std::optional<Averaging>& a
 }
 
 /// What is wanted of a float value: its codes under `scale` and codes.zero, within a range.
-struct Target {
+struct Requantization {
   float scale;
   Codes codes;
   /// Whether nothing else needs the value, so that no work is done twice.
@@ -83,10 +83,10 @@ struct Target {
 /// Tabulates maps of a single quantised tensor.
 class FunctionOfCodes {
 public:
-  Value apply(Value x, const Target& target) {
+  Value apply(Value x, const Requantization& wanted) {
     const std::optional<Tensor> reals = tabulate(x, 0);
     if (!reals || !source_) return {};
-    return look_up(source_->codes, DType::i8, [&](int64_t code) { return target.of(reals->real(code + 128)); });
+    return look_up(source_->codes, DType::i8, [&](int64_t code) { return wanted.of(reals->real(code + 128)); });
   }
 
 private:
@@ -115,27 +115,27 @@ private:
   std::unordered_map<Value, Tensor, ValueHash> tables_;
 };
 
-Value codes_for(Value x, Target target);
+Value codes_for(Value x, Requantization wanted);
 
 /// Clamps and positive factors only change what is wanted of their operand.
-Value through_monotone_map(Value x, Target target) {
+Value through_monotone_map(Value x, Requantization wanted) {
   for (const MapOp op : {MapOp::max, MapOp::min}) {
     for (const auto& [operand, other] : match_either_way(x, op)) {
       const std::optional<double> bound = uniform_number(other);
       if (!bound || std::isnan(*bound) || !operand.value || operand.value.shape() != x.shape()) continue;
-      const int32_t code = target.of(*bound);
-      (op == MapOp::max ? target.codes.lowest : target.codes.highest) = code;
-      return codes_for(operand.value, target);
+      const int32_t code = wanted.of(*bound);
+      (op == MapOp::max ? wanted.codes.lowest : wanted.codes.highest) = code;
+      return codes_for(operand.value, wanted);
     }
   }
   const Scaled scaled = without_scale(x);
-  target.scale = static_cast<float>(target.scale / scaled.factor);
-  if (scaled.value == x || scaled.value.shape() != x.shape() || !std::isnormal(target.scale) || target.scale < 0)
+  wanted.scale = static_cast<float>(wanted.scale / scaled.factor);
+  if (scaled.value == x || scaled.value.shape() != x.shape() || !std::isnormal(wanted.scale) || wanted.scale < 0)
     return {};
-  return codes_for(scaled.value, target);
+  return codes_for(scaled.value, wanted);
 }
 
-Value sum_codes(Value x, const Target& target) {
+Value sum_codes(Value x, const Requantization& wanted) {
   constexpr float largest_factor = 1024;
   for (const auto& [a, b] : match_either_way(x, MapOp::add)) {
     if (!a.value || !b.value || a.value.shape() != x.shape()) continue;
@@ -144,37 +144,37 @@ Value sum_codes(Value x, const Target& target) {
     const std::optional<Coded> left = codes_behind(a.value);
     const std::optional<Coded> right = codes_behind(b.value);
     if (!left || !right) return {};
-    const auto summand = [&](Quantization of) { return Summand{of.scale / target.scale, of.zero}; };
-    const Addition addition{summand(left->quantization), summand(right->quantization), target.codes};
+    const auto summand = [&](Quantization of) { return Summand{of.scale / wanted.scale, of.zero}; };
+    const Addition addition{summand(left->quantization), summand(right->quantization), wanted.codes};
     if (addition.left.factor + addition.right.factor > largest_factor) return {};
     return x.graph().add(IntegerAdd(addition, one_row), {left->codes, right->codes})[0];
   }
   return {};
 }
 
-Value requantized(Value x, IntegerConv layer, const Target& target) {
-  if (layer.dtype != DType::f32 || !layer.epilogue.empty() || !target.exclusive) return {};
+Value requantized(Value x, IntegerConv layer, const Requantization& wanted) {
+  if (layer.dtype != DType::f32 || !layer.epilogue.empty() || !wanted.exclusive) return {};
   for (int64_t output = 0; output < layer.outputs(); ++output) {
-    layer.scales[output] /= target.scale;
-    layer.biases[output] /= target.scale;
+    layer.scales[output] /= wanted.scale;
+    layer.biases[output] /= wanted.scale;
     if (!std::isfinite(static_cast<float>(layer.scales[output] + layer.biases[output]))) return {};
   }
   layer.dtype = DType::i8;
-  layer.codes = target.codes;
+  layer.codes = wanted.codes;
   return x.graph().add(layer, x.node->inputs)[0];
 }
 
-Value joined_codes(Value x, const Target& target) {
+Value joined_codes(Value x, const Requantization& wanted) {
   Values parts;
   for (const Value part : x.node->inputs) {
-    parts.push_back(codes_for(part, target));
+    parts.push_back(codes_for(part, wanted));
     if (!parts.back()) return {};
   }
   return again(x, parts);
 }
 
 /// For the layers that have one quantised operand.
-Value reduced_codes(Value x, const Target& target) {
+Value reduced_codes(Value x, const Requantization& wanted) {
   const auto* pool = x.from<Pool>();
   const auto* reduce = x.from<Reduce>();
   const auto* softmax = x.from<Softmax>();
@@ -182,7 +182,7 @@ Value reduced_codes(Value x, const Target& target) {
   const std::optional<Coded> in = codes_behind(x.operand(0));
   if (!in) return {};
   const auto averaging = [&](bool divides) {
-    return Averaging{in->quantization.zero, in->quantization.scale / target.scale, divides, target.codes};
+    return Averaging{in->quantization.zero, in->quantization.scale / wanted.scale, divides, wanted.codes};
   };
   if (pool != nullptr && pool->pooling != Pooling::max && pool->window.rank() <= 2 &&
       pool->window.tap_count() <= most_pooled) {
@@ -192,23 +192,23 @@ Value reduced_codes(Value x, const Target& target) {
     return pool_axes(in->codes, reduce->axes, averaging(reduce->fold == Fold::mean));
   }
   if (softmax == nullptr || softmax->logarithm) return {};
-  const IntegerSoftmax layer(in->quantization.scale, 1 / target.scale, target.codes);
+  const IntegerSoftmax layer(in->quantization.scale, 1 / wanted.scale, wanted.codes);
   return move_axis(x.graph().add(layer, {move_axis(in->codes, softmax->axis, -1)})[0], -1, softmax->axis);
 }
 
-Value codes_for(Value x, Target target) {
+Value codes_for(Value x, Requantization wanted) {
   if (x.dtype() != DType::f32) return {};
-  target.exclusive = target.exclusive && x.uses() <= 1;
-  if (const Value codes = FunctionOfCodes().apply(x, target)) return codes;
+  wanted.exclusive = wanted.exclusive && x.uses() <= 1;
+  if (const Value codes = FunctionOfCodes().apply(x, wanted)) return codes;
   if (x.from<ViewPrimitive>() != nullptr) {
-    const Value codes = codes_for(x.operand(0), target);
+    const Value codes = codes_for(x.operand(0), wanted);
     return codes ? again(x, {codes}) : codes;
   }
-  if (const auto* layer = x.from<IntegerConv>()) return requantized(x, *layer, target);
-  if (x.from<Concat>() != nullptr) return joined_codes(x, target);
-  if (x.from<Map>() == nullptr) return reduced_codes(x, target);
-  const Value sums = sum_codes(x, target);
-  return sums ? sums : through_monotone_map(x, target);
+  if (const auto* layer = x.from<IntegerConv>()) return requantized(x, *layer, wanted);
+  if (x.from<Concat>() != nullptr) return joined_codes(x, wanted);
+  if (x.from<Map>() == nullptr) return reduced_codes(x, wanted);
+  const Value sums = sum_codes(x, wanted);
+  return sums ? sums : through_monotone_map(x, wanted);
 }
 
 } // namespace
@@ -252,7 +252,7 @@ std::optional<Coded> codes_behind(Value x) {
 }
 
 Value codes_for(Value x, Quantization quantization) {
-  return codes_for(x, Target{quantization.scale, {quantization.zero}});
+  return codes_for(x, Requantization{quantization.scale, {quantization.zero}});
 }
 
 Value integer_max_pool(Value codes, const Window& window) {

@@ -1,0 +1,15 @@
+#include "target/target.hpp"
+
+#include "options.hpp"
+
+namespace ingot::translator {
+
+Target target_of(const Options& options) {
+  constexpr Target application_processor{
+      .has_room_for_weights = true, .minimizes_ram = false, .integer_kernels = IntegerKernels::vector, .alignment = 64};
+  constexpr Target microcontroller{
+      .has_room_for_weights = false, .minimizes_ram = true, .integer_kernels = IntegerKernels::micro, .alignment = 16};
+  return options.goal == Goal::size ? microcontroller : application_processor;
+}
+
+} // namespace ingot::translator
