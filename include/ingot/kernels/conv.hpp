@@ -48,11 +48,11 @@ template <int LinesAhead> struct ConvStrip {
 };
 
 /// The sums of `count` pixels. Nothing here depends on the layer, so a whole model shares a few of these.
-template <int Rows, int Vectors, bool SkipsGaps, int LinesAhead>
+template <int Rows, int Vectors, NegativeZero Zeros, int LinesAhead>
 INGOT_NOINLINE void convolve_tile(const ConvStrip<LinesAhead>& strip, const Pixel* pixels, Index count,
                                   simd::Vec (*sums)[Vectors]) {
-  if constexpr (Rows > 1 && !SkipsGaps) {
-    if (count <= (Rows + 1) / 2) return convolve_tile<(Rows + 1) / 2, Vectors, false>(strip, pixels, count, sums);
+  if constexpr (Rows > 1 && Zeros == NegativeZero::number) {
+    if (count <= (Rows + 1) / 2) return convolve_tile<(Rows + 1) / 2, Vectors, Zeros>(strip, pixels, count, sums);
   }
   const float* inputs[Rows];
   INGOT_UNROLL
@@ -74,8 +74,8 @@ INGOT_NOINLINE void convolve_tile(const ConvStrip<LinesAhead>& strip, const Pixe
         INGOT_NO_UNROLL
         for (Index k = loops[0].count; k > 0; --k, input += loops[0].input_step, weights += loops[0].weight_step) {
           ahead.step();
-          tile.template add_products<SkipsGaps>([&](int row) INGOT_INLINE_LAMBDA { return inputs[row][input]; },
-                                                weights, strip.panel_stride);
+          tile.template add_products<Zeros>([&](int row) INGOT_INLINE_LAMBDA { return inputs[row][input]; }, weights,
+                                            strip.panel_stride);
         }
       }
     }
@@ -100,7 +100,7 @@ inline constexpr Index most_line_tile_depth = 320;
 
 /// Where sums are short, finding each pixel and moving its sums through memory would take as long as the arithmetic.
 /// Such layers get code of their own for runs of pixels along a line, at offsets that the compiler knows.
-template <int Vectors, bool HasGaps, class In, class W, class Out> struct LineTiles {
+template <int Vectors, NegativeZero Zeros, class In, class W, class Out> struct LineTiles {
   static constexpr Index width = smaller(bound_of<ExtentOf<2, Out>>, 1 << 20);
   static constexpr int rows = int(ceil_div(width, larger(ceil_div(width, most_tile_rows(Vectors, 16)), 2)));
   static constexpr Index taps = get<1>(decltype(W::taps){});
@@ -160,19 +160,19 @@ template <int Vectors, bool HasGaps, class In, class W, class Out> struct LineTi
         if constexpr (prefetches)
           prefetch(input, out.data + origin.output + corner * stride<2>(out), in, channels, window, out);
         Tile<rows, Vectors> tile;
-        const auto multiply = [&](auto skips_gaps) INGOT_INLINE_LAMBDA {
+        const auto multiply = [&](auto zeros) INGOT_INLINE_LAMBDA {
           start(tile);
           INGOT_NO_UNROLL
           for (Index k = 0; k < depth; ++k) {
             const float* from = input + offsets[k];
-            tile.template add_products<decltype(skips_gaps)::value != 0>(
+            tile.template add_products<NegativeZero(decltype(zeros)::value)>(
                 [&](int row) INGOT_INLINE_LAMBDA { return from[row * pixel_step]; }, weights + k * panel_width,
                 panel_stride);
           }
         };
-        multiply(0_c);
-        if constexpr (HasGaps) {
-          if (!are_finite<Vectors>(tile.sums, Fixed<rows>{})) multiply(1_c);
+        multiply(Fixed<Index(NegativeZero::number)>{});
+        if constexpr (Zeros == NegativeZero::gap) {
+          if (!are_finite<Vectors>(tile.sums, Fixed<rows>{})) multiply(Fixed<Index(NegativeZero::gap)>{});
         }
         tile.finish(tail, [&](simd::Vec sum, Index row, Index column, auto count) INGOT_INLINE_LAMBDA {
           const Index at = corner + row;
@@ -183,18 +183,18 @@ template <int Vectors, bool HasGaps, class In, class W, class Out> struct LineTi
   }
 };
 
-template <bool Transposed, class W, class Depth, class Out> constexpr bool has_line_tiles(int vectors) {
-  return !Transposed && simd::lanes > 1 && is_fixed_plane_window<W>() &&
+template <WindowKind Kind, class W, class Depth, class Out> constexpr bool has_line_tiles(int vectors) {
+  return Kind == WindowKind::ordinary && simd::lanes > 1 && is_fixed_plane_window<W>() &&
          bound_of<Depth> <= most_line_tile_depth / vectors && bound_of<ExtentOf<-2, Out>> >= 12;
 }
 
-template <bool Transposed, bool HasGaps, class Threads, class In, class Weights, class Bias, class W, class Out,
+template <WindowKind Kind, NegativeZero Zeros, class Threads, class In, class Weights, class Bias, class W, class Out,
           class Epilogue>
 INGOT_INLINE void convolve(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
                            Epilogue epilogue) {
   static_assert(Weights::rank == 4 && Weights::dense, "weights are packed as [groups, panels, taps * channels, 16]");
   if (element_count(out) == 0) return;
-  const Geometry geometry = geometry_of(in, window, out, Transposed);
+  const Geometry geometry = geometry_of(in, window, out, Kind);
   using Columns = decltype(extent<-1>(out) / extent<0>(weights));
   using Depth = ExtentOf<2, Weights>;
   constexpr int vectors = choose_tile(PTRDIFF_MAX, bound_of<Columns>).vectors;
@@ -230,8 +230,8 @@ INGOT_INLINE void convolve(const Threads& threads, In in, Weights weights, Bias 
 
       for (Regions regions(geometry); regions.next();) {
         const float* filters = panels + regions->first_tap * channels * panel_width;
-        if constexpr (has_line_tiles<Transposed, W, Depth, Out>(vectors)) {
-          using Lines = LineTiles<strip_vectors, HasGaps, In, W, Out>;
+        if constexpr (has_line_tiles<Kind, W, Depth, Out>(vectors)) {
+          using Lines = LineTiles<strip_vectors, Zeros, In, W, Out>;
           if (Lines::cover(*regions)) {
             const auto start = [&](auto& tile) INGOT_INLINE_LAMBDA { tile.start(bias, first_channel, tail); };
             Lines::convolve(*regions, task / strips, parts, group_input, channels, filters, stride<1>(weights), window,
@@ -245,10 +245,10 @@ INGOT_INLINE void convolve(const Threads& threads, In in, Weights weights, Bias 
         Pixel pixels[rows];
         while (const Index taken = cursor.take(pixels, rows)) {
           simd::Vec sums[rows][strip_vectors];
-          convolve_tile<rows, strip_vectors, false>(strip, pixels, taken, sums);
-          if constexpr (HasGaps) {
+          convolve_tile<rows, strip_vectors, NegativeZero::number>(strip, pixels, taken, sums);
+          if constexpr (Zeros == NegativeZero::gap) {
             if (!are_finite<strip_vectors>(sums, taken))
-              convolve_tile<rows, strip_vectors, true>(strip, pixels, taken, sums);
+              convolve_tile<rows, strip_vectors, NegativeZero::gap>(strip, pixels, taken, sums);
           }
           finish_spilled<strip_vectors>(
               sums, taken, tail, [&](simd::Vec sum, Index row, Index offset, auto count) INGOT_INLINE_LAMBDA {
@@ -283,14 +283,14 @@ void convolve_plainly(const Geometry& geometry, In in, Weights weights, Out out)
   });
 }
 
-template <bool Transposed, class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue>
+template <WindowKind Kind, class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue>
 INGOT_INLINE void convolve_any([[maybe_unused]] const Threads& threads, In in, Weights weights,
                                [[maybe_unused]] Bias bias, W window, Out out, [[maybe_unused]] Epilogue epilogue) {
   if constexpr (is_same<typename Out::Element, float>) {
-    convolve<Transposed, false>(threads, in, weights, bias, window, out, epilogue);
+    convolve<Kind, NegativeZero::number>(threads, in, weights, bias, window, out, epilogue);
   } else {
     static_assert(is_same<Bias, NoBias> && is_same<Epilogue, NoEpilogue>, "only floats take a bias or an epilogue");
-    convolve_plainly(geometry_of(in, window, out, Transposed), in, weights, out);
+    convolve_plainly(geometry_of(in, window, out, Kind), in, weights, out);
   }
 }
 
@@ -303,7 +303,7 @@ INGOT_INLINE void convolve_any([[maybe_unused]] const Threads& threads, In in, W
 template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void conv(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
                          Epilogue epilogue = {}) {
-  detail::convolve_any<false>(threads, in, weights, bias, window, out, epilogue);
+  detail::convolve_any<detail::WindowKind::ordinary>(threads, in, weights, bias, window, out, epilogue);
 }
 
 /// As conv, for floats, but a weight of -0 stands for no tap, so that an infinity or a NaN does not pass through it.
@@ -311,20 +311,22 @@ INGOT_NOINLINE void conv(const Threads& threads, In in, Weights weights, Bias bi
 template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void conv_with_gaps(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
                                    Epilogue epilogue = {}) {
-  detail::convolve<false, true>(threads, in, weights, bias, window, out, epilogue);
+  detail::convolve<detail::WindowKind::ordinary, detail::NegativeZero::gap>(threads, in, weights, bias, window, out,
+                                                                            epilogue);
 }
 
 /// As conv, but input i reaches output i * stride + tap * dilation - pad.
 template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void conv_transpose(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
                                    Epilogue epilogue = {}) {
-  detail::convolve_any<true>(threads, in, weights, bias, window, out, epilogue);
+  detail::convolve_any<detail::WindowKind::transposed>(threads, in, weights, bias, window, out, epilogue);
 }
 
 template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void conv_transpose_with_gaps(const Threads& threads, In in, Weights weights, Bias bias, W window,
                                              Out out, Epilogue epilogue = {}) {
-  detail::convolve<true, true>(threads, in, weights, bias, window, out, epilogue);
+  detail::convolve<detail::WindowKind::transposed, detail::NegativeZero::gap>(threads, in, weights, bias, window, out,
+                                                                              epilogue);
 }
 
 } // namespace INGOT_ABI

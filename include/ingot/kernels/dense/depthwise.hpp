@@ -151,9 +151,9 @@ INGOT_NOINLINE void depthwise_conv(const Threads& threads, In in, Weights weight
 template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void depthwise_conv_transpose(const Threads& threads, In in, Weights weights, Bias bias, W window,
                                              Out out, Epilogue epilogue = {}) {
-  detail::fold_windows<detail::channelwise_work<W, Out>()>(threads, detail::geometry_of(in, window, out, true), in,
-                                                           detail::DepthwiseFiltering<Weights, Bias>{{}, weights, bias},
-                                                           out, epilogue);
+  detail::fold_windows<detail::channelwise_work<W, Out>()>(
+      threads, detail::geometry_of(in, window, out, detail::WindowKind::transposed), in,
+      detail::DepthwiseFiltering<Weights, Bias>{{}, weights, bias}, out, epilogue);
 }
 
 } // namespace INGOT_ABI

@@ -58,6 +58,9 @@ template <int Lines> struct Lookahead {
   }
 };
 
+/// What a weight of -0 is: a number, or a gap that adds nothing, whatever it meets.
+enum class NegativeZero { number, gap };
+
 template <int Rows, int Vectors> struct Tile {
   simd::Vec sums[Rows][Vectors];
 
@@ -71,9 +74,8 @@ template <int Rows, int Vectors> struct Tile {
 
   INGOT_INLINE void clear() { start(NoBias{}, 0, simd::Whole{}); }
 
-  /// One step along the depth: adds left(row) times the weights at `weights` to each row. With SkipsGaps, a weight
-  /// of -0 adds nothing, whatever it meets.
-  template <bool SkipsGaps = false, class Left, class Tail = simd::Whole>
+  /// One step along the depth: adds left(row) times the weights at `weights` to each row.
+  template <NegativeZero Zeros = NegativeZero::number, class Left, class Tail = simd::Whole>
   INGOT_INLINE void add_products(Left left, const float* weights, Index panel_stride, Tail tail = {}) {
     simd::Vec right[Vectors];
     for_tile_vectors<Vectors>(tail, [&](int vector, auto count) INGOT_INLINE_LAMBDA {
@@ -85,7 +87,7 @@ template <int Rows, int Vectors> struct Tile {
       INGOT_UNROLL
       for (int vector = 0; vector < Vectors; ++vector) {
         simd::Vec present = factor;
-        if constexpr (SkipsGaps) present = select(is_negative_zero(right[vector]), 0.0F, factor);
+        if constexpr (Zeros == NegativeZero::gap) present = select(is_negative_zero(right[vector]), 0.0F, factor);
         sums[row][vector] = simd::fma(present, right[vector], sums[row][vector]);
       }
     }

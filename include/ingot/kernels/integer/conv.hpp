@@ -107,18 +107,18 @@ struct PixelBlock {
   Index count;
   Index offsets[most];
 
-  PixelBlock(const Sweep& sweep, const PaddedImage& image, Index block)
-      : first(block * most), count(smaller(sweep.pixels() - first, most)) {
-    SweepPosition at;
+  PixelBlock(const PlaneGeometry& geometry, const PaddedImage& image, Index block)
+      : first(block * most), count(smaller(geometry.pixels() - first, most)) {
+    PlanePosition at;
     if (block > 0) {
-      const Index line = first / sweep.x.outputs;
-      at = {line / sweep.y.outputs, line % sweep.y.outputs, first % sweep.x.outputs};
+      const Index line = first / geometry.x.outputs;
+      at = {line / geometry.y.outputs, line % geometry.y.outputs, first % geometry.x.outputs};
     }
-    const Index step = sweep.x.stride * image.pixel_stride;
-    for (Index i = 0; i < count; at.advance(sweep)) {
-      const Index end = smaller(count, i + sweep.x.outputs - at.x);
-      for (Index offset = image.offset(sweep, at); i < end; ++i, offset += step) offsets[i] = offset;
-      at.x = sweep.x.outputs - 1;
+    const Index step = geometry.x.stride * image.pixel_stride;
+    for (Index i = 0; i < count; at.advance(geometry)) {
+      const Index end = smaller(count, i + geometry.x.outputs - at.x);
+      for (Index offset = image.offset(geometry, at); i < end; ++i, offset += step) offsets[i] = offset;
+      at.x = geometry.x.outputs - 1;
     }
     for (Index i = count; i < smaller(count + 7, most); ++i) offsets[i] = 0;
   }
@@ -154,14 +154,14 @@ INGOT_INLINE void multiply_strip(const RunLoops& loops, const FilterStrip& strip
   }
 }
 
-INGOT_NOINLINE inline void multiply_block(const Sweep& sweep, const PaddedImage& image, const PanelFilters& filters,
-                                          Index block_number, TileSink sink) {
+INGOT_NOINLINE inline void multiply_block(const PlaneGeometry& geometry, const PaddedImage& image,
+                                          const PanelFilters& filters, Index block_number, TileSink sink) {
   constexpr Index width = integer_tile_vectors * simd::lanes;
-  const PixelBlock block(sweep, image, block_number);
-  const RunLoops loops = run_loops(sweep, image, filters.runs, filters.groups);
+  const PixelBlock block(geometry, image, block_number);
+  const RunLoops loops = run_loops(geometry, image, filters.runs, filters.groups);
   const bool has_zeros = filters.tables.weight_zeros != nullptr;
-  const Index inputs = per_group(sweep.channels, filters.groups);
-  const Index channels = per_group(sweep.outputs, filters.groups);
+  const Index inputs = per_group(geometry.channels, filters.groups);
+  const Index channels = per_group(geometry.outputs, filters.groups);
   const Index columns = channels + (has_zeros ? 1 : 0);
   simd::Ints sums[larger(PixelBlock::most, PixelBlock::chunk * integer_tile_vectors)];
   int32_t input_sums[PixelBlock::most];
@@ -178,12 +178,12 @@ INGOT_NOINLINE inline void multiply_block(const Sweep& sweep, const PaddedImage&
   }
 }
 
-INGOT_NOINLINE inline void multiply_block(const Sweep& sweep, const PaddedImage& image, const DepthwiseFilters& filters,
-                                          Index block_number, TileSink sink) {
+INGOT_NOINLINE inline void multiply_block(const PlaneGeometry& geometry, const PaddedImage& image,
+                                          const DepthwiseFilters& filters, Index block_number, TileSink sink) {
   constexpr int rows = integer_tile_rows(1);
-  const PixelBlock block(sweep, image, block_number);
-  const RunLoops loops = run_loops(sweep, image, Runs::taps, 1);
-  const Index channels = sweep.channels;
+  const PixelBlock block(geometry, image, block_number);
+  const RunLoops loops = run_loops(geometry, image, Runs::taps, 1);
+  const Index channels = geometry.channels;
   const Index tap_stride = round_up(channels, panel_width);
   simd::Ints sums[PixelBlock::most];
   for (Index channel = 0; channel < channels; channel += simd::lanes) {
@@ -236,30 +236,30 @@ INGOT_INLINE void multiply_row(QuantizedInput in, const PanelFilters& filters, c
 
 constexpr bool reads_planes(const PanelFilters& filters) { return filters.runs == Runs::planes; }
 constexpr bool reads_planes(const DepthwiseFilters&) { return false; }
-constexpr Index groups_of(const PanelFilters& filters, const Sweep&) { return filters.groups; }
-constexpr Index groups_of(const DepthwiseFilters&, const Sweep& sweep) { return sweep.channels; }
+constexpr Index groups_of(const PanelFilters& filters, const PlaneGeometry&) { return filters.groups; }
+constexpr Index groups_of(const DepthwiseFilters&, const PlaneGeometry& geometry) { return geometry.channels; }
 
 template <class Threads, class Filters>
-INGOT_NOINLINE void convolve_int8(const Threads& threads, const Sweep& sweep, QuantizedInput in, const Filters& filters,
-                                  TileSink sink, void* scratch) {
-  if (sweep.pixels() == 0) return;
-  const PaddedImage image = pad_image(sweep, in, reads_planes(filters), scratch);
-  const Index blocks = ceil_div(sweep.pixels(), PixelBlock::most);
-  const Index depth = sweep.y.taps * sweep.x.taps * per_group(sweep.channels, groups_of(filters, sweep));
+INGOT_NOINLINE void convolve_int8(const Threads& threads, const PlaneGeometry& geometry, QuantizedInput in,
+                                  const Filters& filters, TileSink sink, void* scratch) {
+  if (geometry.pixels() == 0) return;
+  const PaddedImage image = pad_image(geometry, in, reads_planes(filters), scratch);
+  const Index blocks = ceil_div(geometry.pixels(), PixelBlock::most);
+  const Index depth = geometry.y.taps * geometry.x.taps * per_group(geometry.channels, groups_of(filters, geometry));
   // Enough work in each task to pay for waking a thread.
-  const Index per_task = is_same<Threads, Serial> ? 1 : ceil_div(Index(1) << 15, larger(depth, 32) * sweep.outputs);
+  const Index per_task = is_same<Threads, Serial> ? 1 : ceil_div(Index(1) << 15, larger(depth, 32) * geometry.outputs);
   parallel_for(threads, ceil_div(blocks, per_task), [&](Index task) {
     for (Index block = task * per_task; block < smaller(blocks, (task + 1) * per_task); ++block) {
-      multiply_block(sweep, image, filters, block, sink);
+      multiply_block(geometry, image, filters, block, sink);
     }
   });
 }
 
 template <class Threads, class Filters, class T, class Finish>
-INGOT_INLINE void convolve_int8(const Threads& threads, const Sweep& sweep, QuantizedInput in, const Filters& filters,
-                                T* out, const Finish& finish, void* scratch) {
-  const IntegerOutput<T, Finish> output{out, sweep.output_stride, filters.tables, in.zero, finish};
-  convolve_int8(threads, sweep, in, filters, TileSink::of(output), scratch);
+INGOT_INLINE void convolve_int8(const Threads& threads, const PlaneGeometry& geometry, QuantizedInput in,
+                                const Filters& filters, T* out, const Finish& finish, void* scratch) {
+  const IntegerOutput<T, Finish> output{out, geometry.output_stride, filters.tables, in.zero, finish};
+  convolve_int8(threads, geometry, in, filters, TileSink::of(output), scratch);
 }
 
 } // namespace detail
@@ -269,7 +269,7 @@ INGOT_INLINE void convolve_int8(const Threads& threads, const Sweep& sweep, Quan
 template <class Threads, class In, class Filters, class W, class Out, class Finish>
 INGOT_NOINLINE void integer_conv(const Threads& threads, In in, int32_t zero, const Filters& filters, W window, Out out,
                                  const Finish& finish, void* scratch) {
-  detail::convolve_int8(threads, detail::sweep_of(in, window, out), {in.data, zero}, filters, out.data, finish,
+  detail::convolve_int8(threads, detail::plane_geometry_of(in, window, out), {in.data, zero}, filters, out.data, finish,
                         scratch);
 }
 
@@ -285,7 +285,8 @@ INGOT_NOINLINE void integer_matmul(const Threads& threads, In in, int32_t zero, 
     const detail::IntegerOutput<typename Out::Element, Finish> output{out.data, 0, filters.tables, input.zero, finish};
     detail::multiply_row<Depth::value, Channels::value>(input, filters, output, scratch);
   } else {
-    detail::convolve_int8(threads, detail::sweep_of(in, out), {in.data, zero}, filters, out.data, finish, scratch);
+    detail::convolve_int8(threads, detail::plane_geometry_of(in, out), {in.data, zero}, filters, out.data, finish,
+                          scratch);
   }
 }
 

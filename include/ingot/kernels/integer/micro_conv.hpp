@@ -4,7 +4,7 @@
 
 #include "ingot/kernels/integer/layout.hpp"
 #include "ingot/kernels/integer/requantize.hpp"
-#include "ingot/kernels/integer/sweep.hpp"
+#include "ingot/kernels/window/geometry.hpp"
 #include "ingot/simd/compact.hpp"
 
 namespace ingot {
@@ -63,21 +63,21 @@ constexpr bool is_finished(const OutputQuantization& quantization) { return quan
 constexpr bool is_finished(const Residual&) { return false; }
 
 /// Copies the inputs of one output pixel to `line`, with `zero` for the padding.
-INGOT_NOINLINE inline void read_patch(const Sweep& sweep, const int8_t* image, Index channels, SweepPosition at,
-                                      int32_t zero, int8_t* line) {
-  const TapRange rows = sweep.y.inside(at.y);
-  const TapRange columns = sweep.x.inside(at.x);
+INGOT_NOINLINE inline void read_patch(const PlaneGeometry& geometry, const int8_t* image, Index channels,
+                                      PlanePosition at, int32_t zero, int8_t* line) {
+  const TapRange rows = geometry.y.inside(at.y);
+  const TapRange columns = geometry.x.inside(at.x);
   const Index width = columns.end - columns.first;
-  const Index line_step = sweep.x.taps * channels;
-  if (width < sweep.x.taps || rows.end - rows.first < sweep.y.taps) {
-    simd::fill_codes(line, zero, sweep.y.taps * line_step);
+  const Index line_step = geometry.x.taps * channels;
+  if (width < geometry.x.taps || rows.end - rows.first < geometry.y.taps) {
+    simd::fill_codes(line, zero, geometry.y.taps * line_step);
     if (width == 0) return;
   }
-  const Index row_step = sweep.y.dilation * sweep.y.input_stride;
-  const Index tap_step = sweep.x.dilation * sweep.x.input_stride;
-  const Index channel_step = sweep.channel_stride;
-  Index from = sweep.y.start(at.y) * sweep.y.input_stride + rows.first * row_step +
-               sweep.x.start(at.x) * sweep.x.input_stride + columns.first * tap_step;
+  const Index row_step = geometry.y.dilation * geometry.y.input_stride;
+  const Index tap_step = geometry.x.dilation * geometry.x.input_stride;
+  const Index channel_step = geometry.channel_stride;
+  Index from = geometry.y.start(at.y) * geometry.y.input_stride + rows.first * row_step +
+               geometry.x.start(at.x) * geometry.x.input_stride + columns.first * tap_step;
   Index to = rows.first * line_step + columns.first * channels;
   const Index end = rows.end * line_step;
 
@@ -140,51 +140,53 @@ INGOT_NOINLINE void multiply_patches(const int8_t* patches, Index depth, const F
 }
 
 template <class Filters, class Finish>
-INGOT_NOINLINE void convolve_micro(const Sweep& sweep, const int8_t* in, int32_t zero, const Filters& filters,
-                                   int8_t* out, const Finish& finish, void* scratch) {
-  const Index channels = sweep.channels / filters.groups;
-  const Index outputs = sweep.outputs / filters.groups;
-  const Index depth = sweep.y.taps * sweep.x.taps * channels;
+INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* in, int32_t zero,
+                                   const Filters& filters, int8_t* out, const Finish& finish, void* scratch) {
+  const Index channels = geometry.channels / filters.groups;
+  const Index outputs = geometry.outputs / filters.groups;
+  const Index depth = geometry.y.taps * geometry.x.taps * channels;
   const Index padded_depth = round_up(depth, simd::patch_grain);
   auto* patches = static_cast<int8_t*>(scratch);
   int8_t* line = patches + 8 * padded_depth;
   int8_t* results = line + padded_depth;
   simd::fill_codes(line + depth, 0, padded_depth - depth);
 
-  const auto reads_own_pixel = [](const SweepAxis& axis) {
+  const auto reads_own_pixel = [](const WindowAxis& axis) {
     return axis.taps == 1 && axis.pad == 0 && axis.covered() <= axis.inputs;
   };
-  const bool inputs_are_patches = reads_own_pixel(sweep.y) && reads_own_pixel(sweep.x) && sweep.channel_stride == 1;
+  const bool inputs_are_patches =
+      reads_own_pixel(geometry.y) && reads_own_pixel(geometry.x) && geometry.channel_stride == 1;
 
   for (Index group = 0; group < filters.groups; ++group) {
-    SweepPosition at;
-    for (Index row = 0, rows = sweep.pixels(); row < rows; row += simd::patch_count) {
+    PlanePosition at;
+    for (Index row = 0, rows = geometry.pixels(); row < rows; row += simd::patch_count) {
       const Index count = smaller(rows - row, simd::patch_count);
       for (Index i = 0; i < simd::patch_count; ++i) {
         const int8_t* patch = line;
         if (i < count) {
-          const int8_t* image = in + at.image * sweep.batch_stride + group * channels * sweep.channel_stride;
+          const int8_t* image = in + at.image * geometry.batch_stride + group * channels * geometry.channel_stride;
           if (inputs_are_patches) {
-            patch = image + at.y * sweep.y.stride * sweep.y.input_stride + at.x * sweep.x.stride * sweep.x.input_stride;
+            patch = image + at.y * geometry.y.stride * geometry.y.input_stride +
+                    at.x * geometry.x.stride * geometry.x.input_stride;
             if (depth != padded_depth) {
               simd::copy_codes(line, patch, depth);
               patch = line;
             }
           } else {
-            read_patch(sweep, image, channels, at, zero, line);
+            read_patch(geometry, image, channels, at, zero, line);
           }
-          at.advance(sweep);
+          at.advance(geometry);
         }
         simd::spread_patch(patch, padded_depth, patches, i);
       }
 
       const Index channel = group * outputs;
-      int8_t* to = out + row * sweep.output_stride + channel;
+      int8_t* to = out + row * geometry.output_stride + channel;
       const bool is_direct = count == simd::patch_count && is_finished(finish);
       multiply_patches(patches, depth, filters, channel, outputs, quantization_of(finish).zero,
-                       is_direct ? to : results, is_direct ? sweep.output_stride : outputs);
+                       is_direct ? to : results, is_direct ? geometry.output_stride : outputs);
       for (Index i = 0; !is_direct && i < count; ++i) {
-        finish_pixel(finish, row + i, channel, results + i * outputs, outputs, to + i * sweep.output_stride);
+        finish_pixel(finish, row + i, channel, results + i * outputs, outputs, to + i * geometry.output_stride);
       }
     }
   }
@@ -229,13 +231,13 @@ INGOT_NOINLINE void multiply_vector(const int8_t* in, Depth depth, const Filters
 template <class In, class Filters, class W, class Out, class Finish>
 INGOT_NOINLINE void micro_conv(In in, int32_t zero, const Filters& filters, W window, Out out, const Finish& finish,
                                void* scratch) {
-  detail::convolve_micro(detail::sweep_of(in, window, out), in.data, zero, filters, out.data, finish, scratch);
+  detail::convolve_micro(detail::plane_geometry_of(in, window, out), in.data, zero, filters, out.data, finish, scratch);
 }
 
 /// `in` is [rows, depth] and `out` [rows, columns].
 template <class In, class Filters, class Out, class Finish>
 INGOT_NOINLINE void micro_matmul(In in, const Filters& filters, Out out, const Finish& finish, void* scratch) {
-  detail::convolve_micro(detail::sweep_of(in, out), in.data, 0, filters, out.data, finish, scratch);
+  detail::convolve_micro(detail::plane_geometry_of(in, out), in.data, 0, filters, out.data, finish, scratch);
 }
 
 /// The same for one dense row, with no scratch. `out` does not overlap `in`.
@@ -248,10 +250,10 @@ INGOT_INLINE void micro_matvec(In in, const Filters& filters, Out out, const Fin
 template <class In, class Filters, class W, class Out>
 INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters, W window, Out out,
                                     OutputQuantization quantization) {
-  const detail::Sweep sweep = detail::sweep_of(in, window, out);
-  const Index channels = sweep.channels;
-  const Index row_step = sweep.y.dilation * sweep.y.input_stride;
-  const Index tap_step = sweep.x.dilation * sweep.x.input_stride;
+  const detail::PlaneGeometry geometry = detail::plane_geometry_of(in, window, out);
+  const Index channels = geometry.channels;
+  const Index row_step = geometry.y.dilation * geometry.y.input_stride;
+  const Index tap_step = geometry.x.dilation * geometry.x.input_stride;
   const Filters tables = filters;
 
   // `source` and `weights` are those of the first of rows x columns taps.
@@ -259,7 +261,7 @@ INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters,
                             int8_t* to) INGOT_INLINE_LAMBDA {
     const auto for_each_tap = [&](auto add) INGOT_INLINE_LAMBDA {
       const auto add_tap = [&](Index row, Index column) INGOT_INLINE_LAMBDA {
-        add(source + row * row_step + column * tap_step, weights + (row * sweep.x.taps + column) * channels);
+        add(source + row * row_step + column * tap_step, weights + (row * geometry.x.taps + column) * channels);
       };
       const auto add_row = [&](Index row) INGOT_INLINE_LAMBDA {
         if constexpr (is_fixed<decltype(columns)>) {
@@ -301,19 +303,19 @@ INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters,
   };
 
   int8_t* to = out.data;
-  for (Index line = 0; line < sweep.batch * sweep.y.outputs; ++line) {
-    const Index y = line % sweep.y.outputs;
-    const detail::TapRange rows = sweep.y.inside(y);
-    const Index line_start =
-        line / sweep.y.outputs * sweep.batch_stride + sweep.y.start(y) * sweep.y.input_stride + rows.first * row_step;
-    for (Index x = 0; x < sweep.x.outputs; ++x, to += sweep.output_stride) {
-      const detail::TapRange columns = sweep.x.inside(x);
+  for (Index line = 0; line < geometry.batch * geometry.y.outputs; ++line) {
+    const Index y = line % geometry.y.outputs;
+    const detail::TapRange rows = geometry.y.inside(y);
+    const Index line_start = line / geometry.y.outputs * geometry.batch_stride +
+                             geometry.y.start(y) * geometry.y.input_stride + rows.first * row_step;
+    for (Index x = 0; x < geometry.x.outputs; ++x, to += geometry.output_stride) {
+      const detail::TapRange columns = geometry.x.inside(x);
       const Index height = columns.end > 0 ? rows.end - rows.first : 0;
       const Index width = columns.end - columns.first;
-      const Index start = line_start + sweep.x.start(x) * sweep.x.input_stride + columns.first * tap_step;
+      const Index start = line_start + geometry.x.start(x) * geometry.x.input_stride + columns.first * tap_step;
       const int8_t* source = in.data + (height > 0 ? start : 0);
-      const int8_t* weights = tables.weights + (rows.first * sweep.x.taps + columns.first) * channels;
-      if (height == sweep.y.taps && width == sweep.x.taps) {
+      const int8_t* weights = tables.weights + (rows.first * geometry.x.taps + columns.first) * channels;
+      if (height == geometry.y.taps && width == geometry.x.taps) {
         convolve(source, weights, get<0>(window.taps), get<1>(window.taps), to);
       } else {
         convolve(source, weights, height, width, to);

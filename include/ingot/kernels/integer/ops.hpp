@@ -2,15 +2,15 @@
 #pragma once
 
 #include "ingot/kernels/integer/requantize.hpp"
-#include "ingot/kernels/integer/sweep.hpp"
+#include "ingot/kernels/window/geometry.hpp"
 #include "ingot/simd/math.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
 
-enum class Divisor {
+enum class Divisor : bool {
+  in_scale,    ///< The scale has the divisor in it.
   taps_inside, ///< The number of taps that fall inside the input.
-  in_scale,    ///< None: the scale has the divisor in it.
 };
 
 /// An average is the sum of (input - zero) times `scale`, over its divisor.
@@ -37,19 +37,21 @@ struct Exponentials {
 namespace detail {
 
 /// Stores reduce(for_each_tap, taps) for each vector of channels of each output pixel.
-template <class Reduce> INGOT_INLINE void pool_int8(const Sweep& sweep, const int8_t* in, int8_t* out, Reduce reduce) {
-  const Index row_step = sweep.y.dilation * sweep.y.input_stride;
-  const Index tap_step = sweep.x.dilation * sweep.x.input_stride;
-  for (Index line = 0; line < sweep.batch * sweep.y.outputs; ++line) {
-    const Index y = line % sweep.y.outputs;
-    const TapRange rows = sweep.y.inside(y);
-    const Index line_start = line / sweep.y.outputs * sweep.batch_stride + sweep.y.start(y) * sweep.y.input_stride;
-    for (Index x = 0; x < sweep.x.outputs; ++x, out += sweep.output_stride) {
-      const TapRange columns = sweep.x.inside(x);
-      const Index start = line_start + sweep.x.start(x) * sweep.x.input_stride;
+template <class Reduce>
+INGOT_INLINE void pool_int8(const PlaneGeometry& geometry, const int8_t* in, int8_t* out, Reduce reduce) {
+  const Index row_step = geometry.y.dilation * geometry.y.input_stride;
+  const Index tap_step = geometry.x.dilation * geometry.x.input_stride;
+  for (Index line = 0; line < geometry.batch * geometry.y.outputs; ++line) {
+    const Index y = line % geometry.y.outputs;
+    const TapRange rows = geometry.y.inside(y);
+    const Index line_start =
+        line / geometry.y.outputs * geometry.batch_stride + geometry.y.start(y) * geometry.y.input_stride;
+    for (Index x = 0; x < geometry.x.outputs; ++x, out += geometry.output_stride) {
+      const TapRange columns = geometry.x.inside(x);
+      const Index start = line_start + geometry.x.start(x) * geometry.x.input_stride;
       const Index taps = (rows.end - rows.first) * (columns.end - columns.first);
-      for (Index channel = 0; channel < sweep.channels; channel += simd::lanes) {
-        with_lanes(sweep.channels - channel, [&](auto count) INGOT_INLINE_LAMBDA {
+      for (Index channel = 0; channel < geometry.channels; channel += simd::lanes) {
+        with_lanes(geometry.channels - channel, [&](auto count) INGOT_INLINE_LAMBDA {
           const auto for_each_tap = [&](auto take) INGOT_INLINE_LAMBDA {
             for (Index row = rows.first; row < rows.end; ++row) {
               for (Index column = columns.first; column < columns.end; ++column) {
@@ -74,7 +76,7 @@ template <class In, class W, class Out> INGOT_NOINLINE void integer_max_pool(In 
     for_each_tap([&](simd::Ints values) INGOT_INLINE_LAMBDA { result = simd::max_ints(result, values); });
     return result;
   };
-  detail::pool_int8(detail::sweep_of(in, window, out), in.data, out.data, largest);
+  detail::pool_int8(detail::plane_geometry_of(in, window, out), in.data, out.data, largest);
 }
 
 template <class In, class W, class Out>
@@ -83,11 +85,11 @@ INGOT_NOINLINE void integer_average_pool(In in, Averaging averaging, W window, O
   const auto average = [&](auto for_each_tap, Index taps) INGOT_INLINE_LAMBDA {
     simd::Ints sum(-averaging.zero * int32_t(taps));
     for_each_tap([&](simd::Ints values) INGOT_INLINE_LAMBDA { sum = sum + values; });
-    const bool divides = averaging.divisor == Divisor::taps_inside && taps > 0;
+    const bool divides = averaging.divisor != Divisor::in_scale && taps > 0;
     const float factor = divides ? averaging.scale / float(taps) : averaging.scale;
     return quantization.quantize(simd::to_floats(sum) * factor);
   };
-  detail::pool_int8(detail::sweep_of(in, window, out), in.data, out.data, average);
+  detail::pool_int8(detail::plane_geometry_of(in, window, out), in.data, out.data, average);
 }
 
 // The rest take [rows, columns] with adjacent columns, and `out` may be an input.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ingot/kernels/integer/layout.hpp"
-#include "ingot/kernels/integer/sweep.hpp"
+#include "ingot/kernels/window/geometry.hpp"
 #include "ingot/simd/integers.hpp"
 
 namespace ingot {
@@ -30,16 +30,16 @@ struct PaddedImage {
   int32_t zero;
   Index pixel_stride, row_stride, plane_stride, image_stride;
 
-  INGOT_INLINE Index offset(const Sweep& sweep, const SweepPosition& at) const {
-    return at.image * image_stride + at.y * sweep.y.stride * row_stride + at.x * sweep.x.stride * pixel_stride;
+  INGOT_INLINE Index offset(const PlaneGeometry& geometry, const PlanePosition& at) const {
+    return at.image * image_stride + at.y * geometry.y.stride * row_stride + at.x * geometry.x.stride * pixel_stride;
   }
 };
 
 /// Copies `channels` channels of one image.
-inline void pad_plane(const Sweep& sweep, const uint8_t* from, Index channels, uint8_t flip, uint8_t* to) {
-  const SweepAxis x = sweep.x;
-  const SweepAxis y = sweep.y;
-  const Index channel_stride = channels == 1 ? 1 : sweep.channel_stride;
+inline void pad_plane(const PlaneGeometry& geometry, const uint8_t* from, Index channels, uint8_t flip, uint8_t* to) {
+  const WindowAxis x = geometry.x;
+  const WindowAxis y = geometry.y;
+  const Index channel_stride = channels == 1 ? 1 : geometry.channel_stride;
   const Index left = larger(x.pad, 0);
   const Index top = larger(y.pad, 0);
   Index width = smaller(x.covered(), x.inputs + x.pad) - left;
@@ -73,26 +73,27 @@ inline void pad_plane(const Sweep& sweep, const uint8_t* from, Index channels, u
   }
 }
 
-INGOT_NOINLINE inline PaddedImage pad_image(const Sweep& sweep, QuantizedInput in, bool as_planes, void* scratch) {
+INGOT_NOINLINE inline PaddedImage pad_image(const PlaneGeometry& geometry, QuantizedInput in, bool as_planes,
+                                            void* scratch) {
   auto* bytes = static_cast<uint8_t*>(scratch);
-  const Index planes = as_planes ? sweep.channels : 1;
-  const Index channels = as_planes ? 1 : sweep.channels;
-  const Index plane_bytes = sweep.y.covered() * sweep.x.covered() * channels;
-  const Index all_bytes = sweep.batch * planes * plane_bytes;
+  const Index planes = as_planes ? geometry.channels : 1;
+  const Index channels = as_planes ? 1 : geometry.channels;
+  const Index plane_bytes = geometry.y.covered() * geometry.x.covered() * channels;
+  const Index all_bytes = geometry.batch * planes * plane_bytes;
 
-  const auto is_padded = [](const SweepAxis& axis) { return axis.pad > 0 || axis.covered() > axis.inputs + axis.pad; };
-  if (is_padded(sweep.y) || is_padded(sweep.x)) memset(bytes, int(in.zero), size_t(all_bytes));
+  const auto is_padded = [](const WindowAxis& axis) { return axis.pad > 0 || axis.covered() > axis.inputs + axis.pad; };
+  if (is_padded(geometry.y) || is_padded(geometry.x)) memset(bytes, int(in.zero), size_t(all_bytes));
   memset(bytes + all_bytes, 0, image_slack);
-  for (Index image = 0; image < sweep.batch; ++image) {
+  for (Index image = 0; image < geometry.batch; ++image) {
     for (Index plane = 0; plane < planes; ++plane) {
-      pad_plane(sweep, in.bytes + image * sweep.batch_stride + plane * sweep.channel_stride, channels, in.flip,
+      pad_plane(geometry, in.bytes + image * geometry.batch_stride + plane * geometry.channel_stride, channels, in.flip,
                 bytes + (image * planes + plane) * plane_bytes);
     }
   }
   return {static_cast<const simd::InputByte*>(scratch),
           in.zero,
           channels,
-          sweep.x.covered() * channels,
+          geometry.x.covered() * channels,
           plane_bytes,
           planes * plane_bytes};
 }

@@ -15,6 +15,11 @@ constexpr int integer_tile_rows(int vectors) {
   return vectors == 1 ? 8 : INGOT_DETAIL_VNNI ? 6 : 4;
 }
 
+/// Most layers have one group, and a division takes as long as a small layer's sums.
+INGOT_INLINE constexpr Index per_group(Index channels, Index groups) {
+  return groups > 1 ? channels / groups : channels;
+}
+
 /// Where the runs of a filter find their inputs, from the window's first.
 struct RunLoops {
   Index outer_count, outer_step;
@@ -24,14 +29,14 @@ struct RunLoops {
   constexpr Index panel_bytes() const { return outer_count * inner_count * quads * 4 * panel_width; }
 };
 
-INGOT_INLINE RunLoops run_loops(const Sweep& sweep, const PaddedImage& image, Runs runs, Index groups) {
-  const Index row_step = sweep.y.dilation * image.row_stride;
+INGOT_INLINE RunLoops run_loops(const PlaneGeometry& geometry, const PaddedImage& image, Runs runs, Index groups) {
+  const Index row_step = geometry.y.dilation * image.row_stride;
   if (runs == Runs::planes) {
-    return {sweep.channels, image.plane_stride, sweep.y.taps, row_step, ceil_div(sweep.x.taps, 4)};
+    return {geometry.channels, image.plane_stride, geometry.y.taps, row_step, ceil_div(geometry.x.taps, 4)};
   }
-  if (runs == Runs::rows) return {1, 0, sweep.y.taps, row_step, ceil_div(sweep.x.taps * sweep.channels, 4)};
-  return {sweep.y.taps, row_step, sweep.x.taps, sweep.x.dilation * image.pixel_stride,
-          ceil_div(per_group(sweep.channels, groups), 4)};
+  if (runs == Runs::rows) return {1, 0, geometry.y.taps, row_step, ceil_div(geometry.x.taps * geometry.channels, 4)};
+  return {geometry.y.taps, row_step, geometry.x.taps, geometry.x.dilation * image.pixel_stride,
+          ceil_div(per_group(geometry.channels, groups), 4)};
 }
 
 /// Sums for the pixels that start at `offsets` in `image`.

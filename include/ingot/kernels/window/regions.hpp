@@ -4,7 +4,7 @@
 // into regions too: the outputs that lie one stride apart form an ordinary convolution with some of the taps.
 #pragma once
 
-#include "ingot/kernels/window/window.hpp"
+#include "ingot/kernels/window/geometry.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
@@ -61,32 +61,32 @@ public:
   Index first_output = 0, output_step = 1, outputs = 0;
   Index first_tap = 0, tap_step = 1, taps = 0, dilation = 1;
 
-  void restart(const WindowAxis& axis, bool transposed) {
+  void restart(const WindowAxis& axis, WindowKind kind) {
     phase_ = 0;
-    start_phase(axis, transposed);
+    start_phase(axis, kind);
   }
 
   /// Moves to the next stretch, if there is one.
-  bool advance(const WindowAxis& axis, bool transposed) {
+  bool advance(const WindowAxis& axis, WindowKind kind) {
     position_ += outputs;
     if (position_ < phase_outputs_) {
       measure(axis);
       return true;
     }
-    if (!transposed || ++phase_ >= smaller(axis.stride, axis.outputs)) return false;
-    start_phase(axis, transposed);
+    if (kind == WindowKind::ordinary || ++phase_ >= smaller(axis.stride, axis.outputs)) return false;
+    start_phase(axis, kind);
     return true;
   }
 
 private:
-  void start_phase(const WindowAxis& axis, bool transposed) {
+  void start_phase(const WindowAxis& axis, WindowKind kind) {
     position_ = 0;
     phase_outputs_ = axis.outputs;
     phase_taps_ = axis.taps;
     origin_ = -axis.pad;
     input_step = axis.stride;
     dilation = axis.dilation;
-    if (transposed) {
+    if (kind != WindowKind::ordinary) {
       // Output o takes input i through tap t where o + pad = i * stride + t * dilation. Taps are walked backwards,
       // so that inputs go forwards.
       const auto reach = [&](Index tap) { return phase_ + axis.pad - tap * axis.dilation; };
@@ -141,11 +141,11 @@ public:
     int axis = -1;
     if (started_) {
       axis = window_axes - 1;
-      while (axis >= 0 && !spans_[axis].advance(geometry_.axes[axis], geometry_.transposed)) --axis;
+      while (axis >= 0 && !spans_[axis].advance(geometry_.axes[axis], geometry_.kind)) --axis;
       if (axis < 0) return false;
     }
     started_ = true;
-    while (++axis < window_axes) spans_[axis].restart(geometry_.axes[axis], geometry_.transposed);
+    while (++axis < window_axes) spans_[axis].restart(geometry_.axes[axis], geometry_.kind);
     combine_spans();
     return true;
   }
@@ -157,7 +157,7 @@ private:
     Index row_stride = 1;
     Index tap_stride = 1;
     for (int i = window_axes - 1; i >= 0; --i) {
-      const WindowAxis& axis = geometry_.axes[i];
+      const Geometry::Axis& axis = geometry_.axes[i];
       const SpanCursor& span = spans_[i];
       region_.first.advance({span.first_input * axis.input_stride, span.first_output * axis.output_stride,
                              span.first_output * row_stride});
