@@ -20,7 +20,7 @@ struct Problem {
   Problem(Index query_count, Index key_count, Index depth, Index value_depth)
       : queries(random(2, query_count, depth)), keys(random(key_count, depth)), values(random(key_count, value_depth)),
         mask(random(query_count, key_count)), out(filled(NAN, 2, query_count, value_depth)),
-        scratch(3 * attention_scratch(query_count, key_count, depth, value_depth, true), NAN) {}
+        scratch(3 * attention_scratch(query_count, key_count, depth, value_depth, 2), NAN) {}
 
   /// Adds bias(query, key) to the scores. Fully masked queries get zeros.
   template <class Bias> Doubles<3> expected(Bias bias) const {

@@ -1,6 +1,7 @@
 #include "emit/functor.hpp"
 
 #include "emit/expression.hpp"
+#include "ingot/core/task_size.hpp"
 #include "ops/elementwise/epilogue.hpp"
 
 namespace ingot::translator {
@@ -36,6 +37,8 @@ std::vector<std::string> views(Layer& layer, const std::vector<Place>& places, c
   return texts;
 }
 
-std::string threads_for(const Dim& elements) { return elements.upper() >= 32768 ? Layer::threads() : "Serial{}"; }
+std::string threads_for(const Dim& elements) {
+  return elements.upper() >= 2 * detail::task_elements ? Layer::threads() : "Serial{}";
+}
 
 } // namespace ingot::translator

@@ -1,5 +1,6 @@
 // Matrix products, convolutions and pools.
 #include "emit/functor.hpp"
+#include "ingot/core/task_size.hpp"
 #include "lower/layers/expand_depthwise.hpp"
 #include "lower/layers/winograd.hpp"
 #include "ops/dense/pool.hpp"
@@ -7,14 +8,11 @@
 namespace ingot::translator {
 namespace {
 
-/// Below this, a layer is over before another thread could join in.
-constexpr int64_t least_shared_work = 400'000;
-
 std::string threads_for_products(const Layer& layer) {
   const Node& node = layer.node();
   // A thin product waits for its weights, which more cores fetch sooner.
   const int64_t work = std::max(node.primitive->multiply_adds(node).upper(), max_bytes(node.inputs[1].type()));
-  return work >= least_shared_work / 2 ? Layer::threads() : "Serial{}";
+  return work >= 2 * detail::task_work ? Layer::threads() : "Serial{}";
 }
 
 std::string bias_text(Layer& layer, bool has_bias, size_t index = 2) { return has_bias ? layer.in(index) : "NoBias{}"; }

@@ -136,15 +136,13 @@ bool Attention::accepts_output(const Node& /*node*/, size_t /*index*/, const Lay
   return suits_vectors(layout);
 }
 
-int64_t Attention::tasks(const Node& node) const {
-  return std::clamp<int64_t>(multiply_adds(node).upper() / attention_task_work, 1, 8);
-}
+int64_t Attention::tasks(const Node& node) const { return attention_tasks(multiply_adds(node).upper(), 8); }
 
 int64_t Attention::scratch_bytes(const Node& node) const {
   const Value values = node.inputs[2];
   const int64_t floats =
       attention_scratch(node.inputs[0].dim(-2).upper(), values.dim(-2).upper(), node.inputs[0].dim(-1).upper(),
-                        values.dim(-1).upper(), has_bias && has_cover);
+                        values.dim(-1).upper(), Index{has_bias} + Index{has_cover});
   return tasks(node) * floats * byte_size(DType::f32);
 }
 

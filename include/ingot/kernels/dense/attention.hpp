@@ -320,10 +320,9 @@ INGOT_NOINLINE void attention(const Threads& threads, float scale, float* scratc
   const Index blocks = ceil_div(extent<-2>(out), vectors * simd::lanes);
   const Index items = batch_count<rank - 2>(out.shape) * blocks;
   const Index work = element_count(out) / extent<-1>(out) * get<0>(sizes) * (get<1>(sizes) + get<2>(sizes));
-  const Index tasks =
-      is_same<Threads, Serial> ? 1 : smaller(smaller(Tasks, items), larger(work / attention_task_work, 1));
+  const Index tasks = is_same<Threads, Serial> ? 1 : attention_tasks(work, smaller(Tasks, items));
   const Index task_floats = attention_scratch(extent<-2>(out), get<0>(sizes), get<1>(sizes), get<2>(sizes),
-                                              !is_same<Bias, NoMask> && !is_same<Cover, NoMask>);
+                                              Index{!is_same<Bias, NoMask>} + Index{!is_same<Cover, NoMask>});
 
   parallel_for(threads, tasks, [&](Index task) {
     const Index first_item = items * task / tasks;

@@ -119,7 +119,7 @@ INGOT_NOINLINE void expand_depthwise(const Threads& threads, In in, E expansion,
   constexpr Index tasks = is_same<Threads, Serial> ? 1 : Rings;
 
   // Each task takes an equal run of output lines, counted through all images and blocks.
-  share_out<tasks * 400'000>(threads, tasks, [=](Index task) INGOT_INLINE_LAMBDA {
+  share_out<tasks * least_shared_work>(threads, tasks, [=](Index task) INGOT_INLINE_LAMBDA {
     float* data = scratch + task * ring_size(Block, reach, bound_of<ExtentOf<2, In>>);
     const Index height = extent<1>(out);
     const Index all_lines = extent<0>(out) * blocks * height;

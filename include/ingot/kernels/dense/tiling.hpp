@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/core/executor.hpp"
+#include "ingot/core/task_size.hpp"
 #include "ingot/kernels/dense/panel.hpp"
 #include "ingot/simd/vec.hpp"
 
@@ -22,12 +23,12 @@ template <class... Extents> constexpr Index bounded_product() {
 /// neighbouring items, which share data, go to the same one.
 template <Index Work, class Threads, class Body>
 INGOT_INLINE void share_out([[maybe_unused]] const Threads& threads, Index items, Body body) {
-  constexpr Index least_work_per_task = 100'000;
-  if constexpr (is_same<Threads, Serial> || Work < 4 * least_work_per_task) {
+  constexpr Index most_tasks = 32;
+  if constexpr (is_same<Threads, Serial> || Work < least_shared_work) {
     INGOT_NO_UNROLL
     for (Index item = 0; item < items; ++item) body(item);
   } else {
-    const Index tasks = smaller(items, smaller(Work / least_work_per_task, 32));
+    const Index tasks = smaller(items, smaller(Work / task_work, most_tasks));
     parallel_for(threads, tasks, [&](Index task) {
       for (Index item = items * task / tasks; item < items * (task + 1) / tasks; ++item) body(item);
     });

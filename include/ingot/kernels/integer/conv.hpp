@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ingot/core/executor.hpp"
+#include "ingot/core/task_size.hpp"
 #include "ingot/kernels/dense/epilogue.hpp"
 #include "ingot/kernels/integer/requantize.hpp"
 #include "ingot/kernels/integer/tile.hpp"
@@ -246,8 +247,8 @@ INGOT_NOINLINE void convolve_int8(const Threads& threads, const PlaneGeometry& g
   const PaddedImage image = pad_image(geometry, in, reads_planes(filters), scratch);
   const Index blocks = ceil_div(geometry.pixels(), PixelBlock::most);
   const Index depth = geometry.y.taps * geometry.x.taps * per_group(geometry.channels, groups_of(filters, geometry));
-  // Enough work in each task to pay for waking a thread.
-  const Index per_task = is_same<Threads, Serial> ? 1 : ceil_div(Index(1) << 15, larger(depth, 32) * geometry.outputs);
+  // A block counts as one element for every two weights that pass over it.
+  const Index per_task = is_same<Threads, Serial> ? 1 : grain_for(larger(depth, 32) * geometry.outputs / 2);
   parallel_for(threads, ceil_div(blocks, per_task), [&](Index task) {
     for (Index block = task * per_task; block < smaller(blocks, (task + 1) * per_task); ++block) {
       multiply_block(geometry, image, filters, block, sink);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/core/executor.hpp"
+#include "ingot/core/task_size.hpp"
 #include "ingot/core/view.hpp"
 
 namespace ingot {
@@ -94,9 +95,6 @@ template <class Size, class Body> INGOT_INLINE void for_each_piece(Serial, Size 
 template <class Size, class Body> void for_each_piece(const Executor& executor, Size size, Index grain, Body body) {
   parallel_for(executor, ceil_div(size, grain), [&](Index i) { body(i * grain, smaller(grain, size - i * grain)); });
 }
-
-/// How many items of `elements` each make a piece of memory-bound work that is worth a thread's while.
-constexpr Index grain_for(Index elements) { return ceil_div(16384, larger(elements, 1)); }
 
 } // namespace detail
 } // namespace INGOT_ABI

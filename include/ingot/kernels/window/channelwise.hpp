@@ -18,7 +18,7 @@ INGOT_INLINE void fold_windows(const Threads& threads, const Geometry& geometry,
                                Epilogue epilogue) {
   if (element_count(out) == 0) return;
   constexpr int rows = Operation::pixels_at_once;
-  constexpr Index parts = is_same<Threads, Serial> || Work < 400'000 ? 1 : 8;
+  constexpr Index parts = is_same<Threads, Serial> || Work < least_shared_work ? 1 : 8;
   share_out<Work>(threads, parts, [&](Index part) INGOT_INLINE_LAMBDA {
     for (Regions regions(geometry); regions.next();) {
       const Region region = *regions;
