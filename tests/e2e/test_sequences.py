@@ -117,7 +117,7 @@ def test_a_sequence_that_is_known_when_translating_costs_nothing():
 def test_a_loop_appends_in_place():
     report = inspect(COLLECT, "--bound", "all=1000")
     assert [layer["kernel"] for layer in report["layers"] if layer["depth"] > 0 and layer["bytes_written"] > 1000] == [
-        "insert_row"
+        "sequence_insert"
     ]
 
 

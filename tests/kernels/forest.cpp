@@ -22,7 +22,7 @@ template <Index Width> struct Trees {
 
   std::mt19937 random{Width};
   std::vector<uint32_t> columns{0, 1, 2, 5};
-  std::vector<uint32_t> teams{depth, 0, depth, Width == 1 ? 1 : 0};
+  std::vector<uint32_t> groups{depth, 0, depth, Width == 1 ? 1 : 0};
   std::vector<uint32_t> nodes;
   std::vector<float> thresholds;
   std::vector<float> leaves;
@@ -50,7 +50,7 @@ template <Index Width> struct Trees {
         place =
             (link >> 8) + (std::isnan(row[source / 2]) ? source % 2 : uint32_t(row[source / 2] > thresholds[place]));
       }
-      for (Index i = 0; i < Width; ++i) scores[teams[tree / 3 * 2 + 1] + i] += leaves[2 * place + i];
+      for (Index i = 0; i < Width; ++i) scores[groups[tree / 3 * 2 + 1] + i] += leaves[2 * place + i];
     }
   }
 
@@ -65,7 +65,7 @@ template <Index Width> struct Trees {
       std::vector<float> out(rows * targets, NAN);
       std::vector<uint32_t> scratch((least_rows == 1 ? detail::round_up(rows, 64) : rows) * 5);
       swept_forest<Format>(Serial{}, view(x.data(), dims(rows, Fixed<features>{})), view<4>(columns.data()),
-                           view<2, 2>(teams.data()), view<1>(nodes.data()), view<1>(leaves.data()),
+                           view<2, 2>(groups.data()), view<1>(nodes.data()), view<1>(leaves.data()),
                            view(out.data(), dims(rows, Fixed<targets>{})), least_rows, scratch.data());
       CHECK(out == expected);
     }

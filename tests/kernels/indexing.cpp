@@ -141,7 +141,8 @@ TEST_CASE("running sums go either way, with or without their own element") {
         }
       }
       auto actual = filled(untouched, 2, 4, inner);
-      cumulate<Merge::add>(view_of(x), view_of(actual), exclusive, reverse);
+      cumulate<Merge::add>(view_of(x), view_of(actual), exclusive ? Scan::exclusive : Scan::inclusive,
+                           reverse ? Direction::reverse : Direction::forward);
       CHECK(mismatches(actual, expected) == 0);
     }
   }

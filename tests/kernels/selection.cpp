@@ -19,12 +19,12 @@ using Positions = std::vector<int64_t>;
 
 template <class T> auto vector_view(std::vector<T>& items) { return view(items.data(), dims(Index(items.size()))); }
 
-template <bool Largest, class T, class K> Positions best_of(const std::vector<T>& line, K k) {
+template <Keep Kept, class T, class K> Positions best_of(const std::vector<T>& line, K k) {
   std::vector<T> values(k);
   Positions positions(k);
   std::vector<uint64_t> scratch(sizeof(T) > 4 ? 2 * k : k);
-  top_k<Largest>(view(line.data(), dims(1_c, Index(line.size()), 1_c)), view(values.data(), dims(1_c, k, 1_c)),
-                 view(positions.data(), dims(1_c, k, 1_c)), scratch.data());
+  top_k<Kept>(view(line.data(), dims(1_c, Index(line.size()), 1_c)), view(values.data(), dims(1_c, k, 1_c)),
+              view(positions.data(), dims(1_c, k, 1_c)), scratch.data());
   for (Index i = 0; i < k; ++i) CHECK(std::memcmp(&values[i], &line[positions[i]], sizeof(T)) == 0); // NOLINT: NaNs
   return positions;
 }
@@ -50,8 +50,8 @@ TEST_CASE("top_k agrees with a stable sort") {
       CAPTURE(length, Index(k));
       Positions expected = by_falling_value(line.data(), length);
       expected.resize(k);
-      CHECK(best_of<true>(line, k) == expected);
-      CHECK(best_of<false>(negated, k) == expected);
+      CHECK(best_of<Keep::largest>(line, k) == expected);
+      CHECK(best_of<Keep::smallest>(negated, k) == expected);
     };
     for (const Index k : {Index(1), (length + 3) / 4, length}) check(k);
     if (length >= 4) check(4_c);
@@ -63,10 +63,10 @@ TEST_CASE("top_k orders extreme values") {
   line[20] = -NAN;
   line[3] = INFINITY;
   line[30] = -INFINITY;
-  CHECK(best_of<true>(line, 3) == Positions{20, 3, 0});
-  CHECK(best_of<false>(line, 2) == Positions{30, 0});
-  CHECK(best_of<true>(std::vector<int64_t>{-1, INT64_MIN, INT64_MAX, 0}, 4_c) == Positions{2, 3, 0, 1});
-  CHECK(best_of<false>(std::vector<int8_t>{-1, 127, -128, 0}, 4) == Positions{2, 0, 3, 1});
+  CHECK(best_of<Keep::largest>(line, 3) == Positions{20, 3, 0});
+  CHECK(best_of<Keep::smallest>(line, 2) == Positions{30, 0});
+  CHECK(best_of<Keep::largest>(std::vector<int64_t>{-1, INT64_MIN, INT64_MAX, 0}, 4_c) == Positions{2, 3, 0, 1});
+  CHECK(best_of<Keep::smallest>(std::vector<int8_t>{-1, 127, -128, 0}, 4) == Positions{2, 0, 3, 1});
 }
 
 TEST_CASE("nonzero counts beyond its room, and writes only inside it") {
@@ -86,12 +86,14 @@ TEST_CASE("unique groups rows") {
   Positions groups(5);
   Positions sizes(5);
   int64_t count = 0;
-  unique(view<5, 2>(rows), vector_view(firsts), vector_view(groups), vector_view(sizes), view<>(&count), true);
+  unique(view<5, 2>(rows), vector_view(firsts), vector_view(groups), vector_view(sizes), view<>(&count),
+         GroupOrder::ascending);
   CHECK(count == 3);
   CHECK(firsts == Positions{2, 0, 1, 0, 0});
   CHECK(groups == Positions{1, 2, 0, 1, 2});
   CHECK(sizes == Positions{1, 2, 2, 0, 0});
-  unique(view<5, 2>(rows), vector_view(firsts), vector_view(groups), vector_view(sizes), view<>(&count), false);
+  unique(view<5, 2>(rows), vector_view(firsts), vector_view(groups), vector_view(sizes), view<>(&count),
+         GroupOrder::first_seen);
   CHECK(firsts == Positions{0, 1, 2, 0, 0});
   CHECK(groups == Positions{0, 1, 2, 0, 1});
 }

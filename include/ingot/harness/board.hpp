@@ -57,11 +57,14 @@ inline void require(bool succeeded, const char* complaint) {
   stop(1);
 }
 
+/// As semihosting numbers "rb" and "wb".
+enum class FileMode : uint8_t { read = 1, write = 5 };
+
 struct File {
   uintptr_t handle;
 
-  template <size_t Size> File(const char (&path)[Size], bool for_writing) {
-    const uintptr_t block[] = {uintptr_t(path), for_writing ? 5U : 1U, Size - 1};
+  template <size_t Size> File(const char (&path)[Size], FileMode mode) {
+    const uintptr_t block[] = {uintptr_t(path), uintptr_t(mode), Size - 1};
     handle = call_host(HostCall::open, block);
   }
 
@@ -126,8 +129,8 @@ __attribute__((noinline)) inline int64_t measure(Entry model, void* const* argum
 }
 
 template <size_t N, size_t M> void serve(Entry model, const char (&request_path)[N], const char (&response_path)[M]) {
-  const File request_file(request_path, false);
-  const File response(response_path, true);
+  const File request_file(request_path, FileMode::read);
+  const File response(response_path, FileMode::write);
   Request request;
   request_file.receive(&request, sizeof request);
   const size_t count = size_t(request.argument_count);

@@ -3,6 +3,7 @@
 
 #include "ingot/kernels/dense/epilogue.hpp"
 #include "ingot/kernels/dense/tile.hpp"
+#include "ingot/kernels/loops/direction.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
@@ -35,15 +36,17 @@ template <int Axes, class Shape> INGOT_INLINE constexpr auto batch_count([[maybe
   }
 }
 
+enum class RightLayout { row_major, panels };
+
 /// One right-hand matrix. A row-major one is a set of panels too, but nothing may be read past its last column.
-template <bool IsPacked, class DepthStride, class PanelStride> struct RightMatrix {
-  static constexpr bool is_packed = IsPacked;
+template <RightLayout Layout, class DepthStride, class PanelStride> struct RightMatrix {
+  static constexpr bool is_packed = Layout == RightLayout::panels;
   const float* data;
   DepthStride depth_stride;
   PanelStride panel_stride;
 
   template <class Tail> INGOT_INLINE static auto readable([[maybe_unused]] Tail tail) {
-    if constexpr (IsPacked) {
+    if constexpr (is_packed) {
       return simd::Whole{};
     } else {
       return tail;
@@ -52,12 +55,12 @@ template <bool IsPacked, class DepthStride, class PanelStride> struct RightMatri
 };
 
 template <class B, class Shape> INGOT_INLINE auto right_matrix(const B& b, Index batch, const Shape& shape) {
-  return RightMatrix<false, StrideOf<-2, B>, Fixed<panel_width>>{
+  return RightMatrix<RightLayout::row_major, StrideOf<-2, B>, Fixed<panel_width>>{
       b.data + batch_offset<B::rank - 2>(batch, shape, b), stride<-2>(b), {}};
 }
 template <class Panels, class Shape>
 INGOT_INLINE auto right_matrix(const Packed<Panels>& b, Index batch, const Shape& shape) {
-  return RightMatrix<true, Fixed<panel_width>, StrideOf<-3, Panels>>{
+  return RightMatrix<RightLayout::panels, Fixed<panel_width>, StrideOf<-3, Panels>>{
       b.panels.data + batch_offset<Panels::rank - 3>(batch, shape, b.panels), {}, stride<-3>(b.panels)};
 }
 
@@ -168,15 +171,15 @@ template <class Panels> struct WeightMatrices<Packed<Panels>> {
   using Count = decltype(batch_count<Panels::rank - 3>(static_cast<const Panels*>(nullptr)->shape));
 };
 
-struct NoErrand {
+struct NoPrefetch {
   INGOT_INLINE void operator()(Index /*part*/, Index /*parts*/) const {}
 };
 
-/// matmul for floats, inlined into its caller. errand(part, parts) is called at even intervals, to prefetch. The order
-/// of the blocks, which `backwards` turns around, does not affect the results.
-template <class Threads, class A, class B, class Bias, class Out, class Epilogue, class Errand = NoErrand>
-INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out, Epilogue epilogue, Errand errand = {},
-                           bool backwards = false) {
+/// matmul for floats, inlined into its caller. prefetch(part, parts) is called at even intervals. The `order` of the
+/// blocks does not affect the results.
+template <class Threads, class A, class B, class Bias, class Out, class Epilogue, class Prefetch = NoPrefetch>
+INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out, Epilogue epilogue,
+                           Prefetch prefetch = {}, Direction order = Direction::forward) {
   using Rows = ExtentOf<-2, Out>;
   using Depth = ExtentOf<-1, A>;
   using Columns = ExtentOf<-1, Out>;
@@ -195,8 +198,8 @@ INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out,
   constexpr Index work = bounded_product<Batches, Fixed<larger(bound_of<Rows>, 4)>, Depth, Columns>();
   const Index blocks = batch_count<batch_axes>(out.shape) * row_blocks() * column_blocks();
   share_out<work>(threads, blocks, [=](Index turn) INGOT_INLINE_LAMBDA {
-    errand(turn, blocks);
-    const Index block = backwards ? blocks - 1 - turn : turn;
+    prefetch(turn, blocks);
+    const Index block = order == Direction::reverse ? blocks - 1 - turn : turn;
     const Index batch = batch_axes == 0 ? 0 : block / column_blocks() / row_blocks();
     const Index first_row = block / column_blocks() % row_blocks() * block_rows();
     const Index end_row = smaller(first_row + block_rows(), extent<-2>(out));

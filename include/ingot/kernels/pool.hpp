@@ -18,14 +18,17 @@ struct MaxPooling : Unscaled {
   }
 };
 
-template <bool Averages> struct SumPooling {
+struct SumPooling : Unscaled {
   static constexpr int pixels_at_once = 4;
   template <class Count> INGOT_INLINE static simd::Vec start(Index, Count) { return simd::zero(); }
   template <class Count> INGOT_INLINE static auto at_tap(Index, Index, Count) {
     return [](simd::Vec sum, simd::Vec x) INGOT_INLINE_LAMBDA { return sum + x; };
   }
+};
+
+struct AveragePooling : SumPooling {
   INGOT_INLINE static auto scale(Index taps) {
-    const float factor = Averages ? 1.0F / float(larger(taps, 1)) : 1.0F;
+    const float factor = 1.0F / float(larger(taps, 1));
     return [factor](simd::Vec sum) INGOT_INLINE_LAMBDA { return sum * factor; };
   }
 };
@@ -73,7 +76,7 @@ INGOT_INLINE void pool([[maybe_unused]] const Threads& threads, In in, W window,
           results[c] = maximum ? (beats(x[c], results[c]) ? x[c] : results[c]) : T(results[c] + x[c]);
         }
       });
-      if constexpr (is_same<Pooling, SumPooling<true>>) {
+      if constexpr (is_same<Pooling, AveragePooling>) {
         for (Index c = 0; c < extent<-1>(out); ++c) results[c] /= T(larger(region.tap_count(), 1));
       }
     });
@@ -91,13 +94,13 @@ INGOT_NOINLINE void max_pool(const Threads& threads, In in, W window, Out out, E
 /// For floats and doubles.
 template <class Threads, class In, class W, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void sum_pool(const Threads& threads, In in, W window, Out out, Epilogue epilogue = {}) {
-  detail::pool<detail::SumPooling<false>>(threads, in, window, out, epilogue);
+  detail::pool<detail::SumPooling>(threads, in, window, out, epilogue);
 }
 
 /// For floats and doubles. Each sum is divided by the number of its taps that lie inside the input.
 template <class Threads, class In, class W, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void average_pool(const Threads& threads, In in, W window, Out out, Epilogue epilogue = {}) {
-  detail::pool<detail::SumPooling<true>>(threads, in, window, out, epilogue);
+  detail::pool<detail::AveragePooling>(threads, in, window, out, epilogue);
 }
 
 /// Writes, as int64_t, where each window's first maximum lies: its row-major position among the pixels of its image,

@@ -34,7 +34,7 @@ Value insert_row(Value table, Value x, const Dim& position, const Dim& length) {
     choose_rows(e, [&](int64_t row) { return row == gap ? -1 : row > gap && row <= last ? row - 1 : row; });
     e.outputs[0].copy_elements(gap * e.outputs[0].sizes()[1], e.inputs[1], 0, e.inputs[1].count());
   };
-  return call_kernel({.name = "insert_row",
+  return call_kernel({.name = "sequence_insert",
                       .header = header,
                       .results = {table.type()},
                       .evaluator = evaluator,
@@ -49,7 +49,7 @@ Value erase_row(Value table, const Dim& position, const Dim& length) {
     const int64_t last = length.evaluate(e.bindings) - 1;
     choose_rows(e, [&](int64_t row) { return row >= gap && row < last ? row + 1 : row; });
   };
-  return call_kernel({.name = "erase_row",
+  return call_kernel({.name = "sequence_erase",
                       .header = header,
                       .results = {table.type()},
                       .evaluator = evaluator,
@@ -93,9 +93,10 @@ Value join_rows(Value table, Value extents, const Shape& shape, int64_t axis) {
     }
   };
   const Type lines{table.dtype(), around_axis(shape, axis)};
-  return reshape(call_kernel({.name = "join_rows", .header = header, .results = {lines}, .evaluator = evaluator},
-                             {table, extents})[0],
-                 shape);
+  return reshape(
+      call_kernel({.name = "concat_from_sequence", .header = header, .results = {lines}, .evaluator = evaluator},
+                  {table, extents})[0],
+      shape);
 }
 
 } // namespace ingot::translator

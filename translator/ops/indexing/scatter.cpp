@@ -169,7 +169,8 @@ Value cumulate(Value x, int64_t axis, Merge merge, bool exclusive, bool reverse)
                               .header = "ingot/kernels/indexing/cumulate.hpp",
                               .results = {lines.type()},
                               .evaluator = evaluator,
-                              .settings = {exclusive, reverse}},
+                              .settings = {Kernel::Code{exclusive ? "Scan::exclusive" : "Scan::inclusive"},
+                                           Kernel::Code{reverse ? "Direction::reverse" : "Direction::forward"}}},
                              {lines})[0],
                  x.shape());
 }

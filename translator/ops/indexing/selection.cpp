@@ -138,7 +138,7 @@ Values top_k(Value x, const Dim& k, int64_t axis, bool largest) {
 
   const Shape lines = around_axis(x.shape(), axis);
   const Shape best{lines[0], k, lines[2]};
-  const Values results = call_kernel({.name = text("top_k<{}>", largest),
+  const Values results = call_kernel({.name = largest ? "top_k<Keep::largest>" : "top_k<Keep::smallest>",
                                       .header = "ingot/kernels/indexing/top_k.hpp",
                                       .results = {{x.dtype(), best}, {DType::i64, best}},
                                       .evaluator = [largest](Evaluation& e) { evaluate_top_k(e, largest); },
@@ -163,12 +163,13 @@ Groups unique(Value rows, bool sorted) {
   if (is_complex(rows.dtype())) rows = reshape(complex_parts(rows), {rows.dim(0), 2 * rows.dim(1)});
   if (!has_order(rows.dtype()) && rows.dtype() != DType::string) fail("it cannot order {}", to_string(rows.dtype()));
   const Type vector{DType::i64, {rows.dim(0)}};
-  const Values results = call_kernel({.name = "unique",
-                                      .header = nonzero_header,
-                                      .results = {vector, vector, vector, count_type},
-                                      .evaluator = [sorted](Evaluation& e) { evaluate_unique(e, sorted); },
-                                      .settings = {sorted}},
-                                     {rows});
+  const Values results =
+      call_kernel({.name = "unique",
+                   .header = nonzero_header,
+                   .results = {vector, vector, vector, count_type},
+                   .evaluator = [sorted](Evaluation& e) { evaluate_unique(e, sorted); },
+                   .settings = {Kernel::Code{sorted ? "GroupOrder::ascending" : "GroupOrder::first_seen"}}},
+                  {rows});
   return {.count = results[3], .firsts = results[0], .sizes = results[2], .of_rows = results[1]};
 }
 

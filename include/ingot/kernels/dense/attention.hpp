@@ -138,16 +138,16 @@ INGOT_NOINLINE void attend_one(const H& head, float scale, Visibility visibility
   }
 
   const auto row = dims(keys, Fixed<1>{});
-  const Lines<0, RemoveConst<decltype(row)>, Fixed<1>> line{row, {}};
+  const Slices<0, RemoveConst<decltype(row)>, Fixed<1>> slice{row, {}};
   const Cursor<float, FixedDims<1, 0>> start{scores, {}};
-  const simd::Vec share = store_weights(line, start, start, simd::at_least(peak_of(line, start), -FLT_MAX));
+  const simd::Vec share = store_weights(slice, start, start, simd::at_least(peak_of(slice, start), -FLT_MAX));
 
   // The peak's weight is 1, so the share is at most that, unless it is NaN or no key has any weight.
   const bool is_undefined = any(is_nan(share));
   bool gets_zeros = Zeros != ZeroFor::none && (is_undefined || any(share > 2.0F));
   for (Index key = 0; Zeros == ZeroFor::fully_masked && is_undefined && gets_zeros && key < keys; ++key)
     gets_zeros = to_score(0.0F, range.begin + key) == scalar::lowest<float>();
-  line.visit([&](auto x) INGOT_INLINE_LAMBDA { x.store(gets_zeros ? simd::zero() : x.load() * share); }, start);
+  slice.visit([&](auto x) INGOT_INLINE_LAMBDA { x.store(gets_zeros ? simd::zero() : x.load() * share); }, start);
 
   const auto value_depth = get<2>(head.sizes);
   const auto values = head.values.template moved<-2>(range.begin);
@@ -259,7 +259,7 @@ INGOT_NOINLINE void attend_block(const H& head, float scale, Visibility visibili
   }
 }
 
-/// Block number `block` of a head's queries, in the narrowest form that holds it.
+/// Block number `block` of a head's queries, in the narrowest tile that holds it.
 template <ZeroFor Zeros, int Vectors, class H, class Queries, class Visibility>
 INGOT_INLINE void attend(const H& head, Queries queries, Index block, float scale, Visibility visibility,
                          float* scratch) {

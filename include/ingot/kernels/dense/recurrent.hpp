@@ -5,13 +5,12 @@
 #pragma once
 
 #include "ingot/core/status.hpp"
+#include "ingot/kernels/loops/direction.hpp"
 #include "ingot/kernels/matmul.hpp"
 #include "ingot/simd/math.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
-
-enum class Direction { forward, reverse };
 
 /// Stands in for the [batch] view of lengths where every sequence has all steps.
 struct FullLength {};
@@ -77,7 +76,7 @@ INGOT_INLINE void multiply_state(const Threads& threads, const R& layer, Index s
                               bound_of<ExtentOf<1, decltype(R::outputs)>> <= 2 &&
                               bound_of<ExtentOf<2, decltype(R::outputs)>> >= 48;
   multiply(threads, view(state, dims(batch, hidden)), weights, bias, view(sums, dims(batch, Fixed<Gates>{} * hidden)),
-           NoEpilogue{}, NoErrand{}, alternates && step % 2 == 1);
+           NoEpilogue{}, NoPrefetch{}, alternates && step % 2 == 1 ? Direction::reverse : Direction::forward);
 }
 
 template <class R> INGOT_INLINE void copy_state(const R& layer, float* to, const float* from) {

@@ -35,26 +35,26 @@ INGOT_INLINE constexpr Index panel_offset(Index column, Index panel_stride) {
 }
 
 /// Walks through the weights that will be needed next, so that they leave memory while the present ones are in use.
-template <int Lines> struct Lookahead {
+template <int CacheLines> struct Lookahead {
   static constexpr uintptr_t line_bytes = panel_width * sizeof(float);
   uintptr_t address;
   uintptr_t bytes_per_step;
 
   /// Paced so that `tiles` tiles of equal depth cover the `columns` packed columns that follow those at `weights`,
-  /// with at most `Lines` cache lines to a step.
+  /// with at most `CacheLines` cache lines to a step.
   INGOT_INLINE static Lookahead past(const float* weights, Index depth, Index columns, Index tiles) {
-    const Index floats_per_step = smaller(ceil_div(columns, larger(tiles, 1)), Lines * panel_width);
+    const Index floats_per_step = smaller(ceil_div(columns, larger(tiles, 1)), CacheLines * panel_width);
     return {reinterpret_cast<uintptr_t>(weights) + uintptr_t(depth * columns) * sizeof(float),
             uintptr_t(floats_per_step) * sizeof(float)};
   }
 
   INGOT_INLINE void step() {
     INGOT_UNROLL
-    for (int line = 0; line < Lines; ++line) {
+    for (int line = 0; line < CacheLines; ++line) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the end of the weights
       simd::prefetch_outer(reinterpret_cast<const void*>(address + uintptr_t(line) * line_bytes));
     }
-    if constexpr (Lines > 0) address += bytes_per_step;
+    if constexpr (CacheLines > 0) address += bytes_per_step;
   }
 };
 

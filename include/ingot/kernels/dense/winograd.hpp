@@ -158,10 +158,10 @@ template <int Height, int Width, class W, class Out> struct WinogradTiling {
   }
 };
 
-template <class Threads, class Samples, class Weights, class Products, class Errand>
+template <class Threads, class Samples, class Weights, class Products, class Prefetch>
 INGOT_NOINLINE void multiply_samples(const Threads& threads, Samples samples, Weights weights, Products products,
-                                     Errand errand) {
-  multiply(threads, samples, packed(weights), NoBias{}, products, NoEpilogue{}, errand);
+                                     Prefetch prefetch) {
+  multiply(threads, samples, packed(weights), NoBias{}, products, NoEpilogue{}, prefetch);
 }
 
 /// Makes the tiles [first, end), a block at a time.

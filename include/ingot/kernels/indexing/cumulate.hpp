@@ -2,14 +2,20 @@
 #pragma once
 
 #include "ingot/kernels/indexing/merge.hpp"
+#include "ingot/kernels/loops/direction.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
 
-/// Along the middle axis of dense [outer, length, inner] views. An exclusive result leaves its own element out.
-template <Merge How, class In, class Out> INGOT_NOINLINE void cumulate(In in, Out out, bool exclusive, bool reverse) {
+/// An exclusive result leaves its own element out.
+enum class Scan { inclusive, exclusive };
+
+/// Along the middle axis of dense [outer, length, inner] views.
+template <Merge How, class In, class Out> INGOT_NOINLINE void cumulate(In in, Out out, Scan scan, Direction direction) {
   static_assert(How == Merge::add || How == Merge::multiply);
   using T = typename Out::Element;
+  const bool exclusive = scan == Scan::exclusive;
+  const bool reverse = direction == Direction::reverse;
   const Index length = extent<1>(in);
   const auto inner = extent<2>(in);
   const Index step = reverse ? -Index(inner) : Index(inner);

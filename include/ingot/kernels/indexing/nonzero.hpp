@@ -37,11 +37,12 @@ template <class T> INGOT_INLINE int compare_rows(const T* a, const T* b, Index w
 
 } // namespace detail
 
-/// Groups the equal rows of a dense matrix of numbers or strings; NaN equals NaN. The groups are in ascending order if
-/// `sorted`, and else in the order in which they appear. It gives each group's first row, each row's group, and each
-/// group's size; all three have room for every row.
+enum class GroupOrder { ascending, first_seen };
+
+/// Groups the equal rows of a dense matrix of numbers or strings; NaN equals NaN. It gives each group's first row, each
+/// row's group, and each group's size; all three have room for every row.
 template <class Rows, class Vector, class Count>
-INGOT_NOINLINE void unique(Rows rows, Vector firsts, Vector groups, Vector sizes, Count count, bool sorted) {
+INGOT_NOINLINE void unique(Rows rows, Vector firsts, Vector groups, Vector sizes, Count count, GroupOrder group_order) {
   const Index total = extent<0>(rows);
   const Index width = extent<1>(rows);
   const auto compare = [&](int64_t a, int64_t b) {
@@ -62,7 +63,7 @@ INGOT_NOINLINE void unique(Rows rows, Vector firsts, Vector groups, Vector sizes
   }
   Index found = 0;
   for (Index i = 0; i < total; ++i) {
-    const int64_t row = sorted ? order[i] : i;
+    const int64_t row = group_order == GroupOrder::ascending ? order[i] : i;
     if (groups.data[row] == row) firsts.data[found++] = row;
   }
   int64_t* number_of = sizes.data;

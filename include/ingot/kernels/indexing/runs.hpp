@@ -71,16 +71,16 @@ template <int Axis, class T, class Shape, class Strides, class Indices, class Bo
 INGOT_INLINE Status for_each_indexed(View<T, Shape, Strides> data, Indices indices, Body body, Others... others) {
   constexpr int rank = Indices::rank + 1; // A cursor has two axes at least.
   const auto strides = with_extent<Axis + 1>(cursor<rank>(data).strides, Fixed<0>{}, IndicesBelow<rank>{});
-  const Cursor<T, RemoveConst<decltype(strides)>> lines{data.data, strides};
+  const Cursor<T, RemoveConst<decltype(strides)>> slices{data.data, strides};
   bool inside = true;
-  const auto visit = [&](auto line, auto index, auto... at) INGOT_INLINE_LAMBDA {
+  const auto visit = [&](auto slice, auto index, auto... at) INGOT_INLINE_LAMBDA {
     if (is_inside(*index.data, extent<Axis>(data))) {
-      body(line.data[position_of(*index.data, extent<Axis>(data)) * stride<Axis>(data)], *at.data...);
+      body(slice.data[position_of(*index.data, extent<Axis>(data)) * stride<Axis>(data)], *at.data...);
     } else {
       inside = false;
     }
   };
-  for_each_position<0, rank>(padded_shape(indices, IndicesBelow<rank>{}), visit, lines, cursor<rank>(indices),
+  for_each_position<0, rank>(padded_shape(indices, IndicesBelow<rank>{}), visit, slices, cursor<rank>(indices),
                              cursor<rank>(others)...);
   return inside ? Status::ok : Status::index_out_of_range;
 }

@@ -6,6 +6,10 @@
 
 namespace ingot {
 inline namespace INGOT_ABI {
+
+/// Which elements top_k keeps.
+enum class Keep { largest, smallest };
+
 namespace detail {
 
 /// The best items so far, in a heap with the worst on top.
@@ -50,23 +54,23 @@ template <class Item, Index K> struct BestOfFew {
   }
 };
 
-/// Leaves the best `k` of a line in `best`, in order.
-template <bool Largest, class T, class Stride, class Item, class K>
-INGOT_INLINE void rank_line(const T* line, Stride stride, Index length, Item* best, K k) {
+/// Leaves the best `k` of a slice in `best`, in order.
+template <Keep Kept, class T, class Stride, class Item, class K>
+INGOT_INLINE void rank_slice(const T* slice, Stride stride, Index length, Item* best, K k) {
   const auto ranked = [&](Index i) INGOT_INLINE_LAMBDA {
-    const auto key = order_key(line[i * stride]);
-    return Item::of(Largest ? key : ~key, i);
+    const auto key = order_key(slice[i * stride]);
+    return Item::of(Kept == Keep::largest ? key : ~key, i);
   };
   constexpr bool few = is_fixed<K> && bound_of<K> >= 1 && bound_of<K> <= 8;
   Conditional<few, BestOfFew<Item, bound_of<K>>, BestOfMany<Item>> kept(best, k, ranked);
 
   Index next = k;
   if constexpr (is_same<T, float> && is_fixed_at<Stride, 1> && simd::lanes > 1) {
-    // Most vectors of a long line hold nothing that beats the worst element kept.
+    // Most vectors of a long slice hold nothing that beats the worst element kept.
     for (; next + simd::lanes <= length; next += simd::lanes) {
-      const simd::Vec worst = line[kept.worst().position()];
-      const simd::Vec x = simd::load(line + next);
-      if (!simd::any(!(Largest ? x <= worst : x >= worst))) continue;
+      const simd::Vec worst = slice[kept.worst().position()];
+      const simd::Vec x = simd::load(slice + next);
+      if (!simd::any(!(Kept == Keep::largest ? x <= worst : x >= worst))) continue;
       INGOT_NO_UNROLL
       for (Index i = 0; i < simd::lanes; ++i) kept.offer(ranked(next + i));
     }
@@ -79,17 +83,17 @@ INGOT_INLINE void rank_line(const T* line, Stride stride, Index length, Item* be
 
 /// From dense [outer, length, inner] into [outer, k, inner], best first. Of equal elements the earlier wins, and NaN is
 /// the largest number. `scratch` holds 8 bytes for each of the k, or 16 for elements of 8 bytes.
-template <bool Largest, class In, class Values, class Positions>
+template <Keep Kept, class In, class Values, class Positions>
 INGOT_NOINLINE void top_k(In in, Values values, Positions positions, void* scratch) {
   auto* best = static_cast<detail::Ranked<scalar::Wrapping<typename In::Element>>*>(scratch);
   const auto k = extent<1>(values);
   const auto inner = extent<2>(in);
   for (Index o = 0; o < extent<0>(in) && k > 0; ++o) {
     for (Index i = 0; i < inner; ++i) {
-      const auto* line = in.data + o * stride<0>(in) + i;
-      detail::rank_line<Largest>(line, inner, extent<1>(in), best, k);
+      const auto* slice = in.data + o * stride<0>(in) + i;
+      detail::rank_slice<Kept>(slice, inner, extent<1>(in), best, k);
       for (Index n = 0; n < k; ++n) {
-        values.data[(o * k + n) * inner + i] = line[best[n].position() * inner];
+        values.data[(o * k + n) * inner + i] = slice[best[n].position() * inner];
         positions.data[(o * k + n) * inner + i] = best[n].position();
       }
     }

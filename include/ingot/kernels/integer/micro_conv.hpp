@@ -62,15 +62,15 @@ INGOT_NOINLINE inline void finish_pixel(const Residual& residual, Index row, Ind
 constexpr bool is_finished(const OutputQuantization& quantization) { return quantization.has_full_range(); }
 constexpr bool is_finished(const Residual&) { return false; }
 
-/// Copies the inputs of one output pixel to `line`, with `zero` for the padding.
+/// Copies the inputs of one output pixel to `buffer`, with `zero` for the padding.
 INGOT_NOINLINE inline void read_patch(const PlaneGeometry& geometry, const int8_t* image, Index channels,
-                                      PlanePosition at, int32_t zero, int8_t* line) {
+                                      PlanePosition at, int32_t zero, int8_t* buffer) {
   const TapRange rows = geometry.y.inside(at.y);
   const TapRange columns = geometry.x.inside(at.x);
   const Index width = columns.end - columns.first;
-  const Index line_step = geometry.x.taps * channels;
+  const Index buffer_row_step = geometry.x.taps * channels;
   if (width < geometry.x.taps || rows.end - rows.first < geometry.y.taps) {
-    simd::fill_codes(line, zero, geometry.y.taps * line_step);
+    simd::fill_codes(buffer, zero, geometry.y.taps * buffer_row_step);
     if (width == 0) return;
   }
   const Index row_step = geometry.y.dilation * geometry.y.input_stride;
@@ -78,13 +78,13 @@ INGOT_NOINLINE inline void read_patch(const PlaneGeometry& geometry, const int8_
   const Index channel_step = geometry.channel_stride;
   Index from = geometry.y.start(at.y) * geometry.y.input_stride + rows.first * row_step +
                geometry.x.start(at.x) * geometry.x.input_stride + columns.first * tap_step;
-  Index to = rows.first * line_step + columns.first * channels;
-  const Index end = rows.end * line_step;
+  Index to = rows.first * buffer_row_step + columns.first * channels;
+  const Index end = rows.end * buffer_row_step;
 
   const auto read_planes = [&](auto planes) INGOT_INLINE_LAMBDA {
-    for (; to < end; from += row_step, to += line_step) {
+    for (; to < end; from += row_step, to += buffer_row_step) {
       Index source = from;
-      for (int8_t *target = line + to, *stop = target + width * planes; target != stop;
+      for (int8_t *target = buffer + to, *stop = target + width * planes; target != stop;
            target += planes, source += tap_step) {
         if constexpr (is_fixed<decltype(planes)>) {
           INGOT_UNROLL
@@ -101,11 +101,12 @@ INGOT_NOINLINE inline void read_patch(const PlaneGeometry& geometry, const int8_
   } else if (channel_step != 1 && channels > 1) {
     read_planes(channels);
   } else if (tap_step == channels) {
-    for (; to < end; from += row_step, to += line_step) simd::copy_codes(line + to, image + from, width * channels);
+    for (; to < end; from += row_step, to += buffer_row_step)
+      simd::copy_codes(buffer + to, image + from, width * channels);
   } else {
-    for (; to < end; from += row_step, to += line_step) {
+    for (; to < end; from += row_step, to += buffer_row_step) {
       for (Index tap = 0; tap < width; ++tap) {
-        simd::copy_codes(line + to + tap * channels, image + from + tap * tap_step, channels);
+        simd::copy_codes(buffer + to + tap * channels, image + from + tap * tap_step, channels);
       }
     }
   }
@@ -147,9 +148,9 @@ INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* 
   const Index depth = geometry.y.taps * geometry.x.taps * channels;
   const Index padded_depth = round_up(depth, simd::patch_grain);
   auto* patches = static_cast<int8_t*>(scratch);
-  int8_t* line = patches + 8 * padded_depth;
-  int8_t* results = line + padded_depth;
-  simd::fill_codes(line + depth, 0, padded_depth - depth);
+  int8_t* buffer = patches + 8 * padded_depth;
+  int8_t* results = buffer + padded_depth;
+  simd::fill_codes(buffer + depth, 0, padded_depth - depth);
 
   const auto reads_own_pixel = [](const WindowAxis& axis) {
     return axis.taps == 1 && axis.pad == 0 && axis.covered() <= axis.inputs;
@@ -162,18 +163,18 @@ INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* 
     for (Index row = 0, rows = geometry.pixels(); row < rows; row += simd::patch_count) {
       const Index count = smaller(rows - row, simd::patch_count);
       for (Index i = 0; i < simd::patch_count; ++i) {
-        const int8_t* patch = line;
+        const int8_t* patch = buffer;
         if (i < count) {
           const int8_t* image = in + at.image * geometry.batch_stride + group * channels * geometry.channel_stride;
           if (inputs_are_patches) {
             patch = image + at.y * geometry.y.stride * geometry.y.input_stride +
                     at.x * geometry.x.stride * geometry.x.input_stride;
             if (depth != padded_depth) {
-              simd::copy_codes(line, patch, depth);
-              patch = line;
+              simd::copy_codes(buffer, patch, depth);
+              patch = buffer;
             }
           } else {
-            read_patch(geometry, image, channels, at, zero, line);
+            read_patch(geometry, image, channels, at, zero, buffer);
           }
           at.advance(geometry);
         }

@@ -141,18 +141,18 @@ INGOT_INLINE void multiply_nine_taps(const RunLoops& loops, const simd::InputByt
   const Index row_step = loops.outer_step;
   const Index tap_step = loops.inner_step;
   for (Index first = 0; first < count; first += together) {
-    const simd::InputByte* lines[together];
+    const simd::InputByte* windows[together];
     simd::Ints sums[together];
     INGOT_UNROLL
     for (int i = 0; i < together; ++i) {
-      lines[i] = image + offsets[first + i];
+      windows[i] = image + offsets[first + i];
       sums[i] = simd::Ints(0);
     }
     INGOT_UNROLL
     for (int tap = 0; tap < 9; ++tap) {
       INGOT_UNROLL
       for (int i = 0; i < together; ++i) {
-        sums[i] = Products::add(sums[i], lines[i] + (tap / 3 * row_step + tap % 3 * tap_step), factors[tap]);
+        sums[i] = Products::add(sums[i], windows[i] + (tap / 3 * row_step + tap % 3 * tap_step), factors[tap]);
       }
     }
     INGOT_UNROLL

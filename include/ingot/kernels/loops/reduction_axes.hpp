@@ -1,8 +1,8 @@
 // What the kernels that work along some axes of a tensor share: reductions, softmax and the normalisations.
 //
-// They all take views laid out as [kept..., folded..., inner]. A line is the set of elements that differ only in the
-// folded axes. If `inner` is Fixed<1>, a vector holds neighbours within one line; if not, one element each of
-// neighbouring lines. So the caller chooses, by ordering the axes, which way the vectors run.
+// They all take views laid out as [kept..., reduced..., inner]. A slice is the set of elements that differ only in the
+// reduced axes. If `inner` is Fixed<1>, a vector holds neighbours within one slice; if not, one element each of
+// neighbouring slices. So the caller chooses, by ordering the axes, which way the vectors run.
 #pragma once
 
 #include "ingot/core/arithmetic.hpp"
@@ -12,7 +12,8 @@
 namespace ingot {
 inline namespace INGOT_ABI {
 
-// Ways to fold a line. `term` is applied to every element and `combine` to pairs; both take vectors or single elements.
+// Ways to reduce a slice. `term` is applied to every element and `combine` to pairs; both take vectors or single
+// elements.
 
 struct Sum {
   template <class T> static constexpr T identity() { return T(0); }
@@ -67,8 +68,8 @@ INGOT_INLINE Run<T, Stride, Count> run(T* data, Stride stride, Count count) {
   return {data, stride, count};
 }
 
-/// The line, or the `width` neighbouring lines, that one vector works on.
-template <int Kept, class Shape, class Width> struct Lines {
+/// The slice, or the `width` neighbouring slices, that one vector works on.
+template <int Kept, class Shape, class Width> struct Slices {
   static constexpr bool one_per_lane = !is_fixed_at<decltype(get<-1>(*static_cast<const Shape*>(nullptr))), 1>;
 
   Shape shape;
@@ -78,7 +79,7 @@ template <int Kept, class Shape, class Width> struct Lines {
     return with_extent<Shape::rank - 1>(shape, Fixed<1>{}, IndicesBelow<Shape::rank>{}).template product<Kept>();
   }
 
-  /// Calls body(runs...) for each vector along the lines, with one Run for each cursor.
+  /// Calls body(runs...) for each vector along the slices, with one Run for each cursor.
   template <class Body, class... Cursors> INGOT_INLINE void visit(Body body, Cursors... starts) const {
     const auto visit_row = [&](Cursors... at) INGOT_INLINE_LAMBDA {
       if constexpr (one_per_lane) {
@@ -92,7 +93,7 @@ template <int Kept, class Shape, class Width> struct Lines {
     for_each_position<Kept, Shape::rank - 2>(shape, visit_row, starts...);
   }
 
-  /// Combines what term(runs...) gives along the lines. Every lane gets the result of its line.
+  /// Combines what term(runs...) gives along the slices. Every lane gets the result of its slice.
   template <class Fold, class Term, class... Cursors> INGOT_INLINE simd::Vec fold(Term term, Cursors... starts) const {
     // Partial results take turns, so that no step waits for the one before.
     constexpr Index longest = bound_of<decltype(length())>;
@@ -119,13 +120,13 @@ template <int Kept, class Shape, class Width> struct Lines {
   }
 };
 
-/// Calls body(lines, starts...) until all lines are covered.
+/// Calls body(slices, starts...) until all slices are covered.
 template <int Kept, class Shape, class Body, class... Cursors>
-INGOT_INLINE void for_each_line(const Shape& shape, Body body, Cursors... cursors) {
-  static_assert(Kept <= Shape::rank - 2, "the views need at least one folded axis, and an inner one");
+INGOT_INLINE void for_each_slice(const Shape& shape, Body body, Cursors... cursors) {
+  static_assert(Kept <= Shape::rank - 2, "the views need at least one reduced axis, and an inner one");
   const auto along_inner = [&](Cursors... at) INGOT_INLINE_LAMBDA {
     simd::for_each_vector(get<-1>(shape), [&](Index i, auto width) INGOT_INLINE_LAMBDA {
-      body(Lines<Kept, Shape, decltype(width)>{shape, width}, at.template moved<-1>(i)...);
+      body(Slices<Kept, Shape, decltype(width)>{shape, width}, at.template moved<-1>(i)...);
     });
   };
   for_each_position<0, Kept>(shape, along_inner, cursors...);
@@ -133,7 +134,7 @@ INGOT_INLINE void for_each_line(const Shape& shape, Body body, Cursors... cursor
 
 /// Calls body(shape, cursors...) on pieces of the first axis, if that is a kept one and there are threads.
 template <int Kept, class Threads, class Shape, class Body, class... Cursors>
-INGOT_INLINE void share_lines([[maybe_unused]] const Threads& threads, Shape shape, Body body, Cursors... cursors) {
+INGOT_INLINE void share_slices([[maybe_unused]] const Threads& threads, Shape shape, Body body, Cursors... cursors) {
   if constexpr (Kept == 0) {
     body(shape, cursors...);
   } else {

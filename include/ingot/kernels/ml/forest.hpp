@@ -20,12 +20,12 @@ enum class Aggregate : uint8_t { sum, min, max };
 
 /// The constants of an ensemble whose features and scores are T.
 ///
-/// `Abreast` trees are walked together, to overlap their loads. A leaf has `LeafWidth` scores.
-template <class T, Aggregate How, int Abreast, Index LeafWidth, int ColumnBits> struct ForestFormat {
+/// Groups of `GroupSize` trees are walked together, to overlap their loads. A leaf has `LeafWidth` scores.
+template <class T, Aggregate How, int GroupSize, Index LeafWidth, int ColumnBits> struct ForestFormat {
   using Score = T;
   using Key = detail::Conditional<sizeof(T) == 4, uint32_t, uint64_t>;
   static constexpr Aggregate aggregate = How;
-  static constexpr int abreast = Abreast;
+  static constexpr int group_size = GroupSize;
   static constexpr Index leaf_width = LeafWidth;
   static constexpr int column_bits = ColumnBits;
 };
@@ -68,12 +68,12 @@ template <Aggregate How, class T> INGOT_INLINE T aggregate(T total, T score) {
 
 /// Adds to `scores` the leaves that one row reaches from the roots at `first_root`.
 template <class Format, class T, class Key>
-INGOT_INLINE void walk_abreast(T* INGOT_RESTRICT scores, const Key* keys, const Key* nodes, Index first_root,
-                               Index depth, [[maybe_unused]] const T* leaves) {
+INGOT_INLINE void walk_interleaved(T* INGOT_RESTRICT scores, const Key* keys, const Key* nodes, Index first_root,
+                                   Index depth, [[maybe_unused]] const T* leaves) {
   constexpr Key column_mask = (Key(1) << Format::column_bits) - 1;
-  size_t places[Format::abreast];
+  size_t places[Format::group_size];
   INGOT_UNROLL
-  for (int tree = 0; tree < Format::abreast; ++tree) places[tree] = size_t(first_root + tree);
+  for (int tree = 0; tree < Format::group_size; ++tree) places[tree] = size_t(first_root + tree);
 
   INGOT_NO_UNROLL
   for (Index step = 0; step < depth; ++step) {
@@ -111,16 +111,16 @@ INGOT_INLINE void walk_abreast(T* INGOT_RESTRICT scores, const Key* keys, const 
 /// identity of the aggregate.
 ///
 /// - `columns` [columns]: twice the number of a feature, plus one if a NaN counts as high. The key after them is zero.
-/// - `teams` [teams, 2]: the depth of `Abreast` trees, and the first target of their leaves.
-/// - `nodes` [nodes, 2]: a threshold, and (left child << ColumnBits) + column. The roots come first, team by team. In
+/// - `groups` [groups, 2]: the depth of `GroupSize` trees, and the first target of their leaves.
+/// - `nodes` [nodes, 2]: a threshold, and (left child << ColumnBits) + column. The roots come first, group by group. In
 ///   place of a threshold, a leaf has the bits of its only score, or the position of its scores in `leaves`.
 /// - `scratch`: room for columns + 1 keys for each row.
-template <class Format, class Threads, class In, class Columns, class Teams, class Nodes, class Leaves, class Out>
-INGOT_NOINLINE void forest(const Threads& threads, In x, Columns columns, Teams teams, Nodes nodes, Leaves leaves,
+template <class Format, class Threads, class In, class Columns, class Groups, class Nodes, class Leaves, class Out>
+INGOT_NOINLINE void forest(const Threads& threads, In x, Columns columns, Groups groups, Nodes nodes, Leaves leaves,
                            Out out, void* scratch) {
   using T = typename Format::Score;
   using Key = typename Format::Key;
-  // A block of rows goes through one team at a time, while that team's nodes are in the cache.
+  // A block of rows goes through one group at a time, while that group's nodes are in the cache.
   constexpr Index block = 64;
   const auto rows = extent<0>(x);
   const auto targets = extent<1>(out);
@@ -134,12 +134,12 @@ INGOT_NOINLINE void forest(const Threads& threads, In x, Columns columns, Teams 
       detail::make_keys(keys + row * keys_per_row, x.data + row * extent<1>(x), columns);
     for (Index i = first * targets; i < last * targets; ++i) out.data[i] = detail::no_score<Format::aggregate, T>();
 
-    for (Index team = 0; team < extent<0>(teams); ++team) {
-      const auto depth = Index(teams.data[2 * team]);
-      T* const scores = out.data + teams.data[2 * team + 1];
+    for (Index group = 0; group < extent<0>(groups); ++group) {
+      const auto depth = Index(groups.data[2 * group]);
+      T* const scores = out.data + groups.data[2 * group + 1];
       for (Index row = first; row < last; ++row) {
-        detail::walk_abreast<Format>(scores + row * targets, keys + row * keys_per_row, nodes.data,
-                                     team * Format::abreast, depth, leaves.data);
+        detail::walk_interleaved<Format>(scores + row * targets, keys + row * keys_per_row, nodes.data,
+                                         group * Format::group_size, depth, leaves.data);
       }
     }
   });

@@ -90,9 +90,9 @@ template <class Format, Index Vectors> struct ForestSweep {
 
 /// As `forest`, and with the same results, for sums of floats over trees of at most `deepest_sweep` levels. Wherever
 /// `least_rows` or more rows fit into a few vectors, they are swept together. `scratch` is for a multiple of 64 rows.
-template <class Format, class Threads, class In, class Columns, class Teams, class Nodes, class Leaves, class Out>
-INGOT_NOINLINE void swept_forest(const Threads& threads, In x, Columns columns, Teams teams, Nodes nodes, Leaves leaves,
-                                 Out out, [[maybe_unused]] Index least_rows, void* scratch) {
+template <class Format, class Threads, class In, class Columns, class Groups, class Nodes, class Leaves, class Out>
+INGOT_NOINLINE void swept_forest(const Threads& threads, In x, Columns columns, Groups groups, Nodes nodes,
+                                 Leaves leaves, Out out, [[maybe_unused]] Index least_rows, void* scratch) {
 #if INGOT_LANES > 1
   constexpr Index needed = (bound_of<ExtentOf<0, In>> - 1) / simd::lanes + 1;
   using Sweep = detail::ForestSweep<Format, (needed > 2 ? 4 : needed > 1 ? 2 : 1)>;
@@ -108,19 +108,19 @@ INGOT_NOINLINE void swept_forest(const Threads& threads, In x, Columns columns, 
       Sweep::make_keys(keys, x.data + first * features, features, count, columns);
       for (Index i = 0; i < count * targets; ++i) scores[i] = 0;
 
-      for (Index team = 0; team < extent<0>(teams);) {
-        const uint32_t target = teams.data[2 * team + 1];
+      for (Index group = 0; group < extent<0>(groups);) {
+        const uint32_t target = groups.data[2 * group + 1];
         Sweep sweep;
         sweep.clear();
-        Index tree = team * Format::abreast;
-        while (team < extent<0>(teams) && teams.data[2 * team + 1] == target) ++team;
-        for (; tree < team * Format::abreast; ++tree) sweep.add_tree(keys, nodes.data, size_t(tree), leaves.data);
+        Index tree = group * Format::group_size;
+        while (group < extent<0>(groups) && groups.data[2 * group + 1] == target) ++group;
+        for (; tree < group * Format::group_size; ++tree) sweep.add_tree(keys, nodes.data, size_t(tree), leaves.data);
         sweep.store(scores + target, targets, count);
       }
     });
   }
 #endif
-  forest<Format>(threads, x, columns, teams, nodes, leaves, out, scratch);
+  forest<Format>(threads, x, columns, groups, nodes, leaves, out, scratch);
 }
 
 } // namespace INGOT_ABI

@@ -1,7 +1,7 @@
 // The fast Fourier transform of any length, in Stockham's arrangement, which needs no reordering.
 //
-// Several lines are interleaved in scratch memory, with real and imaginary parts apart. Then every butterfly of a stage
-// runs on whole vectors with one twiddle factor for all lanes.
+// Several signals are interleaved in scratch memory, with real and imaginary parts apart. Then every butterfly of a
+// stage runs on whole vectors with one twiddle factor for all lanes.
 #pragma once
 
 #include "ingot/core/view.hpp"
@@ -102,7 +102,7 @@ constexpr Index next_radix(Index points) {
   return radix;
 }
 
-/// Transforms `width` interleaved lines, and tells in which of the two buffers the result is.
+/// Transforms `width` interleaved signals, and tells in which of the two buffers the result is.
 template <class T> Planes<T> transform(Planes<T> from, Planes<T> to, Index points, Index width, Roots<T> roots) {
   for (Index run = width; points > 1;) {
     const Index radix = next_radix(points);
@@ -141,30 +141,30 @@ INGOT_INLINE void untangle(T* out, Index bins, Planes<T> pairs, Index points, In
 }
 
 template <class T>
-INGOT_NOINLINE void transform_lines(T* out, const T* in, Index lines, Index length, Index parts, Index bins,
-                                    const T* table, T* scratch) {
+INGOT_NOINLINE void transform_signals(T* out, const T* in, Index signals, Index length, Index parts, Index bins,
+                                      const T* table, T* scratch) {
   const bool paired = parts == 1 && length % 2 == 0;
   const Index points = paired ? length / 2 : length;
   const Index numbers_per_point = paired ? 2 : parts;
 
-  for (Index first = 0; first < lines; first += Lanes<T>::count) {
-    const Index width = smaller(Lanes<T>::count, lines - first);
+  for (Index first = 0; first < signals; first += Lanes<T>::count) {
+    const Index width = smaller(Lanes<T>::count, signals - first);
     const Index size = points * width;
     const Planes<T> samples{scratch, scratch + size};
-    for (Index line = 0; line < width; ++line) {
-      const T* from = in + (first + line) * length * parts;
+    for (Index signal = 0; signal < width; ++signal) {
+      const T* from = in + (first + signal) * length * parts;
       for (Index k = 0; k < points; ++k, from += numbers_per_point) {
-        samples.re[k * width + line] = from[0];
-        samples.im[k * width + line] = numbers_per_point == 2 ? from[1] : T(0);
+        samples.re[k * width + signal] = from[0];
+        samples.im[k * width + signal] = numbers_per_point == 2 ? from[1] : T(0);
       }
     }
 
     const Planes<T> spare{scratch + 2 * size, scratch + 3 * size};
     const Planes<T> spectra = transform(samples, spare, points, width, Roots<T>{table, paired ? 2 : 1});
 
-    for (Index line = 0; line < width; ++line) {
-      T* to = out + (first + line) * bins * 2;
-      const Planes<T> spectrum{spectra.re + line, spectra.im + line};
+    for (Index signal = 0; signal < width; ++signal) {
+      T* to = out + (first + signal) * bins * 2;
+      const Planes<T> spectrum{spectra.re + signal, spectra.im + signal};
       if (paired) {
         untangle(to, bins, spectrum, points, width, Roots<T>{table, 1});
         continue;
@@ -179,15 +179,15 @@ INGOT_NOINLINE void transform_lines(T* out, const T* in, Index lines, Index leng
 
 } // namespace detail::fourier
 
-/// The forward transform of the floats or doubles `x` [lines, length, 1 or 2] into `out` [lines, bins, 2], where there
-/// are from length / 2 + 1 to length bins. The time grows with the sum of the length's prime factors.
+/// The forward transform of the floats or doubles `x` [signals, length, 1 or 2] into `out` [signals, bins, 2], where
+/// there are from length / 2 + 1 to length bins. The time grows with the sum of the length's prime factors.
 ///
-/// `roots` [length, 2] holds e^(-2 pi i k / length). `scratch` has room for 4 * length elements for each line, up to 16
-/// lines of floats or one of doubles; real lines of even length need half of that.
+/// `roots` [length, 2] holds e^(-2 pi i k / length). `scratch` has room for 4 * length elements for each signal, up to
+/// 16 signals of floats or one of doubles; real signals of even length need half of that.
 template <class In, class Table, class Out> INGOT_INLINE void fft(In x, Table roots, Out out, void* scratch) {
   using T = typename Out::Element;
-  detail::fourier::transform_lines<T>(out.data, x.data, extent<0>(x), extent<1>(x), extent<2>(x), extent<1>(out),
-                                      roots.data, static_cast<T*>(scratch));
+  detail::fourier::transform_signals<T>(out.data, x.data, extent<0>(x), extent<1>(x), extent<2>(x), extent<1>(out),
+                                        roots.data, static_cast<T*>(scratch));
 }
 
 } // namespace INGOT_ABI

@@ -63,13 +63,13 @@ void count_ngrams(Tokens tokens, Edges edges, Columns columns, Out out, int64_t 
   for (Index i = 0; i < element_count(out); ++i) out.data[i] = 0;
 
   for (Index row = 0; row < extent<0>(tokens); ++row) {
-    const int64_t* line = tokens.data + row * length;
+    const int64_t* sequence = tokens.data + row * length;
     float* counts = out.data + row * extent<1>(out);
     for (Index distance = 1; distance <= detail::smaller(max_skip, length) + 1; ++distance) {
       for (Index start = 0; start < length; ++start) {
         int64_t parent = 0;
         for (Index next = start; next < length; next += distance) {
-          const Index edge = detail::position_among(parent * alphabet + line[next], edges.data, edge_count);
+          const Index edge = detail::position_among(parent * alphabet + sequence[next], edges.data, edge_count);
           if (edge == edge_count) break;
           const bool counted_before = next == start && distance > 1;
           if (columns.data[edge] >= 0 && !counted_before) counts[columns.data[edge]] += 1;

@@ -95,12 +95,13 @@ INGOT_NOINLINE void suppress_non_maxima(Boxes boxes, Scores scores, Limit limit,
   Index found = 0;
   for (Index image = 0; image < extent<0>(scores); ++image) {
     for (Index kind = 0; kind < extent<1>(scores); ++kind) {
-      const float* line = scores.data + image * stride<0>(scores) + kind * stride<1>(scores);
+      const float* class_scores = scores.data + image * stride<0>(scores) + kind * stride<1>(scores);
       Index listed = 0;
       if (has_score_threshold) {
-        listed = detail::list_candidates(line, total, *score_threshold.data, candidates);
+        listed = detail::list_candidates(class_scores, total, *score_threshold.data, candidates);
       } else {
-        for (; listed < total; ++listed) candidates[listed] = Candidate::of(detail::order_key(line[listed]), listed);
+        for (; listed < total; ++listed)
+          candidates[listed] = Candidate::of(detail::order_key(class_scores[listed]), listed);
       }
 
       // A heap, as the limit is often reached long before all candidates are in order.
