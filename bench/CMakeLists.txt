@@ -14,6 +14,15 @@ foreach(source IN LISTS kernel_sources)
   target_link_libraries(bench_${name} PRIVATE bench_settings benchmark::benchmark_main)
 endforeach()
 
+# Each file fit/NAME.cpp is the program fit_NAME, which fits the tuned numbers of that name to this machine.
+foreach(name matmul conv_cost)
+  add_executable(fit_${name} EXCLUDE_FROM_ALL fit/${name}.cpp)
+  target_link_libraries(fit_${name} PRIVATE bench_settings)
+endforeach()
+target_link_libraries(fit_conv_cost PRIVATE ingot_translator)
+# Otherwise the translator's lower level of optimisation would come last, and win.
+set_source_files_properties(fit/conv_cost.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
 # Times whole models for compare.py. The peers are their makers' own builds, from requirements.txt.
 find_package(nlohmann_json REQUIRED)
 set(openvino ${PROJECT_SOURCE_DIR}/.env/lib/python3.11/site-packages/openvino)

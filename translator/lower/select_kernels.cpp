@@ -123,7 +123,7 @@ bool is_one_plane_thick(const Window& window, const Shape& input) {
   return window.rank() == 3 && depth.taps == 1 && depth.stride == 1 && depth.pad == 0 && depth.outputs == input[1];
 }
 
-Value add_winograd(const Conv& conv, const Values& inputs, const WinogradForm& form) {
+Value add_winograd(const Conv& conv, const Values& inputs, const WinogradAlgorithm& form) {
   const auto tiled = [&](const Conv& plain, const Values& operands) {
     WinogradTiling tiling = form.tiling;
     if (plain.has_gaps) {
@@ -169,7 +169,7 @@ Value add_cheapest(const Conv& conv, const Values& inputs) {
     return add_winograd(conv, inputs, winograd->choice);
   }
   if (summing_cycles < direct_cycles) return sum_channels(conv, inputs, add_depthwise);
-  const auto add = [pads = form.pads_lines](const Conv& wide, const Values& operands) {
+  const auto add = [pads = form.pads_rows](const Conv& wide, const Values& operands) {
     return pads ? pad_lines(wide, operands, add_direct) : add_direct(wide, operands);
   };
   return form.widening > 1 ? widen(conv, inputs, form.widening, add) : add(conv, inputs);

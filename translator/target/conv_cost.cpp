@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ingot/kernels/dense/panel.hpp"
 #include "ingot/kernels/dense/winograd_layout.hpp"
 
 namespace ingot::translator {
@@ -9,29 +10,40 @@ namespace {
 
 using detail::round_up;
 
+// These bound the search, and are not fitted.
+
+/// What the core's megabyte of cache holds, with room to spare.
 constexpr int64_t cached_floats = 160'000;
-/// Weights that no cache holds from one run to the next arrive at this rate.
-constexpr double streamed_floats_per_cycle = 2.2;
-/// To finish and store one vector of results.
-constexpr double store_cycles = 2;
-/// To transform one vector of one sample, in either direction.
-constexpr double transform_cycles = 4;
-/// To copy one vector into another arrangement.
-constexpr double copy_cycles = 12;
 constexpr int64_t most_widened_weights = 80'000;
+constexpr int64_t most_widened_columns = 4 * panel_width;
+/// Widening and padding must each gain this factor, so that the plainer algorithm wins a close race.
+constexpr double least_gain = 1.05;
+/// The narrowest window that is cut into pieces for Winograd's method.
+constexpr int64_t least_stacked_width = 7;
+constexpr int64_t most_winograd_slots = 8;
+
+/// The range of the limit on the tiles in a block of Winograd's method.
+struct BlockLimits {
+  int64_t lowest;
+  int64_t highest;
+};
+constexpr BlockLimits under_cached_weights{14, 30};
+constexpr BlockLimits under_streamed_weights{50, 96};
 
 double real(int64_t count) { return static_cast<double>(count); }
 int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 /// The vectors that `channels` take, with a third of the weight on processors that have 8 lanes.
-double vectors_for(int64_t channels) { return real(2 * round_up(channels, 16) + round_up(channels, 8)) / 48; }
+double vectors_for(int64_t channels) { return real(2 * round_up(channels, 16) + round_up(channels, 8)) / (3 * 16); }
 
-/// For one row and one step along the depth. A narrow tile waits for its loads.
-double step_cycles(int64_t columns) { return vectors_for(columns) / 2 + (columns <= 16 ? 0.12 : 0.06); }
+/// For one row and one step along the depth.
+double step_cycles(int64_t columns, const ConvCosts& costs) {
+  return vectors_for(columns) / 2 + (columns <= panel_width ? costs.narrow_load : costs.load);
+}
 
-double overlapped(double arithmetic, int64_t weights) {
-  const double memory = weights > cached_floats ? real(weights) / streamed_floats_per_cycle : 0;
-  return std::max(arithmetic, memory) + 0.15 * std::min(arithmetic, memory);
+double overlapped(double arithmetic, int64_t weights, const ConvCosts& costs) {
+  const double memory = weights > cached_floats ? real(weights) / costs.streamed_floats_per_cycle : 0;
+  return std::max(arithmetic, memory) + costs.unhidden_share * std::min(arithmetic, memory);
 }
 
 int64_t widened_depth(const PlaneConv& conv, int64_t factor) {
@@ -46,59 +58,35 @@ int64_t clipped_outputs(int64_t outputs, int64_t inputs, int64_t reach, int64_t 
                   outputs);
 }
 
-double direct_cycles(const PlaneConv& conv, DirectForm form) {
-  const int64_t columns = conv.outputs * form.widening;
-  const int64_t depth = widened_depth(conv, form.widening);
-  const int64_t width = divide_up(conv.width(), form.widening);
-  const double pixels = real(conv.batch) * real(conv.height()) * real(width);
-  double cycles = pixels * (real(depth) * step_cycles(columns) + store_cycles * vectors_for(columns));
-  // Pixels to cut off keep the next step from being fused.
-  if (conv.width() % form.widening != 0) cycles += pixels * 4 * vectors_for(columns);
+/// What follows from the height and width of a Winograd tile.
+struct WinogradSizes {
+  int64_t tiles;
+  int64_t positions;
+  int64_t weights;
+  int64_t results;
 
-  const WindowAxis& down = conv.window.axes[0];
-  const WindowAxis& across = conv.window.axes[1];
-  const int64_t edge_lines =
-      clipped_outputs(conv.height(), conv.input_height, down.reach(), down.stride, down.pad.upper());
-  const int64_t edge_columns =
-      clipped_outputs(width, conv.input_width, across.reach() + (form.widening - 1) * across.stride,
-                      across.stride * form.widening, across.pad.upper());
-  // Each region of equal taps takes time to set up, and ends in a tile that waits for its few sums.
-  const double region_cycles = 150 + 2.5 * real(depth);
-  if (form.pads_lines) {
-    const double copied =
-        real(conv.batch) * real(conv.input_height) * (20 + real(conv.input_width * conv.channels) / 6);
-    cycles += 200 + copied + real(edge_lines + 1) * region_cycles;
-  } else {
-    cycles += real(edge_columns + 1) * real(edge_lines + 1) * region_cycles;
-  }
-  return overlapped(cycles, depth * round_up(columns, 16));
-}
+  WinogradSizes(const PlaneConv& conv, const WinogradTiling& tiling)
+      : tiles(conv.batch * divide_up(conv.height(), tiling.height) * divide_up(conv.width(), tiling.width)),
+        positions((tiling.height + conv.window.axes[0].taps - 1) * (tiling.width + conv.window.axes[1].taps - 1)),
+        weights(positions * conv.channels * round_up(conv.outputs, panel_width)),
+        results(conv.batch * conv.height() * conv.width() * conv.outputs) {}
+};
 
-/// Fills in the block and the slots, and gives the cost.
-double winograd_cycles(const PlaneConv& conv, WinogradTiling& tiling, int64_t positions) {
-  const int64_t tiles = conv.batch * divide_up(conv.height(), tiling.height) * divide_up(conv.width(), tiling.width);
-  const int64_t weights = positions * conv.channels * round_up(conv.outputs, 16);
-  const int64_t floats_per_tile = winograd_scratch_size(positions, 16, conv.channels, conv.outputs) / 16;
+/// Fills in the block and the slots.
+void choose_blocks(const PlaneConv& conv, const WinogradSizes& sizes, WinogradTiling& tiling) {
+  const int64_t floats_per_tile = winograd_scratch_size(sizes.positions, 16, conv.channels, conv.outputs) / 16;
 
   // Weights that stay in cache leave the rest of it to a block. Others are fetched once for each, so those are large.
-  const bool stay = weights <= cached_floats;
-  const int64_t most = stay ? std::clamp<int64_t>((cached_floats - weights) / 2 / floats_per_tile, 14, 30)
-                            : std::clamp<int64_t>(cached_floats / floats_per_tile, 50, 96);
-  const int64_t blocks = divide_up(tiles, most);
-  tiling.block = divide_up(tiles, blocks);
+  const bool stay = sizes.weights <= cached_floats;
+  const int64_t room = stay ? (cached_floats - sizes.weights) / 2 : cached_floats;
+  const BlockLimits limits = stay ? under_cached_weights : under_streamed_weights;
+  const int64_t blocks = divide_up(sizes.tiles, std::clamp(room / floats_per_tile, limits.lowest, limits.highest));
+  tiling.block = divide_up(sizes.tiles, blocks);
   // Slots take at most as much memory as the result.
-  const int64_t results = conv.batch * conv.height() * conv.width() * conv.outputs;
-  while (tiling.slots < 8 && 4 * tiling.slots <= blocks && tiling.slots * tiling.block * floats_per_tile <= results) {
+  while (tiling.slots < most_winograd_slots && 4 * tiling.slots <= blocks &&
+         tiling.slots * tiling.block * floats_per_tile <= sizes.results) {
     tiling.slots *= 2;
   }
-
-  const double rows = real(blocks) * (real(tiling.block) + 0.5) * real(positions);
-  const double products =
-      rows * (real(conv.channels) * step_cycles(round_up(conv.outputs, 16)) + vectors_for(conv.outputs));
-  const double transforms =
-      real(tiles) * real(positions) * transform_cycles * (vectors_for(conv.channels) + vectors_for(conv.outputs));
-  const double stores = real(results) / real(conv.outputs) * store_cycles * vectors_for(conv.outputs);
-  return overlapped(products, weights) + transforms + stores + 1000;
 }
 
 /// 6 x 8 samples lose twice the precision of 6 x 6, which only large windows repay. 8 x 8 would lose too much.
@@ -117,10 +105,11 @@ std::optional<Costed<WinogradTiling>> best_tiling(const PlaneConv& conv) {
   std::optional<Costed<WinogradTiling>> best;
   for (const int64_t height : tile_sizes(conv.window.axes[0])) {
     for (const int64_t width : tile_sizes(conv.window.axes[1])) {
-      const int64_t positions = (height + conv.window.axes[0].taps - 1) * (width + conv.window.axes[1].taps - 1);
-      if (positions == 1 || positions > most_samples(conv.window)) continue;
       WinogradTiling tiling{height, width};
-      const double cycles = winograd_cycles(conv, tiling, positions);
+      const WinogradSizes sizes(conv, tiling);
+      if (sizes.positions == 1 || sizes.positions > most_samples(conv.window)) continue;
+      choose_blocks(conv, sizes, tiling);
+      const double cycles = winograd_cycles(conv, tiling);
       if (!best || cycles < best->cycles) best = {tiling, cycles};
     }
   }
@@ -129,31 +118,74 @@ std::optional<Costed<WinogradTiling>> best_tiling(const PlaneConv& conv) {
 
 } // namespace
 
-Costed<DirectForm> best_direct(const PlaneConv& conv) {
-  Costed<DirectForm> best{{}, direct_cycles(conv, {})};
+double direct_cycles(const PlaneConv& conv, DirectAlgorithm algorithm, const ConvCosts& costs) {
+  const int64_t columns = conv.outputs * algorithm.widening;
+  const int64_t depth = widened_depth(conv, algorithm.widening);
+  const int64_t width = divide_up(conv.width(), algorithm.widening);
+  const double pixels = real(conv.batch) * real(conv.height()) * real(width);
+  double cycles = pixels * (real(depth) * step_cycles(columns, costs) + costs.store * vectors_for(columns));
+  if (conv.width() % algorithm.widening != 0) cycles += pixels * costs.crop * vectors_for(columns);
+
+  const WindowAxis& down = conv.window.axes[0];
+  const WindowAxis& across = conv.window.axes[1];
+  const int64_t edge_rows =
+      clipped_outputs(conv.height(), conv.input_height, down.reach(), down.stride, down.pad.upper());
+  const int64_t edge_columns =
+      clipped_outputs(width, conv.input_width, across.reach() + (algorithm.widening - 1) * across.stride,
+                      across.stride * algorithm.widening, across.pad.upper());
+  const double region_cycles = costs.region + costs.region_step * real(depth);
+  if (algorithm.pads_rows) {
+    const double row_cycles =
+        costs.padding_row + real(conv.input_width * conv.channels) / costs.padded_floats_per_cycle;
+    const double copied = real(conv.batch) * real(conv.input_height) * row_cycles;
+    cycles += costs.padding_call + copied + real(edge_rows + 1) * region_cycles;
+  } else {
+    cycles += real(edge_columns + 1) * real(edge_rows + 1) * region_cycles;
+  }
+  return overlapped(cycles, depth * round_up(columns, panel_width), costs);
+}
+
+Costed<DirectAlgorithm> best_direct(const PlaneConv& conv) {
+  Costed<DirectAlgorithm> best{{}, direct_cycles(conv, {})};
   const bool can_widen = conv.window.axes[1].dilation == 1;
-  for (int64_t factor = 1; factor == 1 || (can_widen && factor * conv.outputs <= 64 && factor <= conv.width());
+  for (int64_t factor = 1;
+       factor == 1 || (can_widen && factor * conv.outputs <= most_widened_columns && factor <= conv.width());
        ++factor) {
-    if (factor > 1 && widened_depth(conv, factor) * round_up(factor * conv.outputs, 16) > most_widened_weights) break;
-    for (const bool pads_lines : {false, true}) {
-      const DirectForm form{factor, pads_lines};
-      // A plainer form keeps the lead in a close race.
-      const double cycles = direct_cycles(conv, form) * (factor > 1 ? 1.05 : 1) * (pads_lines ? 1.05 : 1);
-      if (cycles < best.cycles) best = {form, cycles};
+    const int64_t weights = widened_depth(conv, factor) * round_up(factor * conv.outputs, panel_width);
+    if (factor > 1 && weights > most_widened_weights) break;
+    for (const bool pads_rows : {false, true}) {
+      const DirectAlgorithm algorithm{factor, pads_rows};
+      const double cycles =
+          direct_cycles(conv, algorithm) * (factor > 1 ? least_gain : 1) * (pads_rows ? least_gain : 1);
+      if (cycles < best.cycles) best = {algorithm, cycles};
     }
   }
   return best;
 }
 
-double channel_sum_cycles(const PlaneConv& conv) {
+double channel_sum_cycles(const PlaneConv& conv, const ConvCosts& costs) {
+  constexpr double stores_per_vector = 4; // What writing a vector out and reading it back for the sum counts as.
   const double pixels = real(conv.batch) * real(conv.height()) * real(conv.width());
-  return pixels * (vectors_for(conv.channels) * (0.8 * real(conv.window.tap_count()) + 4 * store_cycles) + 8);
+  const double vector_cycles = costs.depthwise_tap * real(conv.window.tap_count()) + stores_per_vector * costs.store;
+  return pixels * (vectors_for(conv.channels) * vector_cycles + costs.pixel_sum);
 }
 
-std::optional<Costed<WinogradForm>> best_winograd(const PlaneConv& conv) {
+double winograd_cycles(const PlaneConv& conv, const WinogradTiling& tiling, const ConvCosts& costs) {
+  const auto [tiles, positions, weights, results] = WinogradSizes(conv, tiling);
+  const double rows =
+      real(divide_up(tiles, tiling.block)) * (real(tiling.block) + costs.block_end_rows) * real(positions);
+  const double step = step_cycles(round_up(conv.outputs, panel_width), costs);
+  const double products = rows * (real(conv.channels) * step + vectors_for(conv.outputs));
+  const double transforms =
+      real(tiles) * real(positions) * costs.transform * (vectors_for(conv.channels) + vectors_for(conv.outputs));
+  const double stores = real(results) / real(conv.outputs) * costs.store * vectors_for(conv.outputs);
+  return overlapped(products, weights, costs) + transforms + stores + costs.winograd_call;
+}
+
+std::optional<Costed<WinogradAlgorithm>> best_winograd(const PlaneConv& conv) {
   PlaneConv dense = conv;
   for (WindowAxis& axis : dense.window.axes) {
-    // A single line would move to the other axis.
+    // A single row would move to the other axis.
     if (axis.dilation > 1 && (axis.taps == 1 || axis.outputs.upper() <= axis.dilation)) return std::nullopt;
     if (axis.stride != 1) return std::nullopt;
     dense.batch *= axis.dilation;
@@ -164,20 +196,20 @@ std::optional<Costed<WinogradForm>> best_winograd(const PlaneConv& conv) {
   const double pixels = real(conv.batch) * real(conv.height()) * real(conv.width());
   const double splitting = splits_dilation ? vectors_for(conv.channels) + vectors_for(conv.outputs) : 0;
 
-  std::optional<Costed<WinogradForm>> best;
+  std::optional<Costed<WinogradAlgorithm>> best;
   const int64_t taps = conv.window.axes[1].taps;
   for (const int64_t stacked_taps : {0, 3, 4, 5}) {
-    if (stacked_taps > 0 && taps < 7) break;
-    PlaneConv form = dense;
+    if (stacked_taps > 0 && taps < least_stacked_width) break;
+    PlaneConv stacked = dense;
     double copied = splitting;
     if (stacked_taps > 0) {
-      form.window.axes[1].taps = stacked_taps;
-      form.channels *= divide_up(taps, stacked_taps);
-      copied += vectors_for(form.channels);
+      stacked.window.axes[1].taps = stacked_taps;
+      stacked.channels *= divide_up(taps, stacked_taps);
+      copied += vectors_for(stacked.channels);
     }
-    const auto tiling = best_tiling(form);
+    const auto tiling = best_tiling(stacked);
     if (!tiling) continue;
-    const double cycles = tiling->cycles + pixels * copied * copy_cycles;
+    const double cycles = tiling->cycles + pixels * copied * ConvCosts{}.copy;
     if (!best || cycles < best->cycles) best = {{tiling->choice, splits_dilation, stacked_taps}, cycles};
   }
   return best;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/kernels/dense/epilogue.hpp"
+#include "ingot/kernels/dense/matmul_tuning.hpp"
 #include "ingot/kernels/dense/tile.hpp"
 #include "ingot/kernels/loops/direction.hpp"
 
@@ -106,8 +107,8 @@ INGOT_NOINLINE void spill_products(A a, Right right, Tail tail, Ahead& shared_ah
 
 /// A detour of the sums through memory saves much code, and costs no time under a deep product or before a costly
 /// epilogue.
-template <class Depth, class Epilogue> constexpr bool spills_sums(int tile_rows) {
-  const bool is_deep = bound_of<Depth> > (simd::lanes == 1 ? 64 : 256);
+template <class Depth, class Epilogue, class Tuning = MatmulTuning> constexpr bool spills_sums(int tile_rows) {
+  const bool is_deep = bound_of<Depth> > Tuning::spill_depth;
   return tile_rows > 1 && (is_costly<Epilogue> || (is_deep && !is_same<Epilogue, NoEpilogue>));
 }
 
@@ -134,33 +135,37 @@ INGOT_INLINE void multiply_tile(const A& a, const float* left, const Right& righ
 }
 
 /// Every choice about one product that its types decide.
-template <class Rows, class Depth, class Columns, class RightMatrices> struct ProductPlan {
-  // A number of rows that only the run knows may be small, and many rows lose little with the choices for few.
-  static constexpr Index likely_rows = is_fixed<Rows> ? bound_of<Rows> : smaller(bound_of<Rows>, 16);
+template <class Rows, class Depth, class Columns, class RightMatrices, class Tuning> struct ProductPlan {
+  static constexpr Index likely_rows = is_fixed<Rows> ? bound_of<Rows> : smaller(bound_of<Rows>, Tuning::likely_rows);
   static constexpr TileShape tile = choose_tile(likely_rows, bound_of<Columns>);
   static constexpr Index width = tile.vectors * simd::lanes;
   static constexpr Index weight_count = bounded_product<Depth, Columns>();
 
   // All tiles of a product split alike, so equal columns get equal sums.
   static constexpr int splits =
-      simd::lanes == 1 || bound_of<Depth> < 8 ? 1 : int(larger(smaller(8 / (tile.rows * tile.vectors), 4), 1));
+      simd::lanes == 1 || bound_of<Depth> < Tuning::least_split_depth
+          ? 1
+          : int(larger(smaller(Tuning::independent_sums / (Index{tile.rows} * tile.vectors), Tuning::most_splits), 1));
 
   // Few weights under many rows stay in cache, while rows and results stream through memory in order.
   static constexpr bool streams_rows =
-      bounded_product<RightMatrices, Depth, Columns>() <= 65536 && (weight_count <= 8192 || bound_of<Rows> >= 128);
+      bounded_product<RightMatrices, Depth, Columns>() <= Tuning::cached_weights &&
+      (weight_count <= Tuning::small_weights || bound_of<Rows> >= Tuning::least_streamed_rows);
 
   static constexpr int lines_ahead =
       simd::lanes == 1 || streams_rows || tile.rows <= 2
           ? 0
-          : int(ceil_div(ceil_div(width, panel_width), ceil_div(smaller(likely_rows, 64), tile.rows)));
+          : int(ceil_div(ceil_div(width, panel_width),
+                         ceil_div(smaller(likely_rows, Tuning::prefetch_rows), tile.rows)));
 
   /// The rows that pass under each block of columns in turn. Unless they stream, they are as many as the second cache
   /// holds, so that the weights are fetched seldom.
   static constexpr Index block_rows(Index rows, Index depth, Index columns) {
     if (streams_rows) return tile.rows;
-    Index blocks = ceil_div(rows, larger(98304 / larger(depth + smaller(columns, 256), 1), 48));
-    if (columns < 4 * width && bound_of<RightMatrices> == 1)
-      blocks = larger(blocks, smaller(rows / 24, 8)); // so that threads have something to share
+    const Index row_floats = larger(depth + smaller(columns, Tuning::cached_columns), 1);
+    Index blocks = ceil_div(rows, larger(Tuning::block_floats / row_floats, Tuning::least_block_rows));
+    if (columns < Tuning::least_shared_strips * width && bound_of<RightMatrices> == 1)
+      blocks = larger(blocks, smaller(rows / Tuning::shared_block_rows, Tuning::most_shared_blocks));
     return round_up(larger(ceil_div(rows, larger(blocks, 1)), 1), tile.rows);
   }
 };
@@ -177,13 +182,14 @@ struct NoPrefetch {
 
 /// matmul for floats, inlined into its caller. prefetch(part, parts) is called at even intervals. The `order` of the
 /// blocks does not affect the results.
-template <class Threads, class A, class B, class Bias, class Out, class Epilogue, class Prefetch = NoPrefetch>
+template <class Tuning = MatmulTuning, class Threads, class A, class B, class Bias, class Out, class Epilogue,
+          class Prefetch = NoPrefetch>
 INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out, Epilogue epilogue,
                            Prefetch prefetch = {}, Direction order = Direction::forward) {
   using Rows = ExtentOf<-2, Out>;
   using Depth = ExtentOf<-1, A>;
   using Columns = ExtentOf<-1, Out>;
-  using Plan = ProductPlan<Rows, Depth, Columns, typename WeightMatrices<B>::Count>;
+  using Plan = ProductPlan<Rows, Depth, Columns, typename WeightMatrices<B>::Count, Tuning>;
   constexpr int batch_axes = Out::rank - 2;
   using Batches = decltype(batch_count<batch_axes>(out.shape));
 
@@ -194,8 +200,8 @@ INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out,
   const auto column_blocks = [=]() INGOT_INLINE_LAMBDA { return larger(ceil_div(extent<-1>(out), Plan::width), 1); };
   if (element_count(out) == 0) return;
 
-  // A thin product waits for its weights, not for its arithmetic.
-  constexpr Index work = bounded_product<Batches, Fixed<larger(bound_of<Rows>, 4)>, Depth, Columns>();
+  constexpr Index work =
+      bounded_product<Batches, Fixed<larger(bound_of<Rows>, Tuning::memory_bound_rows)>, Depth, Columns>();
   const Index blocks = batch_count<batch_axes>(out.shape) * row_blocks() * column_blocks();
   share_out<work>(threads, blocks, [=](Index turn) INGOT_INLINE_LAMBDA {
     prefetch(turn, blocks);
@@ -220,7 +226,7 @@ INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out,
           simd::store(corner + down * stride<-2>(out) + across, epilogue(sum, flat_row + down, column + across, count),
                       count);
         };
-        multiply_tile<Plan::splits, spills_sums<Depth, Epilogue>(Plan::tile.rows), int(decltype(height)::value),
+        multiply_tile<Plan::splits, spills_sums<Depth, Epilogue, Tuning>(Plan::tile.rows), int(decltype(height)::value),
                       strip_vectors>(a, left + row * stride<-2>(a), right, bias, column, tail, ahead, store);
       });
     };
