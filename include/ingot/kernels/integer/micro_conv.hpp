@@ -37,8 +37,8 @@ namespace detail {
 template <class Filters> inline constexpr bool has_offset = false;
 template <class Filters> inline constexpr bool has_offset<WithOffset<Filters>> = true;
 
-constexpr const OutputQuantization& quantization_of(const OutputQuantization& quantization) { return quantization; }
-constexpr const OutputQuantization& quantization_of(const Residual& residual) { return residual.quantization; }
+constexpr int32_t output_zero(const OutputQuantization& quantization) { return quantization.zero; }
+constexpr int32_t output_zero(const Residual& residual) { return residual.quantization.zero; }
 
 /// Moves the requantised results of one pixel, from `channel` on, to their place. `to` may be `from`.
 INGOT_NOINLINE inline void finish_pixel(OutputQuantization quantization, Index /*row*/, Index /*channel*/,
@@ -184,8 +184,8 @@ INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* 
       const Index channel = group * outputs;
       int8_t* to = out + row * geometry.output_stride + channel;
       const bool is_direct = count == simd::patch_count && is_finished(finish);
-      multiply_patches(patches, depth, filters, channel, outputs, quantization_of(finish).zero,
-                       is_direct ? to : results, is_direct ? geometry.output_stride : outputs);
+      multiply_patches(patches, depth, filters, channel, outputs, output_zero(finish), is_direct ? to : results,
+                       is_direct ? geometry.output_stride : outputs);
       for (Index i = 0; !is_direct && i < count; ++i) {
         finish_pixel(finish, row + i, channel, results + i * outputs, outputs, to + i * geometry.output_stride);
       }
@@ -202,7 +202,7 @@ INGOT_INLINE void multiply_vector(const int8_t* in, Depth depth, const MicroFilt
   for (int i = 0; i < Count; ++i) sums[i] = start + filters.biases[first + i];
   simd::dot_filters(in, depth, filters.weights + first * depth, sums);
 
-  const int32_t zero = quantization_of(finish).zero;
+  const int32_t zero = output_zero(finish);
   const Index step = filters.multiplier_step;
   const int32_t* multipliers = filters.multipliers + first * step;
   int8_t results[Count];

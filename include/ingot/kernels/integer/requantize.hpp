@@ -55,6 +55,7 @@ public:
   }
 
 private:
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): factors are positive, and lround is not constexpr
   constexpr int32_t fixed(float factor) const { return int32_t(factor * float(int32_t(1) << shift_) + 0.5F); }
 
   [[maybe_unused]] Summand left_;
