@@ -60,13 +60,23 @@ inline void report_bytes(benchmark::State& state, std::int64_t bytes) {
 }
 
 /// Aligned as a workspace is, since vectors that straddle cache lines cost double.
-using Floats = std::vector<float, xsimd::aligned_allocator<float, 64>>;
+template <class T> using Aligned = std::vector<T, xsimd::aligned_allocator<T, 64>>;
+using Floats = Aligned<float>;
 
 inline Floats random_floats(std::size_t count) {
   std::mt19937 generator(1);
   std::uniform_real_distribution<float> uniform(-1, 1);
   Floats values(count);
   for (float& value : values) value = uniform(generator);
+  return values;
+}
+
+/// From the range of int8_t, which wraps round to that of uint8_t.
+template <class T> Aligned<T> random_integers(std::size_t count) {
+  std::mt19937 generator(1);
+  std::uniform_int_distribution<int> uniform(-128, 127);
+  Aligned<T> values(count);
+  for (T& value : values) value = T(uniform(generator));
   return values;
 }
 

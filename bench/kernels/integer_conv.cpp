@@ -1,0 +1,126 @@
+// int8 layers on square images with "same" padding. "peak%" compares with float32, so these may pass 100.
+// The microcontroller kernels run their portable inner loops here.
+#include "ingot/kernels/integer/conv.hpp"
+
+#include "ingot/kernels/integer/micro_conv.hpp"
+#include "peak.hpp"
+
+using namespace ingot;
+
+namespace {
+
+constexpr int32_t input_zero = -3;
+constexpr OutputQuantization output_quantization{-5};
+
+template <Index Side, Index Inputs, Index Outputs, Index Taps, Index Stride> struct Layer {
+  static constexpr Index output_side = detail::ceil_div(Side, Stride);
+  static constexpr Index padded_side = Side + Taps - 1;
+  static constexpr Index depth = Taps * Taps * Inputs;
+  static constexpr Index padded_outputs = detail::round_up(Outputs, panel_width);
+  static constexpr Index table_size = Outputs + panel_width;
+  static constexpr Window<FixedDims<Taps, Taps>, FixedDims<Stride, Stride>, FixedDims<1, 1>,
+                          FixedDims<Taps / 2, Taps / 2>>
+      window{};
+
+  bench::Aligned<int8_t> input = bench::random_integers<int8_t>(Side * Side * Inputs);
+  bench::Aligned<int8_t> output = bench::random_integers<int8_t>(output_side * output_side * Outputs);
+  bench::Aligned<int8_t> scratch = bench::random_integers<int8_t>(
+      std::max(padded_side * padded_side * Inputs + detail::image_slack, detail::micro_scratch_bytes(depth, Outputs)));
+  bench::Aligned<int32_t> integers = bench::random_integers<int32_t>(table_size);
+  bench::Aligned<int32_t> multipliers = bench::Aligned<int32_t>(Outputs, 1 << 20);
+  bench::Floats scales = bench::Floats(table_size, 0x1p-12F);
+  bench::Floats biases = bench::random_floats(table_size);
+
+  auto in() const { return view<1, Side, Side, Inputs>(input.data()); }
+  auto out() { return view<1, output_side, output_side, Outputs>(output.data()); }
+  ChannelTables tables() const { return {integers.data(), scales.data(), biases.data()}; }
+};
+
+template <Index Side, Index Inputs, Index Outputs, Index Taps, Index Stride> void direct(benchmark::State& state) {
+  Layer<Side, Inputs, Outputs, Taps, Stride> layer;
+  const auto weights = bench::random_integers<int8_t>(layer.padded_outputs * Taps * detail::round_up(Taps * Inputs, 4));
+  const PanelFilters filters{weights.data(), layer.tables()};
+  for (auto _ : state) {
+    integer_conv(Serial{}, layer.in(), input_zero, filters, layer.window, layer.out(), output_quantization,
+                 layer.scratch.data());
+    benchmark::ClobberMemory();
+  }
+  bench::report_multiply_adds(state, double(layer.output.size() * layer.depth));
+}
+
+template <Index Side, Index Channels, Index Taps, Index Stride> void depthwise(benchmark::State& state) {
+  Layer<Side, Channels, Channels, Taps, Stride> layer;
+  const auto weights = bench::random_integers<int16_t>(Taps * Taps * layer.padded_outputs);
+  const DepthwiseFilters filters{weights.data(), layer.tables()};
+  for (auto _ : state) {
+    integer_conv(Serial{}, layer.in(), input_zero, filters, layer.window, layer.out(), output_quantization,
+                 layer.scratch.data());
+    benchmark::ClobberMemory();
+  }
+  bench::report_multiply_adds(state, double(layer.output.size() * Taps * Taps));
+}
+
+template <Index Depth, Index Columns> void one_row(benchmark::State& state) {
+  Layer<1, Depth, Columns, 1, 1> layer;
+  const auto weights = bench::random_integers<int8_t>(layer.padded_outputs * detail::round_up(Depth, 4));
+  const PanelFilters filters{weights.data(), layer.tables()};
+  for (auto _ : state) {
+    integer_matmul(Serial{}, view<1, Depth>(layer.in().data), input_zero, filters, view<1, Columns>(layer.out().data),
+                   output_quantization, layer.scratch.data());
+    benchmark::ClobberMemory();
+  }
+  bench::report_multiply_adds(state, double(Depth * Columns));
+}
+
+template <Index Side, Index Inputs, Index Outputs, Index Taps, Index Stride>
+void micro_direct(benchmark::State& state) {
+  Layer<Side, Inputs, Outputs, Taps, Stride> layer;
+  const auto weights = bench::random_integers<int8_t>(Outputs * layer.depth + detail::micro_grain);
+  const MicroFilters filters{weights.data(), layer.integers.data(), layer.multipliers.data(), 1};
+  for (auto _ : state) {
+    micro_conv(layer.in(), input_zero, filters, layer.window, layer.out(), output_quantization, layer.scratch.data());
+    benchmark::ClobberMemory();
+  }
+  bench::report_multiply_adds(state, double(layer.output.size() * layer.depth));
+}
+
+template <Index Side, Index Channels, Index Taps, Index Stride> void micro_channelwise(benchmark::State& state) {
+  Layer<Side, Channels, Channels, Taps, Stride> layer;
+  const auto weights = bench::random_integers<int8_t>(Taps * Taps * Channels);
+  const MicroDepthwiseFilters filters{weights.data(), layer.integers.data(), layer.multipliers.data()};
+  for (auto _ : state) {
+    micro_depthwise(layer.in(), input_zero, filters, layer.window, layer.out(), output_quantization);
+    benchmark::ClobberMemory();
+  }
+  bench::report_multiply_adds(state, double(layer.output.size() * Taps * Taps));
+}
+
+template <Index Depth, Index Columns> void micro_one_row(benchmark::State& state) {
+  Layer<1, Depth, Columns, 1, 1> layer;
+  const auto weights = bench::random_integers<int8_t>(Columns * Depth + detail::micro_grain);
+  const MicroFilters filters{weights.data(), layer.integers.data(), layer.multipliers.data(), 1};
+  for (auto _ : state) {
+    micro_matvec(layer.in(), filters, layer.out(), output_quantization);
+    benchmark::ClobberMemory();
+  }
+  bench::report_multiply_adds(state, double(Depth * Columns));
+}
+
+} // namespace
+
+BENCHMARK(direct<224, 3, 32, 3, 2>);
+BENCHMARK(direct<32, 16, 16, 3, 1>);
+BENCHMARK(direct<56, 64, 64, 3, 1>);
+BENCHMARK(direct<56, 144, 24, 1, 1>);
+BENCHMARK(direct<14, 256, 1024, 1, 1>);
+BENCHMARK(depthwise<112, 32, 3, 1>);
+BENCHMARK(depthwise<14, 384, 3, 1>);
+BENCHMARK(depthwise<7, 1152, 5, 1>);
+BENCHMARK(one_row<640, 128>);
+BENCHMARK(one_row<1280, 1000>);
+BENCHMARK(micro_direct<96, 3, 8, 3, 2>);
+BENCHMARK(micro_direct<32, 16, 16, 3, 1>);
+BENCHMARK(micro_direct<12, 64, 64, 1, 1>);
+BENCHMARK(micro_channelwise<48, 8, 3, 1>);
+BENCHMARK(micro_channelwise<12, 64, 3, 1>);
+BENCHMARK(micro_one_row<640, 128>);
