@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# It installs conda packages, and comes from PyPI, so a machine needs no conda.
+INSTALLER = "py-rattler==0.30.*"
 
 
 @contextmanager
@@ -28,27 +30,17 @@ def pinned_packages(listing: Path) -> list[str]:
     return [line.strip().removeprefix("- ") for line in dependencies.splitlines() if line.strip().startswith("- ")]
 
 
-def install_with_rattler(prefix: Path, packages: list[str]) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        subprocess.run([sys.executable, "-m", "venv", scratch], check=True)
-        python = Path(scratch, "bin", "python")
-        subprocess.run([python, "-m", "pip", "install", "--quiet", "py-rattler"], check=True)
-        subprocess.run([python, ROOT / "tools" / "rattler_install.py", prefix, *packages], check=True)
-
-
 def install_libraries(prefix: Path, listing: Path = ROOT / "environment.yml") -> None:
     with if_changed(listing, prefix) as changed:
         if not changed:
             return
         print(f"Installing {listing.relative_to(ROOT)} into {prefix}", file=sys.stderr, flush=True)
-        packages = pinned_packages(listing)
-        solver = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
-        if solver is None:
-            install_with_rattler(prefix, packages)
-            return
-        action = "install" if (prefix / "conda-meta").exists() else "create"
-        options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
-        subprocess.run([solver, action, *options, "--prefix", prefix.resolve(), *packages], check=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            subprocess.run([sys.executable, "-m", "venv", scratch], check=True)
+            python = Path(scratch, "bin", "python")
+            subprocess.run([python, "-m", "pip", "install", "--quiet", INSTALLER], check=True)
+            script = ROOT / "tools" / "rattler_install.py"
+            subprocess.run([python, script, prefix.resolve(), *pinned_packages(listing)], check=True)
 
 
 def install_python_packages(requirements: Path, prefix: Path) -> None:
