@@ -1,6 +1,7 @@
 find_package(ONNX 1.22 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(reproc++ REQUIRED)
 
 # Compiles the sources of each folder as one unit, since their headers take longer to read than their own code. So the
 # names in a folder's unnamed namespaces must differ.
@@ -46,7 +47,7 @@ list_registrations(emit/layers layers Emitters add_all_layers)
 target_compile_features(ingot_translator PUBLIC cxx_std_20)
 target_include_directories(ingot_translator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(ingot_translator PUBLIC ingot::runtime fmt::fmt nlohmann_json::nlohmann_json ONNX::onnx
-                                              ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})
+                                              ONNX::onnx_proto protobuf::libprotobuf reproc++ ${CMAKE_DL_LIBS})
 # More optimisation doubles the time to build and hardly speeds up a translation.
 if(NOT CMAKE_BUILD_TYPE)
   target_compile_options(ingot_translator PUBLIC $<BUILD_INTERFACE:-O1>)

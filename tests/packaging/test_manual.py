@@ -68,7 +68,7 @@ def test_c_and_cpp_compile(page, language, tmp_path):
     source.write_text(one_source(page, language, blocks, generate_models(blocks, tmp_path)))
     compiler = ["cc", "-std=c11", "-Werror"] if language == "c" else ["c++", "-std=c++20", "-Wno-return-type"]
     libraries = ["-idirafter", ROOT / ".env" / "include", "-idirafter", ROOT / "tests" / "docs"]
-    libraries += ["-idirafter", ROOT / "translator" / "graph" / "include"]
+    libraries += ["-idirafter", ROOT / "graph" / "include"]
     execute(*compiler, "-fsyntax-only", "-DINGOT_SCALAR", *cflags(), *libraries, source)
 
 

@@ -23,7 +23,7 @@ struct Flag {
   std::string help;
   /// Gets each value, and refuses a bad one with fail().
   std::function<void(const std::string&)> take;
-  /// The heading that help shows it under.
+  /// The heading that help shows it under; empty to leave it out.
   std::string group = "Options";
 };
 
@@ -62,6 +62,9 @@ public:
   /// They store their values in this object.
   virtual Flags flags() = 0;
   virtual Exit run() = 0;
+
+  /// The words after its name, as they were typed.
+  std::vector<std::string> arguments;
 };
 
 std::unique_ptr<Subcommand> compile_command();

@@ -4,17 +4,23 @@
 #include "cli/parser.hpp"
 #include "cli/terminal.hpp"
 #include "run/program.hpp"
+#include "run/supervisor.hpp"
 
 namespace ingot::cli {
 namespace {
 
 Exit dispatch(int count, char** words) {
+  if (is_supervisor()) {
+    run_supervisor();
+    return Exit::success;
+  }
   std::vector<std::unique_ptr<Subcommand>> commands;
   for (const auto make : {compile_command, inspect_command, run_command, verify_command, bench_command, migrate_command,
                           config_command}) {
     commands.push_back(make());
   }
   Subcommand* const command = parse_command_line(count, words, commands);
+  if (command != nullptr) command->arguments.assign(words + 2, words + count);
   const Exit exit = command != nullptr ? command->run() : Exit::success;
   if (std::fflush(stdout) != 0) fail("cannot write to standard output: {}", std::strerror(errno));
   return exit;

@@ -8,6 +8,7 @@
 #include "cli/terminal.hpp"
 #include "run/supervisor.hpp"
 #include "run/workers.hpp"
+#include "support/files.hpp"
 
 namespace ingot::cli {
 namespace fs = std::filesystem;
@@ -108,10 +109,20 @@ Examples:
         {"-j,--jobs", "N", "How many compilers run at once; by default one for each core", jobs},
         {"--json", "", "Print one line of JSON for each case, as it ends", sets(json_)},
     };
-    return own + defaults_.model_flags.flags() + program_flags(settings_.program);
+    const auto worker_case = [this](const std::string& word) { worker_batch_.push_back(parse_integer(word, 0)); };
+    const Flags for_workers = {
+        {"--worker-case", "N...", "The position of a case to verify", worker_case},
+        {"--worker-result", "FILE", "Where to write the verdicts", stores(worker_result_)},
+    };
+    return own + grouped("", for_workers) + defaults_.model_flags.flags() + program_flags(settings_.program);
   }
 
   Exit run() override {
+    if (!worker_batch_.empty()) {
+      join_supervisor();
+      write_file(worker_result_, verify_batch(worker_batch_));
+      return Exit::success;
+    }
     supervise();
     if (paths_.size() == 1) return verify_one();
     if (!defaults_.data.empty()) fail("--data goes with one model; give several as case folders");
@@ -121,14 +132,18 @@ Examples:
       passed += verdict["outcome"] == "pass" ? 1 : 0;
       json_ ? fmt::println("{}", json_text(verdict)) : print_line(verdict);
     };
-    const auto report_batch = [&](const Batch&, const std::string& verdicts) {
+    const auto report_batch = [&](const std::string& verdicts) {
       for (const Json& verdict : Json::parse(verdicts)) report(verdict);
     };
     const auto report_crash = [&](size_t item, const std::string& how) {
       report(verdict_json(paths_[item], failure(Outcome::crashed, "the translator " + how)));
     };
-    run_in_workers(make_batches(paths_, jobs_), jobs_,
-                   {[this](const Batch& batch) { return verify_batch(batch); }, report_batch, report_crash});
+    const auto worker = [this](const Batch& batch, const fs::path& result) {
+      Command command = {own_program(), "verify", "--worker-result", result};
+      for (const size_t item : batch) command.push_back(text("--worker-case={}", item));
+      return command + arguments;
+    };
+    run_in_workers(make_batches(paths_, jobs_), jobs_, {worker, report_batch, report_crash});
     if (!json_) fmt::println("\n{} of {} cases pass", passed, paths_.size());
     return passed == paths_.size() ? Exit::success : Exit::mismatch;
   }
@@ -139,11 +154,12 @@ private:
     std::vector<Case> cases;
     std::vector<fs::path> paths;
     for (const size_t item : batch) {
+      const fs::path& path = paths_.at(item);
       try {
-        cases.push_back(read_case(paths_[item], defaults_));
-        paths.push_back(paths_[item]);
+        cases.push_back(read_case(path, defaults_));
+        paths.push_back(path);
       } catch (const Error& error) {
-        verdicts.push_back(verdict_json(paths_[item], failure(Outcome::refused, error.what())));
+        verdicts.push_back(verdict_json(path, failure(Outcome::refused, error.what())));
       }
     }
     VerifySettings settings = settings_;
@@ -189,6 +205,8 @@ private:
   VerifySettings settings_;
   size_t jobs_ = std::max(1U, std::thread::hardware_concurrency());
   bool json_ = false;
+  Batch worker_batch_;
+  fs::path worker_result_;
 };
 
 } // namespace

@@ -1,7 +1,7 @@
 // Precompiles xsimd, which takes longer to read than a small model takes to compile.
 #pragma once
 
-#include "run/process.hpp"
+#include "support/process.hpp"
 
 namespace ingot::translator {
 

@@ -1,13 +1,14 @@
 #include "run/installation.hpp"
 
 #include "support/error.hpp"
+#include "support/process.hpp"
 
 namespace ingot::translator {
 namespace fs = std::filesystem;
 namespace {
 
 Installation locate() {
-  const fs::path prefix = fs::canonical("/proc/self/exe").parent_path().parent_path();
+  const fs::path prefix = fs::path(own_program()).parent_path().parent_path();
   const fs::path kernels = prefix / "include" / "ingot";
   if (!fs::exists(kernels)) {
     fail("the kernels' headers are not in {}; keep the program in its bin/ folder, and link to it", kernels.string());

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "run/process.hpp"
+#include "support/process.hpp"
 
 namespace ingot::translator {
 

@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
-#include "run/process.hpp"
 #include "support/error.hpp"
+#include "support/process.hpp"
 
 namespace ingot::translator {
 

@@ -1,52 +1,47 @@
 #include "run/workers.hpp"
 
-#include <cstring>
+#include <cstdio>
 #include <map>
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include "run/process.hpp"
-#include "support/error.hpp"
 #include "support/files.hpp"
 
 namespace ingot::translator {
 namespace {
 
-pid_t start(const Batch& batch, const Work& work, const std::filesystem::path& folder) {
+struct Worker {
+  Batch batch;
+  std::filesystem::path result;
+  reproc::process process;
+};
+
+Worker start_worker(const Batch& batch, const Work& work, const std::filesystem::path& folder) {
   std::fflush(nullptr);
-  const pid_t child = fork();
-  if (child < 0) fail("cannot start a process: {}", std::strerror(errno));
-  if (child > 0) return child;
-  try {
-    write_file(folder / std::to_string(getpid()), work.perform(batch));
-  } catch (const std::exception& error) {
-    fmt::println(stderr, "{}", error.what());
-    _exit(1);
-  }
-  _exit(0);
+  const std::filesystem::path result = folder / std::to_string(batch[0]);
+  reproc::options options;
+  options.redirect.parent = true;
+  return {batch, result, start_process(work.command(batch, result), std::move(options))};
 }
 
 } // namespace
 
 void run_in_workers(std::deque<Batch> batches, size_t jobs, const Work& work) {
   const TemporaryFolder results;
-  std::map<pid_t, Batch> running;
+  std::map<int, Worker> running;
   while (!batches.empty() || !running.empty()) {
     for (; !batches.empty() && running.size() < jobs; batches.pop_front()) {
-      running[start(batches.front(), work, results.path())] = batches.front();
+      Worker worker = start_worker(batches.front(), work, results.path());
+      const int pid = worker.process.pid().first;
+      running.emplace(pid, std::move(worker));
     }
-    int status = 0;
-    const pid_t child = wait(&status);
-    if (child < 0 && errno != EINTR) fail("lost track of a process: {}", std::strerror(errno));
-    const auto finished = running.extract(child);
+    const auto [pid, failure] = wait_for(any_child);
+    const auto finished = running.extract(pid);
     if (!finished) continue;
 
-    const Batch& batch = finished.mapped();
-    if (status == 0) {
-      work.done(batch, read_file(results.path() / std::to_string(child)));
+    const Batch& batch = finished.mapped().batch;
+    if (failure.empty()) {
+      work.done(read_file(finished.mapped().result));
     } else if (batch.size() == 1) {
-      work.crashed(batch[0], describe_exit(status));
+      work.crashed(batch[0], failure);
     } else {
       const auto middle = batch.begin() + std::ssize(batch) / 2;
       batches.emplace_front(middle, batch.end());

@@ -9,10 +9,7 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <sstream>
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -112,8 +109,10 @@ private:
   TemporaryFolder folder_;
 };
 
-/// A file in memory with the paths of temporary folders, each ended by a null.
-int folder_list = -1;
+fs::path& folder_list() {
+  static fs::path list;
+  return list;
+}
 
 } // namespace
 
@@ -165,23 +164,12 @@ TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   const DeferredInterrupts deferred;
   if (mkdtemp(name.data()) == nullptr) fail("cannot write in {}: {}", parent.string(), std::strerror(errno));
   path_ = name;
-  if (folder_list >= 0) std::ignore = write(folder_list, name.c_str(), name.size() + 1);
+  if (folder_list().empty()) return;
+  if (const OpenFile list{std::fopen(folder_list().c_str(), "ab")})
+    std::fwrite(name.c_str(), 1, name.size() + 1, list.get());
 }
 
-void TemporaryFolder::start_list() {
-  folder_list = memfd_create("folders", MFD_CLOEXEC);
-  if (folder_list < 0 || fcntl(folder_list, F_SETFL, O_APPEND) != 0)
-    fail("cannot make a file in memory: {}", std::strerror(errno));
-}
-
-void TemporaryFolder::remove_listed() {
-  std::string list(lseek(folder_list, 0, SEEK_END), 0);
-  if (pread(folder_list, list.data(), list.size(), 0) != std::ssize(list)) return;
-  std::istringstream paths(list);
-  std::error_code ignored;
-  // An entry that was cut short would name a folder further up.
-  for (std::string path; std::getline(paths, path, '\0') && !paths.eof();) fs::remove_all(path, ignored);
-}
+void TemporaryFolder::list_in(const fs::path& list) { folder_list() = list; }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;

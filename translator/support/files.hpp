@@ -38,9 +38,9 @@ public:
 
   const std::filesystem::path& path() const { return path_; }
 
-  /// From now on this process and its forks list the folders that they make, for one that outlives the others.
-  static void start_list();
-  static void remove_listed();
+  /// From now on this process appends the path of each new folder, and a null, to `list`. Another process can then
+  /// remove them if this one is killed.
+  static void list_in(const std::filesystem::path& list);
 
 private:
   std::filesystem::path path_;

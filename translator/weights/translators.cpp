@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lower/layers/winograd.hpp"
-#include "run/process.hpp"
+#include "support/process.hpp"
 #include "weights/weight_file.hpp"
 
 namespace ingot::translator {

@@ -1,23 +1,23 @@
-#include "run/process.hpp"
+#include "support/process.hpp"
 
 #include <csignal>
 #include <cstring>
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
 
 namespace ingot::translator {
+namespace {
 
 std::string describe_exit(int status) {
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) return "ran out of time";
   if (WIFSIGNALED(status)) return text("was stopped by a signal ({})", strsignal(WTERMSIG(status)));
   return WEXITSTATUS(status) == 0 ? "" : text("exited with status {}", WEXITSTATUS(status));
 }
+
+} // namespace
 
 Command split_words(std::string_view line) {
   Command words;
@@ -44,29 +44,37 @@ Command split_words(std::string_view line) {
   return words;
 }
 
-ProcessResult run_process(const Command& command) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
+const std::string& own_program() {
+  static const std::string path = std::filesystem::canonical("/proc/self/exe");
+  return path;
+}
 
+reproc::process start_process(const Command& command, reproc::options options) {
+  options.stop.first = {reproc::stop::wait, reproc::milliseconds(0)};
+  reproc::process process;
+  if (const std::error_code error = process.start(command, options))
+    fail("cannot start {}: {}", command[0], error.message());
+  return process;
+}
+
+ChildExit wait_for(int pid) {
+  int status = 0;
+  pid_t ended = 0;
+  while ((ended = waitpid(pid, &status, 0)) < 0) {
+    if (errno != EINTR) fail("lost track of a process: {}", std::strerror(errno));
+  }
+  return {ended, describe_exit(status)};
+}
+
+ProcessResult run_process(const Command& command) {
   const TemporaryFolder folder;
   const std::filesystem::path log = folder.path() / "output";
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t process = 0;
-  const int error = posix_spawnp(&process, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail("cannot start {}: {}", command[0], std::strerror(error));
-
-  int status = 0;
-  while (waitpid(process, &status, 0) < 0) {
-    if (errno != EINTR) fail("lost track of {}: {}", command[0], std::strerror(errno));
-  }
-  return {describe_exit(status), read_file(log)};
+  reproc::options options;
+  options.redirect.in.type = reproc::redirect::discard;
+  options.redirect.out.path = log.c_str();
+  options.redirect.err.type = reproc::redirect::stdout_;
+  reproc::process process = start_process(command, std::move(options));
+  return {wait_for(process.pid().first).failure, read_file(log)};
 }
 
 } // namespace ingot::translator
