@@ -38,9 +38,12 @@ ${calls}}
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/translator/cli/")
+list(FILTER sources EXCLUDE REGEX "/translator/(cli|report)/")
 add_library(ingot_translator STATIC ${sources})
 compile_by_folder(ingot_translator ${sources})
+# These folders are small and read the same headers.
+file(GLOB_RECURSE run_sources run/*.cpp)
+set_source_files_properties(${run_sources} PROPERTIES UNITY_GROUP translator_run)
 list_registrations(frontend/onnx/ops ops Operators add_all_ops)
 list_registrations(emit/layers layers Emitters add_all_layers)
 

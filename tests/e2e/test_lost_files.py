@@ -96,7 +96,11 @@ def test_results_of_the_first_release_are_replaced(folder):
 
 
 def is_running(pid):
-    return Path(f"/proc/{pid}").exists()
+    """After SIGKILL it is for init to collect the children that have ended, and a container's may never do so."""
+    try:
+        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
 
 
 def wait_until(condition):
@@ -140,6 +144,31 @@ def test_a_signal_leaves_no_folder_and_no_child(line, number, send, folder):
     if number == signal.SIGKILL:
         wait_until(is_clean)
     assert is_clean()
+
+
+def test_a_killed_worker_costs_one_case_and_leaves_nothing(folder):
+    (folder / "bad.onnx").write_text("no model")
+    (folder / "scratch").mkdir()
+    compiler = shlex.join(["sh", "-c", "sleep 100 & echo $! >> started; kill -KILL $PPID", "-"])
+    result = subprocess.run(
+        [INGOT, "verify", "m.onnx", "bad.onnx", "--jobs", "1", "--json", "--cxx", compiler],
+        cwd=folder,
+        env=os.environ | {"TMPDIR": str(folder / "scratch"), "XDG_CACHE_HOME": str(folder / "cache")},
+        capture_output=True,
+    )
+    verdicts = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [(each["case"], each["outcome"]) for each in verdicts] == [("m.onnx", "crashed"), ("bad.onnx", "refused")]
+    assert "Killed" in verdicts[0]["message"]
+    assert not list(folder.rglob(".ingot-*"))
+    assert not any(map(is_running, (folder / "started").read_text().split()))
+
+
+def test_a_child_that_was_there_before_is_left_alone(folder):
+    line = 'sleep 100 > /dev/null 2>&1 & echo $! > started; exec "$0" verify m.onnx --evaluate --against evaluator'
+    subprocess.run(["sh", "-c", line, INGOT], cwd=folder, check=True)
+    pid = int((folder / "started").read_text())
+    assert is_running(pid)
+    os.kill(pid, signal.SIGTERM)
 
 
 def test_a_kept_folder_can_be_used_again(folder):

@@ -6,8 +6,8 @@
 #include "ops/indexing/view.hpp"
 #include "passes/rewriter.hpp"
 #include "plan/check.hpp"
-#include "run/compare.hpp"
-#include "run/tensors.hpp"
+#include "run/data/tensors.hpp"
+#include "run/verify/compare.hpp"
 
 using namespace ingot::translator;
 

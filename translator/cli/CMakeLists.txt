@@ -1,8 +1,9 @@
 find_package(CLI11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# report/ and cli/ are one unit, since each would otherwise compile the JSON library.
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/translator/report/*.cpp *.cpp)
 add_executable(ingot ${sources})
-compile_by_folder(ingot ${sources})
+set_target_properties(ingot PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_precompile_headers(ingot PRIVATE ../precompiled.hpp)
 target_link_libraries(ingot PRIVATE ingot_translator CLI11::CLI11)
 set_target_properties(ingot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -1,12 +1,11 @@
 #include <algorithm>
-#include <numeric>
 
-#include "cli/board_bench.hpp"
 #include "cli/program_flags.hpp"
-#include "cli/report_json.hpp"
-#include "cli/run_work.hpp"
-#include "cli/summary.hpp"
-#include "cli/terminal.hpp"
+#include "report/benchmark.hpp"
+#include "report/json.hpp"
+#include "report/run_work.hpp"
+#include "report/summary.hpp"
+#include "report/terminal.hpp"
 #include "run/supervisor.hpp"
 
 namespace ingot::cli {
@@ -14,49 +13,6 @@ namespace {
 
 /// Below this, the calls between the layers of a traced model would show in its latency.
 constexpr double brief_seconds = 100e-6;
-
-std::string billions_per_second(int64_t count, double seconds) {
-  return count > 0 && seconds > 0 ? text("{:.1f}", double(count) / seconds / 1e9) : "";
-}
-
-void print_layers(const Report& report, const RunWork& work, const std::vector<double>& times) {
-  const double total = std::accumulate(times.begin(), times.end(), 0.0);
-  std::vector<std::vector<std::string>> rows = {
-      {"#", "kernel", "output", "time", "share", "GFLOP/s", "moved", "GB/s", "from"}};
-  for (size_t i = 0; i < times.size(); ++i) {
-    const LayerReport& layer = report.layers[i];
-    const auto [multiply_adds, bytes_moved] = work.layers[i];
-    rows.push_back({text("{}", i), std::string(2 * layer.depth, ' ') + layer.kernel, outputs_text(layer),
-                    format_seconds(times[i]), text("{:.1f}%", total > 0 ? 100 * times[i] / total : 0),
-                    billions_per_second(2 * multiply_adds, times[i]), format_bytes(bytes_moved),
-                    billions_per_second(bytes_moved, times[i]), origins_text(layer)});
-  }
-  print_table(rows, "><<>>>>><");
-}
-
-void print_kernels(const Report& report, const RunWork& work, const std::vector<double>& times) {
-  struct Total {
-    std::string kernel;
-    int64_t layers = 0;
-    double seconds = 0;
-    int64_t multiply_adds = 0;
-  };
-  std::vector<Total> totals;
-  for (size_t i = 0; i < times.size(); ++i) {
-    auto total = std::ranges::find(totals, report.layers[i].kernel, &Total::kernel);
-    if (total == totals.end()) total = totals.insert(total, {report.layers[i].kernel});
-    total->layers += 1;
-    total->seconds += times[i];
-    total->multiply_adds += work.layers[i].multiply_adds;
-  }
-  std::ranges::stable_sort(totals, std::greater(), &Total::seconds);
-  std::vector<std::vector<std::string>> rows = {{"kernel", "layers", "time", "GFLOP/s"}};
-  for (const Total& total : totals) {
-    rows.push_back({total.kernel, text("{}", total.layers), format_seconds(total.seconds),
-                    billions_per_second(2 * total.multiply_adds, total.seconds)});
-  }
-  print_table(rows, "<>>>");
-}
 
 class Bench : public Subcommand {
 public:
@@ -93,17 +49,13 @@ Examples:
     print_remarks(model);
     if (data_.empty()) inputs = random_inputs(model, 0);
 
-    if (settings_.board != nullptr) {
-      bench_on_board(std::move(model), options, inputs, settings_, json_);
-      return Exit::success;
-    }
     Unit unit;
     const Execution execution = measure(unit, std::move(model), options, inputs);
     const RunWork work = work_of_run(unit, inputs);
     if (json_) {
-      print_json(unit, work, execution);
+      fmt::println("{}", json_text(benchmark_json(unit, work, execution, settings_), 2));
     } else {
-      print_text(unit.generated.report, work, execution);
+      print_benchmark(unit.generated.report, work, execution, settings_);
     }
     return Exit::success;
   }
@@ -113,37 +65,20 @@ private:
     const Progress progress("Building and measuring");
     options.trace = true;
     unit = make_unit(std::move(model), options, settings_);
-    Execution execution = Program({&unit}, settings_).run(unit, inputs, seconds_);
-    if (execution.latency.best < brief_seconds) {
+    const bool is_on_board = settings_.board != nullptr;
+    const auto build_and_run = [&] {
+      return Program({&unit}, settings_).run(unit, inputs, is_on_board ? 0 : seconds_);
+    };
+    Execution execution = build_and_run();
+    if (is_on_board || execution.latency.best < brief_seconds) {
+      // The totals are those of the code that users build.
       unit.options.trace = false;
       unit.generated = emit(unit.model, unit.options);
-      execution.latency = Program({&unit}, settings_).run(unit, inputs, seconds_).latency;
+      const Execution untraced = build_and_run();
+      execution.latency = untraced.latency;
+      execution.costs = untraced.costs;
     }
     return execution;
-  }
-
-  void print_text(const Report& report, const RunWork& work, const Execution& execution) const {
-    print_layers(report, work, execution.layer_seconds);
-    fmt::println("");
-    print_kernels(report, work, execution.layer_seconds);
-    const auto [best, median, runs] = execution.latency;
-    const std::string rate = billions_per_second(2 * work.multiply_adds, best);
-    fmt::println("\n  {} at best{}, {} median, over {} runs on {} thread{}",
-                 coloured(Colour::bold, format_seconds(best)), rate.empty() ? "" : text(" ({} GFLOP/s)", rate),
-                 format_seconds(median), runs, settings_.threads, settings_.threads == 1 ? "" : "s");
-    if (work.is_estimate)
-      print_note("the rates count each branch and loop once, and sizes that the data decides at their largest");
-  }
-
-  void print_json(const Unit& unit, const RunWork& work, const Execution& execution) const {
-    const auto [best, median, runs] = execution.latency;
-    Json json = {{"best_seconds", best}, {"median_seconds", median}, {"runs", runs}, {"threads", settings_.threads}};
-    json.update(report_json(unit.model, unit.generated));
-    for (size_t i = 0; i < execution.layer_seconds.size(); ++i) {
-      json["layers"][i]["seconds"] = execution.layer_seconds[i];
-      json["layers"][i]["timed_multiply_adds"] = work.layers[i].multiply_adds;
-    }
-    fmt::println("{}", json_text(json, 2));
   }
 
   std::filesystem::path model_;

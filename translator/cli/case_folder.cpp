@@ -1,7 +1,7 @@
 #include "cli/case_folder.hpp"
 
 #include "cli/parser.hpp"
-#include "cli/report_json.hpp"
+#include "report/json.hpp"
 #include "support/files.hpp"
 
 namespace ingot::cli {

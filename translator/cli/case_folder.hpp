@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/model_flags.hpp"
-#include "run/verify.hpp"
+#include "run/verify/verify.hpp"
 
 namespace ingot::cli {
 

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "run/data.hpp"
-#include "run/tensors.hpp"
+#include "run/data/data_set.hpp"
+#include "run/data/tensors.hpp"
 
 namespace ingot::cli {
 namespace {
@@ -29,8 +29,8 @@ Tensor parse_value(const std::string& value, std::optional<DType> declared) {
   if (value == "inf" || value == "-inf" || value == "nan") {
     return convert(Tensor::scalar(std::stod(value), DType::f32), declared.value_or(DType::f32));
   }
-  nlohmann::json json = nlohmann::json::parse(value, nullptr, false);
-  if (json.is_discarded()) json = nlohmann::json::parse("[" + value + "]", nullptr, false);
+  nlohmann::json json = nlohmann::json::parse(value, nullptr, /*allow_exceptions=*/false);
+  if (json.is_discarded()) json = nlohmann::json::parse("[" + value + "]", nullptr, /*allow_exceptions=*/false);
   if (json.is_discarded()) fail("that is no file, and not a number or a list like [1,2,3] either");
 
   Ints sizes;

@@ -1,29 +1,11 @@
 #include "cli/model_flags.hpp"
-#include "cli/report_html.hpp"
-#include "cli/report_json.hpp"
-#include "cli/summary.hpp"
-#include "cli/terminal.hpp"
+#include "report/html.hpp"
+#include "report/json.hpp"
+#include "report/summary.hpp"
+#include "report/terminal.hpp"
 
 namespace ingot::cli {
 namespace {
-
-void print_layers(const Report& report) {
-  std::vector<std::vector<std::string>> rows = {{"#", "kernel", "output", "MACs", "weights", "from"}};
-  for (const LayerReport& layer : report.layers) {
-    rows.push_back({text("{}", rows.size() - 1), std::string(2 * layer.depth, ' ') + layer.kernel, outputs_text(layer),
-                    layer.multiply_adds > 0 ? format_count(layer.multiply_adds) : "",
-                    layer.weight_bytes > 0 ? format_bytes(layer.weight_bytes) : "", origins_text(layer)});
-  }
-  print_table(rows, "><<>><");
-}
-
-void print_float_layers(const Model& model) {
-  if (model.float_layers.empty()) return;
-  std::vector<std::vector<std::string>> rows = {{"stays in float", "node", "because"}};
-  for (const auto& [origin, reason] : model.float_layers) rows.push_back({origin.op, origin.name, reason});
-  print_table(rows, "<<<");
-  fmt::println("");
-}
 
 void suggest_states(const Model& model) {
   std::vector<std::string> flags;

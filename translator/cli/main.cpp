@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "cli/parser.hpp"
-#include "cli/terminal.hpp"
+#include "report/terminal.hpp"
 #include "run/program.hpp"
 #include "run/supervisor.hpp"
 

@@ -1,6 +1,7 @@
 #include "cli/model_flags.hpp"
-#include "cli/terminal.hpp"
 #include "emit/output_folder.hpp"
+#include "report/format.hpp"
+#include "report/terminal.hpp"
 #include "run/supervisor.hpp"
 #include "weights/migration.hpp"
 #include "weights/weight_file.hpp"

@@ -6,11 +6,11 @@
 
 #include "cli/constant_value.hpp"
 #include "cli/shape_text.hpp"
-#include "cli/terminal.hpp"
 #include "frontend/onnx/custom/declarations.hpp"
 #include "frontend/onnx/file/external_files.hpp"
+#include "report/summary.hpp"
+#include "report/terminal.hpp"
 #include "support/files.hpp"
-#include "translate.hpp"
 
 namespace ingot::cli {
 namespace {
@@ -133,9 +133,13 @@ std::set<std::filesystem::path> ModelFlags::files_read(const Source& source) con
   return files;
 }
 
-void print_remarks(const Model& model) {
-  for (const std::string& note : model.notes) print_note(note);
-  for (const std::string& warning : model.warnings) print_warning(warning);
+Translation translate_aloud(const Source& source, const Options& options) {
+  Translation translation = [&] {
+    const Progress progress("Translating");
+    return translate(source, options);
+  }();
+  print_remarks(translation.model);
+  return translation;
 }
 
 } // namespace ingot::cli

@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "frontend/onnx/import.hpp"
+#include "translate.hpp"
 
 namespace ingot::cli {
 
@@ -24,7 +25,7 @@ struct ModelFlags {
 std::pair<std::string, std::string> split_assignment(const std::string& word,
                                                      const std::vector<Declaration>& inputs = {});
 
-/// Prints the model's notes and warnings.
-void print_remarks(const Model& model);
+/// Translates with progress shown, and prints the notes and warnings.
+Translation translate_aloud(const Source& source, const Options& options);
 
 } // namespace ingot::cli

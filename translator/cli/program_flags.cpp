@@ -1,6 +1,7 @@
 #include "cli/program_flags.hpp"
 
-#include "cli/terminal.hpp"
+#include "report/summary.hpp"
+#include "report/terminal.hpp"
 
 namespace ingot::cli {
 
@@ -29,10 +30,6 @@ Flags program_flags(ProgramSettings& settings) {
       {"--keep", "DIR", "Leave the generated code and the program in this folder", stores(settings.keep)},
   };
   return grouped("Building and running", building);
-}
-
-std::string binding_note(const std::string& input) {
-  return text("the input {} must be known when translating, so its data is bound as with --const", quoted_name(input));
 }
 
 Model import_for(const NamedTensors& inputs, const Source& source, Options& options) {

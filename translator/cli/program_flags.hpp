@@ -11,6 +11,4 @@ Flags program_flags(ProgramSettings& settings);
 /// Imports a model for these inputs, with a note on each one that had to become a constant.
 Model import_for(const NamedTensors& inputs, const Source& source, Options& options);
 
-std::string binding_note(const std::string& input);
-
 } // namespace ingot::cli

@@ -3,8 +3,8 @@
 
 #include "cli/constant_value.hpp"
 #include "cli/program_flags.hpp"
-#include "cli/terminal.hpp"
-#include "run/npy.hpp"
+#include "report/terminal.hpp"
+#include "run/data/npy.hpp"
 #include "run/supervisor.hpp"
 #include "support/files.hpp"
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <thread>
 
-#include "cli/board_bench.hpp"
 #include "cli/case_folder.hpp"
 #include "cli/program_flags.hpp"
-#include "cli/report_json.hpp"
-#include "cli/terminal.hpp"
+#include "report/json.hpp"
+#include "report/terminal.hpp"
+#include "report/verdict.hpp"
 #include "run/supervisor.hpp"
 #include "run/workers.hpp"
 #include "support/files.hpp"
@@ -13,22 +13,6 @@
 namespace ingot::cli {
 namespace fs = std::filesystem;
 namespace {
-
-constexpr const char* outcome_names[] = {"pass",   "mismatch", "refused",     "build_failed",
-                                         "status", "crashed",  "inconclusive"};
-
-Json verdict_json(const fs::path& path, const Verdict& verdict) {
-  Json json = {{"case", path.string()},
-               {"outcome", outcome_names[size_t(verdict.outcome)]},
-               {"message", verdict.message},
-               {"reference", verdict.reference},
-               {"largest_error", std::min(verdict.largest_error, std::numeric_limits<double>::max())},
-               {"bound", verdict.bound},
-               {"notes", verdict.notes}};
-  if (verdict.outcome == Outcome::status) json["status"] = status_name(verdict.status);
-  if (verdict.costs) json.update(costs_json(*verdict.costs));
-  return json;
-}
 
 Verdict failure(Outcome outcome, const std::string& message) {
   Verdict verdict;
@@ -55,22 +39,6 @@ std::deque<Batch> make_batches(const std::vector<fs::path>& paths, size_t jobs) 
     total += bytes;
   }
   return batches;
-}
-
-void print_line(const Json& verdict) {
-  const std::string outcome = verdict["outcome"];
-  std::string remark = outcome == "pass" ? text("  largest error {:.2g}", verdict["largest_error"].get<double>()) : "";
-  if (const std::string reference = verdict["reference"]; !reference.empty())
-    remark += text("{} against {}", remark.empty() ? " " : "", reference);
-  for (const std::string input : verdict["bound"]) remark += text(", {} bound as a constant", quoted_name(input));
-  if (verdict.contains("instructions")) {
-    remark += "; " + to_string(BoardCosts{verdict["instructions"], verdict["flash_bytes"], verdict["ram_bytes"],
-                                          verdict["stack_bytes"]});
-  }
-  fmt::println("{} {}{}", coloured(outcome == "pass" ? Colour::green : Colour::red, text("{:12}", outcome)),
-               printable(verdict["case"]), remark);
-  if (outcome != "pass") fmt::println("{}", indented(verdict["message"], 13));
-  for (const std::string note : verdict["notes"]) print_note(text("{}: {}", verdict["case"].get<std::string>(), note));
 }
 
 class Verify : public Subcommand {
@@ -130,7 +98,7 @@ Examples:
     size_t passed = 0;
     const auto report = [&](const Json& verdict) {
       passed += verdict["outcome"] == "pass" ? 1 : 0;
-      json_ ? fmt::println("{}", json_text(verdict)) : print_line(verdict);
+      json_ ? fmt::println("{}", json_text(verdict)) : print_verdict_line(verdict);
     };
     const auto report_batch = [&](const std::string& verdicts) {
       for (const Json& verdict : Json::parse(verdicts)) report(verdict);
@@ -141,7 +109,8 @@ Examples:
     const auto worker = [this](const Batch& batch, const fs::path& result) {
       Command command = {own_program(), "verify", "--worker-result", result};
       for (const size_t item : batch) command.push_back(text("--worker-case={}", item));
-      return command + arguments;
+      command.insert(command.end(), arguments.begin(), arguments.end());
+      return command;
     };
     run_in_workers(make_batches(paths_, jobs_), jobs_, {worker, report_batch, report_crash});
     if (!json_) fmt::println("\n{} of {} cases pass", passed, paths_.size());
@@ -174,30 +143,11 @@ private:
       const Progress progress(settings_.evaluate ? "Evaluating" : "Translating, building and running");
       return verify({read_case(paths_[0], defaults_)}, settings_)[0];
     }();
-    json_ ? fmt::println("{}", json_text(verdict_json(paths_[0], verdict))) : describe(verdict);
+    json_ ? fmt::println("{}", json_text(verdict_json(paths_[0], verdict))) : print_verdict(verdict, settings_);
     if (verdict.outcome == Outcome::pass) return Exit::success;
     if (verdict.outcome == Outcome::mismatch) return Exit::mismatch;
     if (verdict.outcome == Outcome::inconclusive) return Exit::refused;
     return verdict.outcome == Outcome::refused ? Exit::refused : Exit::code_failed;
-  }
-
-  void describe(const Verdict& verdict) const {
-    for (const std::string& note : verdict.notes) print_note(note);
-    for (const std::string& input : verdict.bound) print_note(binding_note(input));
-    const char* const subject = settings_.evaluate ? "the rewritten graph" : "the generated code";
-    if (verdict.outcome == Outcome::pass) {
-      fmt::println("{} {} matches {}; the largest error is {:.2g}", coloured(Colour::green, "pass:"), subject,
-                   verdict.reference, verdict.largest_error);
-      if (verdict.costs) fmt::println("  It took {}.", to_string(*verdict.costs));
-    } else if (verdict.outcome == Outcome::mismatch) {
-      fmt::println("{} {} differs from {}\n{}", coloured(Colour::red, "mismatch:"), subject, verdict.reference,
-                   indented(verdict.message, 2));
-    } else if (verdict.outcome == Outcome::inconclusive) {
-      fmt::println("{} {} matches {}, but that shows too little\n{}", coloured(Colour::red, "inconclusive:"), subject,
-                   verdict.reference, indented(verdict.message, 2));
-    } else {
-      print_error(verdict.message);
-    }
   }
 
   std::vector<fs::path> paths_;

@@ -4,7 +4,7 @@
 
 #include "ingot/api/weight_file.hpp"
 #include "plan/plan.hpp"
-#include "run/tensors.hpp"
+#include "run/data/tensors.hpp"
 
 namespace ingot::translator {
 namespace {

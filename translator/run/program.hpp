@@ -3,7 +3,7 @@
 
 #include "ingot/harness/protocol.hpp"
 #include "run/board.hpp"
-#include "run/data.hpp"
+#include "run/data/data_set.hpp"
 #include "run/toolchain.hpp"
 #include "translate.hpp"
 

@@ -3,9 +3,9 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "graph/node.hpp"
-#include "run/compare.hpp"
-#include "run/onnx_runtime.hpp"
 #include "run/program.hpp"
+#include "run/verify/compare.hpp"
+#include "run/verify/onnx_runtime.hpp"
 #include "support/files.hpp"
 
 namespace test {

@@ -1,0 +1,105 @@
+#include "report/summary.hpp"
+
+#include <algorithm>
+
+#include "report/format.hpp"
+#include "report/terminal.hpp"
+
+namespace ingot::translator {
+
+namespace {
+
+std::string port_label(const Port& port) {
+  constexpr const char* parts[] = {"", " (elements)", " (shapes)", " (length)", " (present)"};
+  return port.name + parts[size_t(port.part)];
+}
+
+} // namespace
+
+int64_t multiply_adds(const Report& report) {
+  int64_t total = 0;
+  for (const LayerReport& layer : report.layers) total += layer.multiply_adds;
+  return total;
+}
+
+void print_remarks(const Model& model) {
+  for (const std::string& note : model.notes) print_note(note);
+  for (const std::string& warning : model.warnings) print_warning(warning);
+}
+
+std::string binding_note(const std::string& input) {
+  return text("the input {} must be known when translating, so its data is bound as with --const", quoted_name(input));
+}
+
+void print_layers(const Report& report) {
+  std::vector<std::vector<std::string>> rows = {{"#", "kernel", "output", "MACs", "weights", "from"}};
+  for (const LayerReport& layer : report.layers) {
+    rows.push_back({text("{}", rows.size() - 1), std::string(2 * layer.depth, ' ') + layer.kernel, outputs_text(layer),
+                    layer.multiply_adds > 0 ? format_count(layer.multiply_adds) : "",
+                    layer.weight_bytes > 0 ? format_bytes(layer.weight_bytes) : "", origins_text(layer)});
+  }
+  print_table(rows, "><<>><");
+}
+
+void print_float_layers(const Model& model) {
+  if (model.float_layers.empty()) return;
+  std::vector<std::vector<std::string>> rows = {{"stays in float", "node", "because"}};
+  for (const auto& [origin, reason] : model.float_layers) rows.push_back({origin.op, origin.name, reason});
+  print_table(rows, "<<<");
+  fmt::println("");
+}
+
+void print_summary(const Translation& translation) {
+  const Model& model = translation.model;
+  std::vector<std::vector<std::string>> rows;
+  const auto add_rows = [&](const std::vector<Port>& ports, const char* kind, size_t Carried::*end) {
+    std::vector<bool> is_state(ports.size());
+    for (const Carried pair : model.graph->carried) is_state[pair.*end] = true;
+    for (size_t i = 0; i < ports.size(); ++i) {
+      if (!is_state[i]) rows.push_back({kind, port_label(ports[i]), to_string(ports[i].type)});
+    }
+  };
+  add_rows(model.inputs, "input", &Carried::input);
+  add_rows(model.outputs, "output", &Carried::output);
+  for (const Carried pair : model.graph->carried) {
+    rows.push_back({"state", model.inputs[pair.input].name, to_string(model.inputs[pair.input].type)});
+  }
+  for (const SymbolPtr& size : model.sizes)
+    rows.push_back({"size", size->name, text("{}..{}", size->lower, size->upper)});
+  print_table(rows, "<<<");
+
+  const Report& report = translation.generated.report;
+  fmt::println("\n  {} layer{}, {} multiply-adds, {} of weights, {} of workspace", report.layers.size(),
+               report.layers.size() == 1 ? "" : "s", format_count(multiply_adds(report)),
+               format_bytes(report.weight_bytes), format_bytes(report.workspace_bytes));
+}
+
+std::string origins_text(const LayerReport& layer) {
+  constexpr size_t most_operators = 5;
+  constexpr size_t longest_name = 40;
+  std::vector<std::string> operators;
+  for (const Origin& origin : layer.origins) {
+    if (std::ranges::count(operators, origin.op) == 0) operators.push_back(origin.op);
+  }
+  if (operators.size() > most_operators) {
+    operators.resize(most_operators);
+    operators.emplace_back("...");
+  }
+  const std::string name = layer.origins.empty() ? "" : layer.origins[0].name;
+  if (name.empty()) return join(operators);
+  const bool is_long = name.size() > longest_name;
+  return text("{} ({})", join(operators), is_long ? "..." + name.substr(name.size() - longest_name) : name);
+}
+
+std::string outputs_text(const LayerReport& layer) {
+  constexpr size_t longest_extent = 32;
+  if (layer.outputs.empty()) return "";
+  std::vector<std::string> extents;
+  for (const Dim& extent : layer.outputs[0].shape) {
+    const std::string formula = to_string(extent);
+    extents.push_back(formula.size() <= longest_extent ? formula : text("up to {}", extent.upper()));
+  }
+  return text("{}[{}]{}", to_string(layer.outputs[0].dtype), join(extents), layer.outputs.size() > 1 ? ", ..." : "");
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,144 @@
+#include "run/verify/rounding_noise.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "frontend/onnx/file/outline.hpp"
+#include "ops/elementwise/map.hpp"
+#include "ops/integer/quantize.hpp"
+#include "ops/source.hpp"
+#include "run/program.hpp"
+
+namespace ingot::translator {
+namespace {
+
+/// How near to the middle between two steps a value must lie to go either way, as a part of one step. Sound kernels
+/// err by far less before they round, so the disturbed runs spread further than theirs.
+constexpr double doubtful_part = 1.0 / 128;
+
+/// The distance between neighbouring numbers of a narrow float type, around `x`.
+double float_step(DType dtype, double x) {
+  if (dtype == DType::f16) return std::ldexp(1, std::max(std::ilogb(x), -14) - 10);
+  return std::ldexp(1, std::max(std::ilogb(x), -126) - (dtype == DType::bf16 ? 7 : 3));
+}
+
+double uniform(std::mt19937_64& bits) { return std::ldexp(double(bits() >> 11), -53); }
+
+/// A copy of a float32 tensor with its finite elements changed, or any other tensor as it is.
+Tensor changed(const Tensor& tensor, const std::function<double(double)>& change) {
+  if (tensor.dtype() != DType::f32) return tensor;
+  Tensor result(DType::f32, tensor.sizes());
+  std::ranges::transform(tensor.elements<float>(), result.elements<float>().begin(),
+                         [&](float x) { return std::isfinite(x) ? float(change(x)) : x; });
+  return result;
+}
+
+/// Up or down at random, and more often to the nearer neighbour. What is exact in 16 bits stays.
+Tensor rounded_to_half(const Tensor& tensor, Disturbance& disturbance) {
+  if (disturbance.roundings != Roundings::all || !disturbance.half) return tensor;
+  return changed(tensor, [&](double x) {
+    const double step = float_step(*disturbance.half, x);
+    return std::floor(x / step + uniform(disturbance.bits)) * step;
+  });
+}
+
+/// The step to which a node rounds an element of its first operand.
+using RoundingStep = std::function<double(double)>;
+
+/// Empty for a node that does not round coarsely.
+RoundingStep explicit_rounding(const Node& node) {
+  if (const auto* quantize = node.as<Quantize>())
+    return [scale = quantize->quantization.scale](double) { return scale; };
+  const auto* map = node.as<Map>();
+  if (map == nullptr || node.inputs[0].dtype() != DType::f32) return {};
+  const MapStep& last = map->program.back();
+  if (last.op == MapOp::round) {
+    // Round itself is exact.
+    const bool quantizes = std::ranges::count(node.origins, "Round", &Origin::op) == 0;
+    return quantizes ? RoundingStep([](double) { return 1.0; }) : RoundingStep();
+  }
+  const bool is_cast = last.op == MapOp::cast || last.op == MapOp::cast_unsaturated;
+  if (!is_cast || !is_float(last.dtype) || bit_size(last.dtype) > 16) return {};
+  return [dtype = last.dtype](double x) { return float_step(dtype, x); };
+}
+
+/// Stands in for a primitive in the evaluator.
+class Disturbed final : public Primitive {
+public:
+  Disturbed(PrimitivePtr plain, RoundingStep step, std::shared_ptr<Disturbance> disturbance)
+      : plain_(std::move(plain)), step_(std::move(step)), disturbance_(std::move(disturbance)) {}
+  std::string_view name() const override { return plain_->name(); }
+  std::string attributes() const override { return plain_->attributes(); }
+  std::vector<Type> infer(const std::vector<Type>& inputs) const override { return plain_->infer(inputs); }
+  bool has_effect() const override { return plain_->has_effect(); }
+
+  void evaluate(Evaluation& evaluation) const override {
+    Disturbance& how = *disturbance_;
+    if (step_ && how.roundings != Roundings::none) {
+      evaluation.inputs[0] = changed(evaluation.inputs[0], [&](double x) {
+        return x + step_(x) * doubtful_part * (how.direction != 0 ? how.direction : 2 * uniform(how.bits) - 1);
+      });
+    }
+    plain_->evaluate(evaluation);
+    for (Tensor& output : evaluation.outputs) output = rounded_to_half(output, how);
+  }
+
+private:
+  PrimitivePtr plain_;
+  RoundingStep step_;
+  std::shared_ptr<Disturbance> disturbance_;
+};
+
+} // namespace
+
+RoundingNoise::RoundingNoise(const Source& source, const Options& options, NamedTensors inputs)
+    : model_(import_model(source, options)), inputs_(std::move(inputs)) {
+  disturbance_->half = half_type(source);
+  prepare(*model_.graph);
+}
+
+void RoundingNoise::prepare(Graph& graph) {
+  for (const auto& node : graph.nodes()) {
+    if (node->as<Input>() != nullptr || node->as<Constant>() != nullptr) continue;
+    for (Graph* body : node->primitive->bodies()) prepare(*body);
+    work_ += double(node->primitive->multiply_adds(*node).upper());
+    for (const Type& type : node->types) work_ += double(max_bytes(type));
+    RoundingStep step = explicit_rounding(*node);
+    explicit_count_ += step ? 1 : 0;
+    node->primitive = std::make_shared<Disturbed>(node->primitive, std::move(step), disturbance_);
+  }
+}
+
+int64_t RoundingNoise::run_limit() const {
+  constexpr double affordable_work = 1e10;
+  return std::llround(std::clamp(affordable_work / (work_ + 1), 6.0, 32.0));
+}
+
+const NamedTensors& RoundingNoise::plain_outputs() {
+  disturbance_->roundings = Roundings::none;
+  if (!plain_) plain_ = evaluate_model(model_, inputs_);
+  return *plain_;
+}
+
+NamedTensors RoundingNoise::reseeded_outputs(int64_t seed) {
+  disturbance_->roundings = Roundings::none;
+  NamedTensors inputs = inputs_;
+  if (model_.generator) inputs[model_.inputs[*model_.generator].name] = Tensor::of_integers({seed, 0}, DType::u64);
+  return evaluate_model(model_, inputs);
+}
+
+void RoundingNoise::measure(Roundings roundings, int64_t run, std::map<std::string, Spread>& spreads) {
+  const NamedTensors& plain = plain_outputs();
+  disturbance_->roundings = roundings;
+  disturbance_->direction = run == 1 ? 1 : run == 2 ? -1 : 0;
+  NamedTensors inputs = inputs_;
+  for (auto& [name, tensor] : inputs) tensor = rounded_to_half(tensor, *disturbance_);
+  try {
+    for (const auto& [key, tensor] : evaluate_model(model_, inputs)) {
+      if (plain.contains(key)) spreads[key].widen(tensor, plain.at(key));
+    }
+  } catch (const RunError&) { // NOLINT(bugprone-empty-catch): a run that is pushed out of bounds shows nothing.
+  }
+}
+
+} // namespace ingot::translator
