@@ -15,6 +15,8 @@ namespace {
 
 constexpr std::string_view copy_notice = "// Copied by ingot. Do not edit.\n";
 
+constexpr std::string_view target_macro = "INGOT_SIMD_";
+
 std::string guard_of(const fs::path& header) { return uppercase(identifier_part(header.string())); }
 
 class Bundle {
@@ -26,6 +28,10 @@ public:
     size_t copied = 0;
     for (size_t at = 0; (at = source.find(directive, at)) != std::string_view::npos;) {
       at += directive.size();
+      if (source.substr(at).starts_with(target_macro)) {
+        add_from_each_target(source.substr(at, source.find_first_of(" \n", at) - at));
+        continue;
+      }
       const size_t end = source.find_first_of("\">", at + 1);
       const fs::path header = source.substr(at + 1, end - at - 1);
       if (!add(header)) continue;
@@ -54,6 +60,15 @@ private:
     }
     if (library == "ingot" && files_.emplace(header.string(), "").second) add_ours(header);
     return true;
+  }
+
+  /// `#include INGOT_SIMD_FLOATS` means the floats.hpp of whichever folder of simd/ suits the compiler.
+  void add_from_each_target(std::string_view macro) {
+    const fs::path& root = installation().kernels;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / "ingot" / "simd")) {
+      if (uppercase(entry.path().stem().string()) == macro.substr(target_macro.size()))
+        add(entry.path().lexically_relative(root));
+    }
   }
 
   /// A program may include the same header from the folders of two models, which `#pragma once` would not notice.

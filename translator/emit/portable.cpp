@@ -1,7 +1,5 @@
 #include "emit/portable.hpp"
 
-#include <algorithm>
-
 #include "emit/api/names.hpp"
 #include "emit/api/text.hpp"
 
@@ -20,8 +18,8 @@ GeneratedFile source_file(const std::string& name, const std::string& builds, in
   const std::string opening = text("// {}, {}\n", file, generated_notice());
   const std::string body = text("#include \"{}.hpp\"\n\n{}", name, definition(name, builds, build));
   if (build == "baseline") return {file, opening + body};
-  return {file, text("{}#define INGOT_PORTABLE_BUILD INGOT_BUILD_{}\n#include \"ingot/portable/begin.hpp\"\n\n"
-                     "#if INGOT_HAS_X86_BUILDS\n{}#endif\n\n#include \"ingot/portable/end.hpp\"\n",
+  return {file, text("{}#define INGOT_X86_BUILD INGOT_BUILD_{}\n#include \"ingot/simd/x86/begin_build.hpp\"\n\n"
+                     "#if INGOT_HAS_X86_BUILDS\n{}#endif\n\n#include \"ingot/simd/x86/end_build.hpp\"\n",
                      opening, uppercase(build), body)};
 }
 
@@ -40,7 +38,7 @@ inline namespace INGOT_ABI {{
 template <class Threads, class... Arguments>
 Status run_layers(const Threads& threads, const {0}_layers::Weights& weights, Arguments... arguments) {{
 #if INGOT_HAS_X86_BUILDS
-  Layers* const best = portable::runs_{1}() ? {1} : portable::runs_avx2() ? avx2 : baseline;
+  Layers* const best = simd::runs_{1}() ? {1} : simd::runs_avx2() ? avx2 : baseline;
 #else
   Layers* const best = baseline;
 #endif
@@ -55,14 +53,13 @@ Status run_layers(const Threads& threads, const {0}_layers::Weights& weights, Ar
 } // namespace
 
 void make_portable(Core& core, const std::string& name) {
-  // For integer kernels, AVX-512 is worth a build only with its dot products.
-  const bool has_integer_kernels = std::ranges::any_of(
-      core.includes, [](const std::string& header) { return header.starts_with("ingot/kernels/integer_"); });
-  const std::string widest = has_integer_kernels ? "avx512_vnni" : "avx512";
+  // For integer convolutions, AVX-512 is worth a build only with its dot products.
+  const bool has_dot_products = core.includes.contains("ingot/kernels/integer/conv.hpp");
+  const std::string widest = has_dot_products ? "avx512_vnni" : "avx512";
 
   const std::string builds = text("{}_builds_{}", name, core.digest);
 
-  core.includes.insert("ingot/portable/dispatch.hpp");
+  core.includes.insert({"ingot/portable/dispatch.hpp", "ingot/simd/x86/cpu.hpp"});
   core.text += text(dispatcher, name, widest, core.fingerprint ? "Weights" : "stored_weights", builds);
   core.scope = "ingot::generated::" + builds;
   core.files.push_back(source_file(name, builds, 1, "baseline"));

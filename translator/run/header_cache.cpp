@@ -44,7 +44,8 @@ Command precompiled_header_flags(const Command& compile) {
 
   // The macros tell the compiler's version, and what -march=native means on this machine.
   const fs::path target = installation().kernels / "ingot" / "simd" / "target.hpp";
-  const std::string macros = run_process(compile + Command{"-dM", "-E", "-xc++", target}).output;
+  const std::string macros =
+      run_process(compile + installation().include_flags() + Command{"-dM", "-E", "-xc++", target}).output;
   if (macros.find("#define INGOT_LANES 1\n") != std::string::npos) return {};
   const fs::path xsimd = fs::canonical(installation().xsimd / "xsimd");
   const auto version = fs::last_write_time(xsimd / "xsimd.hpp").time_since_epoch().count();

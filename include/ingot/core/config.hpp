@@ -1,7 +1,6 @@
 // The version, and every compiler extension behind a macro with a standard fallback.
 #pragma once
 
-#include "ingot/simd/features.hpp"
 #include "ingot/simd/target.hpp"
 
 #define INGOT_VERSION_MAJOR 0

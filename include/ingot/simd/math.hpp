@@ -24,7 +24,7 @@ template <class... Higher> INGOT_INLINE Vec polynomial([[maybe_unused]] Vec x, f
   }
 }
 
-/// Applies a function of floats to one lane after the other, for what has no vector form.
+/// Applies a function of floats to one lane after the other, for what has no vector version.
 template <class Function> Vec each_lane(Function function, Vec a, Vec b) {
   float first_operands[lanes];
   float second_operands[lanes];
@@ -43,7 +43,7 @@ inline constexpr float ln2_trailing = 1.42860682e-6F;
 
 /// x * 2^exponent, for a whole exponent of magnitude up to 250.
 INGOT_INLINE Vec scale(Vec x, Vec exponent) {
-#if INGOT_LANES == 16
+#if defined(INGOT_SIMD_HAS_SCALE)
   return native::scale(x.raw, exponent.raw);
 #else
   // Two factors, since one could not reach the denormals or overflow.

@@ -1,22 +1,19 @@
-// Names the instruction set of this build. Define INGOT_SCALAR to do without vectors and xsimd.
+// The list of targets. Define INGOT_SCALAR to do without vectors, assembly and xsimd.
+//
+// A target is a folder. Its target.hpp defines those of these that it has, and scalar/ supplies the others:
+//   INGOT_FEATURES           see features.hpp
+//   INGOT_ISA, INGOT_LANES   the name of the vector unit, and the floats in one of its registers
+//   INGOT_SIMD_FLOATS        "FOLDER/floats.hpp", which vec.hpp builds on
+//   INGOT_SIMD_INTEGERS      "FOLDER/integers.hpp", which integers.hpp builds on
+//   INGOT_SIMD_MICRO         "FOLDER/micro.hpp", which micro.hpp builds on
 #pragma once
 
-#if defined(INGOT_SCALAR)
-#define INGOT_ISA scalar
-#define INGOT_LANES 1
-#elif defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
-#define INGOT_ISA avx512
-#define INGOT_LANES 16
-#elif defined(__AVX2__) && defined(__FMA__)
-#define INGOT_ISA avx2
-#define INGOT_LANES 8
-#elif defined(__SSE2__) || defined(_M_X64)
-#define INGOT_ISA sse2
-#define INGOT_LANES 4
+#if defined(__x86_64__) || defined(__i386__) || defined(_M_X64)
+#include "ingot/simd/x86/target.hpp"
 #elif defined(__aarch64__)
-#define INGOT_ISA neon
-#define INGOT_LANES 4
-#else
-#define INGOT_ISA scalar
-#define INGOT_LANES 1
+#include "ingot/simd/neon/target.hpp"
+#elif defined(__arm__)
+#include "ingot/simd/cortex_m/target.hpp"
 #endif
+
+#include "ingot/simd/scalar/target.hpp"

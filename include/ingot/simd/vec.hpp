@@ -3,13 +3,7 @@
 
 #include "ingot/core/extent.hpp"
 
-#if INGOT_LANES > 1 && defined(__aarch64__)
-#include "ingot/simd/native_neon.hpp"
-#elif INGOT_LANES > 1
-#include "ingot/simd/native_xsimd.hpp"
-#else
-#include "ingot/simd/native_scalar.hpp"
-#endif
+#include INGOT_SIMD_FLOATS
 
 namespace ingot {
 inline namespace INGOT_ABI {

@@ -49,10 +49,10 @@ template <class T, class Finish> struct IntegerOutput {
   template <class Count>
   INGOT_INLINE void store(T* to, simd::Vec results, Index row, Index channel, Count count) const {
     if constexpr (is_same<Finish, OutputQuantization>) {
-      simd::store_codes(to, finish.quantize(results), count);
+      simd::store_int8(to, finish.quantize(results), count);
     } else if constexpr (is_same<Finish, Residual>) {
-      const simd::Ints others = simd::load_codes(finish.others + row * finish.row_stride + channel, count);
-      simd::store_codes(to, finish.addition.of(finish.quantization.quantize(results), others), count);
+      const simd::Ints others = simd::load_int8(finish.others + row * finish.row_stride + channel, count);
+      simd::store_int8(to, finish.addition.of(finish.quantization.quantize(results), others), count);
     } else {
       simd::store(to, finish(results, row, channel, count), count);
     }

@@ -5,7 +5,7 @@
 #include "ingot/kernels/integer/layout.hpp"
 #include "ingot/kernels/integer/requantize.hpp"
 #include "ingot/kernels/window/geometry.hpp"
-#include "ingot/simd/compact.hpp"
+#include "ingot/simd/micro.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
@@ -70,7 +70,7 @@ INGOT_NOINLINE inline void read_patch(const PlaneGeometry& geometry, const int8_
   const Index width = columns.end - columns.first;
   const Index buffer_row_step = geometry.x.taps * channels;
   if (width < geometry.x.taps || rows.end - rows.first < geometry.y.taps) {
-    simd::fill_codes(buffer, zero, geometry.y.taps * buffer_row_step);
+    simd::fill_int8(buffer, zero, geometry.y.taps * buffer_row_step);
     if (width == 0) return;
   }
   const Index row_step = geometry.y.dilation * geometry.y.input_stride;
@@ -102,11 +102,11 @@ INGOT_NOINLINE inline void read_patch(const PlaneGeometry& geometry, const int8_
     read_planes(channels);
   } else if (tap_step == channels) {
     for (; to < end; from += row_step, to += buffer_row_step)
-      simd::copy_codes(buffer + to, image + from, width * channels);
+      simd::copy_int8(buffer + to, image + from, width * channels);
   } else {
     for (; to < end; from += row_step, to += buffer_row_step) {
       for (Index tap = 0; tap < width; ++tap) {
-        simd::copy_codes(buffer + to + tap * channels, image + from + tap * tap_step, channels);
+        simd::copy_int8(buffer + to + tap * channels, image + from + tap * tap_step, channels);
       }
     }
   }
@@ -124,7 +124,7 @@ INGOT_NOINLINE inline Array<int32_t, simd::patch_count> offset_sums(const int8_t
 template <class Filters>
 INGOT_NOINLINE void multiply_patches(const int8_t* patches, Index depth, const Filters& filters, Index first,
                                      Index count, int32_t zero, int8_t* out, Index out_stride) {
-  const Index padded_depth = round_up(depth, simd::patch_grain);
+  const Index padded_depth = round_up(depth, simd::patch_alignment);
   const Index multiplier_step = filters.multiplier_step;
   const int8_t* filter = filters.weights + first * depth;
   const int32_t* multiplier = filters.multipliers + first * multiplier_step;
@@ -146,11 +146,11 @@ INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* 
   const Index channels = geometry.channels / filters.groups;
   const Index outputs = geometry.outputs / filters.groups;
   const Index depth = geometry.y.taps * geometry.x.taps * channels;
-  const Index padded_depth = round_up(depth, simd::patch_grain);
+  const Index padded_depth = round_up(depth, simd::patch_alignment);
   auto* patches = static_cast<int8_t*>(scratch);
   int8_t* buffer = patches + 8 * padded_depth;
   int8_t* results = buffer + padded_depth;
-  simd::fill_codes(buffer + depth, 0, padded_depth - depth);
+  simd::fill_int8(buffer + depth, 0, padded_depth - depth);
 
   const auto reads_own_pixel = [](const WindowAxis& axis) {
     return axis.taps == 1 && axis.pad == 0 && axis.covered() <= axis.inputs;
@@ -170,7 +170,7 @@ INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* 
             patch = image + at.y * geometry.y.stride * geometry.y.input_stride +
                     at.x * geometry.x.stride * geometry.x.input_stride;
             if (depth != padded_depth) {
-              simd::copy_codes(buffer, patch, depth);
+              simd::copy_int8(buffer, patch, depth);
               patch = buffer;
             }
           } else {
@@ -178,7 +178,7 @@ INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* 
           }
           at.advance(geometry);
         }
-        simd::spread_patch(patch, padded_depth, patches, i);
+        simd::pack_patch(patch, padded_depth, patches, i);
       }
 
       const Index channel = group * outputs;

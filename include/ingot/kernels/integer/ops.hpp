@@ -55,11 +55,11 @@ INGOT_INLINE void pool_int8(const PlaneGeometry& geometry, const int8_t* in, int
           const auto for_each_tap = [&](auto take) INGOT_INLINE_LAMBDA {
             for (Index row = rows.first; row < rows.end; ++row) {
               for (Index column = columns.first; column < columns.end; ++column) {
-                take(simd::load_codes(in + (start + row * row_step + column * tap_step + channel), count));
+                take(simd::load_int8(in + (start + row * row_step + column * tap_step + channel), count));
               }
             }
           };
-          simd::store_codes(out + channel, reduce(for_each_tap, taps), count);
+          simd::store_int8(out + channel, reduce(for_each_tap, taps), count);
         });
       }
     }
@@ -104,7 +104,7 @@ INGOT_NOINLINE void integer_add(Left left, Right right, Out out, const Addition&
     int8_t* to = out.data + row * stride<0>(out);
     for (Index i = 0; i < extent<1>(out); i += simd::lanes) {
       detail::with_lanes(extent<1>(out) - i, [&](auto count) INGOT_INLINE_LAMBDA {
-        simd::store_codes(to + i, sum.of(simd::load_codes(a + i, count), simd::load_codes(b + i, count)), count);
+        simd::store_int8(to + i, sum.of(simd::load_int8(a + i, count), simd::load_int8(b + i, count)), count);
       });
     }
   }
@@ -128,11 +128,11 @@ INGOT_NOINLINE void integer_softmax(In in, Exponentials exponentials, float scal
     simd::Vec highest = -128.0F;
     simd::for_each_vector(extent<1>(out), [&](Index i, auto count) INGOT_INLINE_LAMBDA {
       highest =
-          simd::at_least(highest, simd::keep_first(simd::to_floats(simd::load_codes(from + i, count)), count, -128.0F));
+          simd::at_least(highest, simd::keep_first(simd::to_floats(simd::load_int8(from + i, count)), count, -128.0F));
     });
     const simd::Ints largest(int32_t(simd::max_lanes(highest)));
     const auto weights = [&](Index i, auto count) INGOT_INLINE_LAMBDA {
-      return exponentials(simd::max_ints(largest - simd::load_codes(from + i, count), simd::Ints(0)));
+      return exponentials(simd::max_ints(largest - simd::load_int8(from + i, count), simd::Ints(0)));
     };
     simd::Vec total = 0.0F;
     simd::for_each_vector(extent<1>(out), [&](Index i, auto count) INGOT_INLINE_LAMBDA {
@@ -140,7 +140,7 @@ INGOT_NOINLINE void integer_softmax(In in, Exponentials exponentials, float scal
     });
     const float factor = scale / simd::sum_lanes(total);
     simd::for_each_vector(extent<1>(out), [&](Index i, auto count) INGOT_INLINE_LAMBDA {
-      simd::store_codes(to + i, quantization.quantize(weights(i, count) * factor), count);
+      simd::store_int8(to + i, quantization.quantize(weights(i, count) * factor), count);
     });
   }
 }

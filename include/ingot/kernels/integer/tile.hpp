@@ -10,9 +10,9 @@ namespace detail {
 inline constexpr int integer_tile_vectors = simd::lanes > 1 && simd::registers >= 32 ? 4 : 2;
 
 constexpr int integer_tile_rows(int vectors) {
-  if (simd::lanes == 1) return 2;
-  if (simd::registers >= 32) return vectors < 4 ? 8 : INGOT_DETAIL_VNNI ? 6 : 4;
-  return vectors == 1 ? 8 : INGOT_DETAIL_VNNI ? 6 : 4;
+  if (simd::lanes == 1) return simd::dot_tile_rows;
+  if (simd::registers >= 32) return vectors < 4 ? 8 : simd::dot_tile_rows;
+  return vectors == 1 ? 8 : simd::dot_tile_rows;
 }
 
 /// Most layers have one group, and a division takes as long as a small layer's sums.

@@ -1,4 +1,4 @@
-// Helium, the vector extension of the Cortex-M55 and M85. Include ingot/simd/compact.hpp instead.
+// Helium, the vector extension of the Cortex-M55 and M85. Include ingot/simd/micro.hpp instead.
 #pragma once
 
 #include <arm_mve.h>
@@ -7,11 +7,11 @@ namespace ingot {
 inline namespace INGOT_ABI {
 namespace simd {
 
-inline constexpr Index patch_grain = 16;
+inline constexpr Index patch_alignment = 16;
 
 // GCC 12 makes no tail-predicated loops of intrinsics.
 
-INGOT_INLINE void copy_codes(int8_t* to, const int8_t* from, Index count) {
+INGOT_INLINE void copy_int8(int8_t* to, const int8_t* from, Index count) {
   __asm__ volatile("wlstp.8 lr, %[count], 2f\n"
                    "1:\n\t"
                    "vldrb.8 q0, [%[from]], #16\n\t"
@@ -23,26 +23,26 @@ INGOT_INLINE void copy_codes(int8_t* to, const int8_t* from, Index count) {
                    : "q0", "lr", "memory");
 }
 
-INGOT_INLINE void fill_codes(int8_t* to, int32_t code, Index count) {
-  __asm__ volatile("vdup.8 q0, %[code]\n\t"
+INGOT_INLINE void fill_int8(int8_t* to, int32_t value, Index count) {
+  __asm__ volatile("vdup.8 q0, %[value]\n\t"
                    "wlstp.8 lr, %[count], 2f\n"
                    "1:\n\t"
                    "vstrb.8 q0, [%[to]], #16\n\t"
                    "letp lr, 1b\n"
                    "2:"
                    : [to] "+&r"(to)
-                   : [code] "r"(code), [count] "r"(count)
+                   : [value] "r"(value), [count] "r"(count)
                    : "q0", "lr", "memory");
 }
 
-INGOT_INLINE void spread_patch(const int8_t* line, Index depth, int8_t* patches, Index which) {
+INGOT_INLINE void pack_patch(const int8_t* patch, Index depth, int8_t* patches, Index which) {
   patches += 16 * which;
   __asm__ volatile("dls lr, %[steps]\n"
                    "1:\n\t"
-                   "vldrb.8 q0, [%[line]], #16\n\t"
+                   "vldrb.8 q0, [%[patch]], #16\n\t"
                    "vstrb.8 q0, [%[patches]], #64\n\t"
                    "le lr, 1b"
-                   : [line] "+r"(line), [patches] "+r"(patches)
+                   : [patch] "+r"(patch), [patches] "+r"(patches)
                    : [steps] "r"(size_t(depth) / 16)
                    : "q0", "lr", "memory");
 }
@@ -91,8 +91,8 @@ template <> struct ChannelSums<4> {
   }
 
   INGOT_INLINE void store(int8_t* to, const int32_t* multipliers, int32_t zero) const {
-    const int32x4_t codes = vaddq_n_s32(vrmulhq_s32(sums, vldrwq_s32(multipliers)), zero);
-    vstrbq_s32(to, vminq_s32(vmaxq_s32(codes, vdupq_n_s32(-128)), vdupq_n_s32(127)));
+    const int32x4_t values = vaddq_n_s32(vrmulhq_s32(sums, vldrwq_s32(multipliers)), zero);
+    vstrbq_s32(to, vminq_s32(vmaxq_s32(values, vdupq_n_s32(-128)), vdupq_n_s32(127)));
   }
 };
 

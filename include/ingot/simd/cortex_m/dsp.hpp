@@ -1,11 +1,11 @@
-// The DSP extension of the Cortex-M4, M7 and M33: two 16-bit products at once. Include ingot/simd/compact.hpp instead.
+// The DSP extension of the Cortex-M4, M7 and M33: two 16-bit products at once. Include ingot/simd/micro.hpp instead.
 #pragma once
 
 namespace ingot {
 inline namespace INGOT_ABI {
 namespace simd {
 
-inline constexpr Index patch_grain = 8;
+inline constexpr Index patch_alignment = 8;
 
 // The statements are volatile to keep their order: GCC would start all loads first, and run out of registers.
 namespace dsp {
@@ -54,7 +54,7 @@ INGOT_INLINE void keep_loop() { __asm__ volatile(""); }
 
 } // namespace dsp
 
-INGOT_INLINE void copy_codes(int8_t* to, const int8_t* from, Index count) {
+INGOT_INLINE void copy_int8(int8_t* to, const int8_t* from, Index count) {
   for (; count >= 16; count -= 16, to += 16, from += 16) {
     INGOT_UNROLL
     for (int i = 0; i < 16; i += 4) {
@@ -69,18 +69,18 @@ INGOT_INLINE void copy_codes(int8_t* to, const int8_t* from, Index count) {
   for (; count > 0; --count, dsp::keep_loop()) *to++ = *from++;
 }
 
-INGOT_INLINE void fill_codes(int8_t* to, int32_t code, Index count) {
-  const uint32_t word = uint8_t(code) * 0x01010101U;
+INGOT_INLINE void fill_int8(int8_t* to, int32_t value, Index count) {
+  const uint32_t word = uint8_t(value) * 0x01010101U;
   for (; count >= 4; count -= 4, to += 4, dsp::keep_loop()) memcpy(to, &word, 4);
-  for (; count > 0; --count, dsp::keep_loop()) *to++ = int8_t(code);
+  for (; count > 0; --count, dsp::keep_loop()) *to++ = int8_t(value);
 }
 
 /// Four inputs of each patch lie together, already widened.
-INGOT_INLINE void spread_patch(const int8_t* line, Index depth, int8_t* patches, Index which) {
+INGOT_INLINE void pack_patch(const int8_t* patch, Index depth, int8_t* patches, Index which) {
   patches += 8 * which;
-  for (const int8_t* end = line + depth; line != end; line += 8, patches += 64) {
-    const dsp::Pairs first = dsp::widen(dsp::load(line));
-    const dsp::Pairs second = dsp::widen(dsp::load(line + 4));
+  for (const int8_t* end = patch + depth; patch != end; patch += 8, patches += 64) {
+    const dsp::Pairs first = dsp::widen(dsp::load(patch));
+    const dsp::Pairs second = dsp::widen(dsp::load(patch + 4));
     __asm__ volatile("strd %0, %1, [%4]\n\tstrd %2, %3, [%4, #32]"
                      :
                      : "r"(first.even), "r"(first.odd), "r"(second.even), "r"(second.odd), "r"(patches)

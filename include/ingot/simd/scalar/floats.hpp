@@ -75,7 +75,16 @@ INGOT_INLINE Bools is_negative_zero(Floats x) { return to_bits(x) == INT32_MIN; 
 INGOT_INLINE Ints shift_right(Ints x, int count) { return x >> count; }
 INGOT_INLINE Ints shift_left(Ints x, int count) { return Ints(uint32_t(x) << count); }
 INGOT_INLINE Ints max_ints(Ints a, Ints b) { return a < b ? b : a; }
-INGOT_INLINE Floats to_floats(Ints x) { return Floats(x); }
+INGOT_INLINE Floats to_floats(Ints x) {
+#if defined(__GNUC__) && defined(__ARM_FEATURE_MVE) && defined(__ARM_FP)
+  // GCC may make the conversion conditional, and with Helium, binutils 2.40 cannot read "vcvtne".
+  float result;
+  __asm__("vcvt.f32.s32 %0, %1" : "=t"(result) : "t"(x));
+  return result;
+#else
+  return Floats(x);
+#endif
+}
 
 /// Truncates, and saturates; NaN gives 0.
 INGOT_INLINE Ints to_ints(Floats x) { return scalar::to_integer<Ints>(x); }

@@ -62,7 +62,7 @@ template <class Batch> INGOT_INLINE Batch opaque(Batch x) {
 // tell when it may.
 #if defined(__GNUC__) && (INGOT_FAST_MATH || defined(__clang__))
 INGOT_INLINE Floats divide(Floats a, Floats b) {
-#if defined(__AVX__)
+#if INGOT_X86_AVX
   __asm__("vdivps {%2, %1, %0|%0, %1, %2}" : "=v"(a.data) : "v"(a.data), "v"(b.data));
 #else
   __asm__("divps {%1, %0|%0, %1}" : "+x"(a.data) : "x"(b.data));
@@ -70,7 +70,7 @@ INGOT_INLINE Floats divide(Floats a, Floats b) {
   return a;
 }
 INGOT_INLINE Floats sqrt(Floats x) {
-#if defined(__AVX__)
+#if INGOT_X86_AVX
   __asm__("vsqrtps %0, %0" : "+v"(x.data));
 #else
   __asm__("sqrtps %0, %0" : "+x"(x.data));
@@ -135,7 +135,7 @@ template <class T> INGOT_INLINE Floats load_converted(const T* from) {
   } else if constexpr (detail::is_same<T, uint8_t> || detail::is_same<T, bool>) {
     return to_floats(_mm256_cvtepu8_epi32(_mm_loadl_epi64(bytes)));
   }
-#if defined(__F16C__)
+#if INGOT_X86_F16C
   if constexpr (detail::is_same<T, Float16>) return _mm256_cvtph_ps(_mm_loadu_si128(bytes));
 #endif
 #endif
@@ -156,7 +156,7 @@ template <class T> INGOT_INLINE void store_low_bits(T* to, Ints x) {
 INGOT_INLINE void store_halves(Float16* to, Floats x) {
 #if INGOT_LANES == 16
   _mm256_storeu_epi16(to, _mm512_maskz_cvtps_ph(0xFFFF, x, _MM_FROUND_TO_NEAREST_INT));
-#elif INGOT_LANES == 8 && defined(__F16C__)
+#elif INGOT_LANES == 8 && INGOT_X86_F16C
   const __m128i halves = _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
   memcpy(static_cast<void*>(to), &halves, sizeof halves);
 #else
@@ -206,6 +206,7 @@ INGOT_INLINE void store_first(float* to, Floats x, Index count) {
 }
 INGOT_INLINE Floats at_least(Floats x, Floats low) { return _mm512_max_ps(low, x); }
 INGOT_INLINE Floats at_most(Floats x, Floats high) { return _mm512_min_ps(high, x); }
+#define INGOT_SIMD_HAS_SCALE
 INGOT_INLINE Floats scale(Floats x, Floats exponent) { return _mm512_scalef_ps(x, exponent); }
 INGOT_INLINE float first(Floats x) { return _mm512_cvtss_f32(x); }
 

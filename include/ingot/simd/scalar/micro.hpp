@@ -1,31 +1,36 @@
-// Plain C++, in loops of fixed length that compilers vectorise. Include ingot/simd/compact.hpp instead.
+// Plain C++, in loops of fixed length that compilers vectorise. Include ingot/simd/micro.hpp instead.
 #pragma once
 
 namespace ingot {
 inline namespace INGOT_ABI {
 namespace simd {
 
-inline constexpr Index patch_grain = INGOT_LANES > 1 ? 16 : 4;
+inline constexpr Index patch_alignment = INGOT_LANES > 1 ? 16 : 4;
 
-INGOT_INLINE void copy_codes(int8_t* to, const int8_t* from, Index count) { memcpy(to, from, size_t(count)); }
-INGOT_INLINE void fill_codes(int8_t* to, int32_t code, Index count) { memset(to, int(code), size_t(count)); }
+INGOT_INLINE int32_t requantize(int32_t sum, int32_t multiplier, int32_t zero) {
+  const int32_t value = int32_t((int64_t(sum) * multiplier + 0x80000000LL) >> 32) + zero;
+  return value < -128 ? -128 : value > 127 ? 127 : value;
+}
 
-INGOT_INLINE void spread_patch(const int8_t* line, Index depth, int8_t* patches, Index which) {
-  for (Index k = 0; k < depth; k += patch_grain) {
-    memcpy(patches + k * patch_count + which * patch_grain, line + k, patch_grain);
+INGOT_INLINE void copy_int8(int8_t* to, const int8_t* from, Index count) { memcpy(to, from, size_t(count)); }
+INGOT_INLINE void fill_int8(int8_t* to, int32_t value, Index count) { memset(to, int(value), size_t(count)); }
+
+INGOT_INLINE void pack_patch(const int8_t* patch, Index depth, int8_t* patches, Index which) {
+  for (Index k = 0; k < depth; k += patch_alignment) {
+    memcpy(patches + k * patch_count + which * patch_alignment, patch + k, patch_alignment);
   }
 }
 
 INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* filter, int32_t (&sums)[patch_count]) {
-  for (const int8_t* end = filter + depth; filter != end; filter += patch_grain) {
+  for (const int8_t* end = filter + depth; filter != end; filter += patch_alignment) {
     INGOT_UNROLL
     for (int32_t& sum : sums) {
-      if constexpr (patch_grain == 4) {
+      if constexpr (patch_alignment == 4) {
         sum += patches[0] * filter[0] + patches[1] * filter[1] + patches[2] * filter[2] + patches[3] * filter[3];
       } else {
-        for (Index k = 0; k < patch_grain; ++k) sum += patches[k] * filter[k];
+        for (Index k = 0; k < patch_alignment; ++k) sum += patches[k] * filter[k];
       }
-      patches += patch_grain;
+      patches += patch_alignment;
     }
   }
 }

@@ -1,4 +1,4 @@
-// Internal: closes what begin.hpp opened.
+// Internal: closes what begin_build.hpp opened.
 #pragma once
 
 #if INGOT_HAS_X86_BUILDS && defined(__clang__)

@@ -1,0 +1,47 @@
+// x86, with SSE2, AVX2 or AVX-512.
+//
+// The rest of this folder reads the INGOT_X86_ macros, not the compiler's: a build of a --portable model has more
+// instructions than the compiler's flags say.
+#pragma once
+
+#include "ingot/simd/features.hpp"
+#include "ingot/simd/x86/builds.hpp"
+
+#define INGOT_X86_AVX (INGOT_DETAIL_IS_SET(__AVX__) || INGOT_X86_BUILD >= INGOT_BUILD_AVX2)
+#define INGOT_X86_F16C (INGOT_DETAIL_IS_SET(__F16C__) || INGOT_X86_BUILD >= INGOT_BUILD_AVX2)
+#define INGOT_X86_AVX_VNNI INGOT_DETAIL_IS_SET(__AVXVNNI__)
+#define INGOT_X86_AVX512_VBMI INGOT_DETAIL_IS_SET(__AVX512VBMI__)
+#define INGOT_X86_AVX512_VNNI                                                                                          \
+  ((INGOT_DETAIL_IS_SET(__AVX512VNNI__) && INGOT_DETAIL_IS_SET(__AVX512VL__)) ||                                       \
+   INGOT_X86_BUILD >= INGOT_BUILD_AVX512_VNNI)
+
+#if !defined(INGOT_SCALAR) && (defined(__SSE2__) || defined(_M_X64))
+#define INGOT_SIMD_FLOATS "x86/floats.hpp"
+#define INGOT_SIMD_INTEGERS "x86/integers.hpp"
+#if (defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)) ||               \
+    INGOT_X86_BUILD >= INGOT_BUILD_AVX512
+#define INGOT_ISA avx512
+#define INGOT_LANES 16
+#elif (defined(__AVX2__) && defined(__FMA__)) || INGOT_X86_BUILD >= INGOT_BUILD_AVX2
+#define INGOT_ISA avx2
+#define INGOT_LANES 8
+#else
+#define INGOT_ISA sse2
+#define INGOT_LANES 4
+#endif
+#endif
+
+// clang-format off
+#define INGOT_FEATURES INGOT_DETAIL_PASTE(_,                                                                           \
+  INGOT_DETAIL_DIGITS(__SSE__, __SSE2__, __SSE3__, __SSSE3__, __SSE4_1__, __SSE4_2__, __SSE4A__, __POPCNT__,           \
+                      __AVX__, __AVX2__, __FMA__, __F16C__, __BMI__, __BMI2__, __LZCNT__, __MOVBE__,                   \
+                      __FMA4__, __XOP__, __TBM__, __LAHF_SAHF__),                                                      \
+  INGOT_DETAIL_DIGITS(__AVX512F__, __AVX512CD__, __AVX512DQ__, __AVX512BW__, __AVX512VL__, __AVX512VNNI__,             \
+                      __AVX512VBMI__, __AVX512VBMI2__, __AVX512IFMA__, __AVX512BITALG__, __AVX512VPOPCNTDQ__,          \
+                      __AVX512BF16__, __AVX512FP16__, __AVX512ER__, __AVX5124FMAPS__, __AVX5124VNNIW__,                \
+                      __AVX10_1__, __AVX10_2__, __EVEX512__, __APX_F__),                                               \
+  INGOT_DETAIL_DIGITS(__AVXVNNI__, __AVXVNNIINT8__, __AVXVNNIINT16__, __AVXIFMA__, __AVXNECONVERT__, __GFNI__,         \
+                      __ADX__, __PRFCHW__, __PREFETCHWT1__, __MOVRS__, __PCLMUL__, __3dNOW__,                          \
+                      __EGPR__, __NDD__, __NF__, __CCMP__, __CF__, __PUSH2POP2__, __PPX__, __ZU__),                      \
+  INGOT_X86_BUILD_SUFFIX)
+// clang-format on
