@@ -100,7 +100,7 @@ Values call_function(const Call& c, const DeclaredOperator& declared) {
   CustomCall call;
   call.function = declared.function;
   call.header = declared.header;
-  Signature signature(c.graph());
+  OperatorSignature signature(c.graph());
   for (const DeclaredAttribute& attribute : declared.attributes) {
     call.settings.push_back(attribute_of(c, attribute));
     if (attribute.type == "int") signature.define(attribute.name, call.settings.back().numbers.integer(0));

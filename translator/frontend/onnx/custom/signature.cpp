@@ -134,7 +134,7 @@ private:
 
 } // namespace
 
-void Signature::match(const std::string& pattern, const Type& actual) {
+void OperatorSignature::match(const std::string& pattern, const Type& actual) {
   const TypeText parts = split_type(pattern);
   const std::string complaint = text("an input is {}, which does not fit {}", to_string(actual), pattern);
   const bool is_variable = std::isupper(static_cast<unsigned char>(parts.element[0])) != 0;
@@ -157,7 +157,7 @@ void Signature::match(const std::string& pattern, const Type& actual) {
     require_equal(graph_, wanted.shape[axis], actual.shape[axis], complaint);
 }
 
-Type Signature::type(const std::string& pattern) const {
+Type OperatorSignature::type(const std::string& pattern) const {
   const TypeText parts = split_type(pattern);
   Type result{dtype(parts.element), {}};
   for (const std::string& extent : parts.extents) {
@@ -171,9 +171,9 @@ Type Signature::type(const std::string& pattern) const {
   return result;
 }
 
-Dim Signature::size(const std::string& expression) const { return SizeParser(expression, sizes_).whole(); }
+Dim OperatorSignature::size(const std::string& expression) const { return SizeParser(expression, sizes_).whole(); }
 
-DType Signature::dtype(const std::string& name) const {
+DType OperatorSignature::dtype(const std::string& name) const {
   if (dtypes_.contains(name)) return dtypes_.at(name);
   const std::optional<DType> named = dtype_named(name);
   if (!named) fail("{} is neither an element type, such as float32, nor that of an input", quoted_name(name));

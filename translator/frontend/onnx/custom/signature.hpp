@@ -6,9 +6,9 @@
 namespace ingot::translator {
 
 /// What the names in the types stand for, at one node.
-class Signature {
+class OperatorSignature {
 public:
-  explicit Signature(Graph& graph) : graph_(graph) {}
+  explicit OperatorSignature(Graph& graph) : graph_(graph) {}
 
   void define(const std::string& name, const Dim& size) { sizes_[name] = size; }
   /// Gives the new names in `pattern` their meaning from `actual`, and requires the rest to agree.
