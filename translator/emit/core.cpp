@@ -100,6 +100,7 @@ Core emit_core(const Model& model, const Options& options) {
   core.text += text("\ninline namespace INGOT_ABI {{\n\n{}{}\n}} // namespace INGOT_ABI\n", unit.definition_text,
                     unit.code.text());
   core.text += text("}} // namespace content_{}\n}} // namespace {}\n", core.digest, core.scope);
+  core.wrapped_functions = std::move(unit.wrapped_functions);
   core.report.workspace_bytes = steps.workspace_bytes;
   core.report.peak_live_bytes = steps.peak_live_bytes;
   core.report.weight_bytes = unit.weights.bytes();

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "emit/custom_function.hpp"
 #include "emit/emit.hpp"
 
 namespace ingot::translator {
@@ -31,6 +32,8 @@ struct Core {
   /// 16 hexadecimal digits that stand for the layers, the ports and, unless they are in a weight file, the weights'
   /// values. All that `text` defines lies in an inline namespace that is named after them.
   std::string digest{};
+  /// With --portable, `text` calls these through wrappers that make_portable adds.
+  std::vector<CustomFunction> wrapped_functions{};
 };
 
 Core emit_core(const Model& model, const Options& options);
