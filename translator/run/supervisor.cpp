@@ -39,7 +39,7 @@ pthread_t main_thread;
 
 /// Also runs in a signal handler, so it makes only system calls.
 void await_supervisor() {
-  supervisor->close(reproc::stream::in);
+  if (supervisor->close(reproc::stream::in)) return;
   while (waitpid(supervisor_pid, nullptr, 0) < 0 && errno == EINTR) continue;
   while (waitpid(any_child, nullptr, WNOHANG) > 0) continue;
 }
@@ -149,8 +149,8 @@ void supervise() {
   supervisor_pid = started.pid().first;
 
   std::string pipe;
-  reproc::drain(started, reproc::sink::string(pipe), reproc::sink::null);
-  if (pipe.empty()) fail("cannot start the process that cleans up after this one");
+  const std::error_code error = reproc::drain(started, reproc::sink::string(pipe), reproc::sink::null);
+  if (error || pipe.empty()) fail("cannot start the process that cleans up after this one");
   setenv(pipe_variable, pipe.c_str(), 1);
   TemporaryFolder::list_in(pipe);
   prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -72,7 +72,8 @@ std::string pack(const Tensor& tensor) {
   const int64_t width = bit_size(tensor.dtype());
   std::string packed(packed_bytes(tensor.dtype(), tensor.count()), 0);
   for (int64_t i = 0; i < tensor.count(); ++i) {
-    packed[i * width / 8] |= char((bytes[i] & ((1 << width) - 1)) << (i * width % 8));
+    char& byte = packed[i * width / 8];
+    byte = char(byte | (bytes[i] & ((1 << width) - 1)) << (i * width % 8));
   }
   return packed;
 }
