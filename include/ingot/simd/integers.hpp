@@ -39,6 +39,7 @@ inline namespace INGOT_ABI {
 namespace simd {
 
 using native::max_ints;
+using native::shift_right;
 
 INGOT_INLINE Vec to_floats(Ints x) { return native::to_floats(x); }
 

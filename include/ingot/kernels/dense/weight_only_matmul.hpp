@@ -63,7 +63,7 @@ INGOT_NOINLINE void weight_only_tile(In in, BlockQuantized<Bits, Block> weights,
       for (int v = 0; v < Vectors; ++v) {
         const simd::Ints bytes = simd::widen(values[v] + size_t(k) / per_byte * panel_width);
         add_products(k, v, Bits == 4 ? bytes & simd::Ints(15) : bytes);
-        if (Bits == 4 && (depth % 2 == 0 || k + 1 < end)) add_products(k + 1, v, bytes >> 4);
+        if (Bits == 4 && (depth % 2 == 0 || k + 1 < end)) add_products(k + 1, v, simd::shift_right(bytes, 4));
       }
     }
   }
