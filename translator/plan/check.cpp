@@ -12,7 +12,7 @@
 #include "ops/indexing/view.hpp"
 #include "ops/sizes.hpp"
 #include "ops/source.hpp"
-#include "plan/tight_offsets.hpp"
+#include "plan/offsets.hpp"
 
 namespace ingot::translator {
 namespace {

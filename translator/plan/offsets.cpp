@@ -1,230 +1,110 @@
 #include "plan/offsets.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <queue>
+#include <map>
 #include <set>
+
+#include "ops/integer/overlap.hpp"
+#include "plan/allocator.hpp"
 
 namespace ingot::translator {
 namespace {
 
-struct Block {
-  Buffer* buffer;
-  int64_t bytes;
-};
+int64_t aligned_up(int64_t bytes, int64_t alignment) { return bytes + (alignment - bytes % alignment) % alignment; }
 
-/// In the order of their first use.
-using Blocks = std::vector<Block>;
+bool is_placed(const Buffer& buffer) { return buffer.kind == Buffer::Kind::workspace || buffer.has_room; }
 
-struct Packing {
-  std::vector<int64_t> offsets;
-  int64_t bytes = 0;
-  size_t highest = 0;
+Overlap overlap_of(const Plan& plan, const Step& step, size_t input) {
+  if (step.outputs.size() != 1) return {};
+  const Node& node = *step.node;
+  const Place& from = step.inputs[input];
+  const Place& to = step.outputs[0];
+  const auto* overlapping = dynamic_cast<const Overlapping*>(node.primitive.get());
+  const DType read = plan.buffers[from.buffer].dtype;
+  const DType written = plan.buffers[to.buffer].dtype;
+  const bool same_elements = read == written || (byte_size(read) == 1 && byte_size(written) == 1);
+  return {overlapping != nullptr ? overlapping->lead(node, input, from.layout, to.layout) : std::nullopt,
+          same_elements && from.layout == to.layout && node.primitive->may_overwrite(node, input)};
+}
 
-  void put(size_t block, int64_t offset, int64_t size) {
-    offsets[block] = offset;
-    if (offset + size <= bytes) return;
-    bytes = offset + size;
-    highest = block;
+/// How a step's output may overlap each buffer, given everything that the step reads from it.
+std::vector<std::pair<size_t, Overlap>> overlaps_of(const Plan& plan, const Step& step, int64_t alignment) {
+  std::map<size_t, Overlap> overlaps;
+  for (size_t i = 0; i < step.inputs.size(); ++i) {
+    const Buffer& buffer = plan.buffers[step.inputs[i].buffer];
+    if (!is_placed(buffer) || buffer.kind == Buffer::Kind::output) continue;
+    Overlap one = overlap_of(plan, step, i);
+    if (one.lead) one.lead = aligned_up(*one.lead, alignment);
+    Overlap& all = overlaps.try_emplace(step.inputs[i].buffer, one).first->second;
+    all = {one.lead && all.lead ? std::max(one.lead, all.lead) : std::nullopt, one.same_start && all.same_start};
   }
-};
+  std::erase_if(overlaps, [](const auto& entry) { return !entry.second.lead && !entry.second.same_start; });
+  return {overlaps.begin(), overlaps.end()};
+}
 
-Blocks find_blocks(Plan& plan, int64_t alignment) {
-  Blocks blocks;
-  std::vector<bool> seen(plan.buffers.size());
+/// A block for each buffer. The first step also uses the model's inputs, and the last its outputs.
+MemoryUse memory_use(const Plan& plan, int64_t alignment, Packing packing) {
+  MemoryUse use;
+  for (const Buffer& buffer : plan.buffers) use.blocks.push_back({aligned_up(buffer.bytes, alignment)});
+  use.steps.resize(std::max<size_t>(plan.steps.size(), 1));
+  std::vector<bool> is_used(plan.buffers.size());
+  const auto add = [&](size_t time, size_t buffer) {
+    is_used[buffer] = true;
+    if (is_placed(plan.buffers[buffer])) use.steps[time].push_back(buffer);
+  };
+  const auto add_ports = [&](size_t time, Buffer::Kind kind) {
+    for (size_t buffer = 0; buffer < plan.buffers.size(); ++buffer) {
+      if (plan.buffers[buffer].kind == kind) add(time, buffer);
+    }
+  };
+
+  add_ports(0, Buffer::Kind::input);
   for (size_t time = 0; time < plan.steps.size(); ++time) {
-    const auto use = [&](size_t index) {
-      Buffer& buffer = plan.buffers[index];
-      buffer.last_step = time;
-      if (seen[index] || buffer.kind != Buffer::Kind::workspace) return;
-      seen[index] = true;
-      buffer.first_step = time;
-      blocks.push_back({&buffer, (buffer.bytes + alignment - 1) / alignment * alignment});
-    };
     const Step& step = plan.steps[time];
-    for (const Place& place : step.inputs) use(place.buffer);
-    for (const Place& place : step.outputs) use(place.buffer);
-    if (step.scratch) use(*step.scratch);
+    for (const Place& place : step.inputs) add(time, place.buffer);
+    if (packing == Packing::overlapping && step.outputs.size() == 1 && !is_used[step.outputs[0].buffer])
+      use.blocks[step.outputs[0].buffer].overlaps = overlaps_of(plan, step, alignment);
+    for (const Place& place : step.outputs) add(time, place.buffer);
+    if (const std::optional<size_t> scratch = step.scratch) add(time, *scratch);
   }
-  return blocks;
-}
-
-/// Calls start(i) and end(i) as the blocks come into use and go out of it.
-template <class Start, class End> void follow_lifetimes(const Blocks& blocks, Start start, End end) {
-  using Ending = std::pair<size_t, size_t>;
-  std::priority_queue<Ending, std::vector<Ending>, std::greater<>> live;
-  for (size_t i = 0; i < blocks.size(); ++i) {
-    for (; !live.empty() && live.top().first < blocks[i].buffer->first_step; live.pop()) end(live.top().second);
-    start(i);
-    live.emplace(blocks[i].buffer->last_step, i);
-  }
-}
-
-struct Load {
-  int64_t peak_bytes = 0;
-  /// Of blocks that are in use at the same time.
-  int64_t pairs = 0;
-};
-
-Load load_of(const Blocks& blocks) {
-  Load load;
-  int64_t count = 0;
-  int64_t bytes = 0;
-  const auto start = [&](size_t i) {
-    load.pairs += count++;
-    load.peak_bytes = std::max(load.peak_bytes, bytes += blocks[i].bytes);
-  };
-  follow_lifetimes(blocks, start, [&](size_t i) {
-    --count;
-    bytes -= blocks[i].bytes;
-  });
-  return load;
-}
-
-/// For each block, those that are in use at the same time.
-using Rivals = std::vector<std::vector<size_t>>;
-
-Rivals find_rivals(const Blocks& blocks) {
-  Rivals rivals(blocks.size());
-  std::vector<size_t> live;
-  const auto start = [&](size_t i) {
-    rivals[i] = live;
-    for (const size_t other : live) rivals[other].push_back(i);
-    live.push_back(i);
-  };
-  follow_lifetimes(blocks, start, [&](size_t i) { std::erase(live, i); });
-  return rivals;
-}
-
-std::vector<size_t> largest_first(const Blocks& blocks) {
-  std::vector<size_t> order(blocks.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return blocks[i].bytes; });
-  return order;
-}
-
-/// Puts each block in turn at the lowest offset where it fits.
-Packing pack(const Blocks& blocks, const Rivals& rivals, const std::vector<size_t>& order) {
-  Packing packing{std::vector<int64_t>(blocks.size(), -1)};
-  std::vector<std::pair<int64_t, int64_t>> taken;
-  for (const size_t i : order) {
-    taken.clear();
-    for (const size_t rival : rivals[i]) {
-      if (packing.offsets[rival] >= 0)
-        taken.emplace_back(packing.offsets[rival], packing.offsets[rival] + blocks[rival].bytes);
-    }
-    std::sort(taken.begin(), taken.end());
-    int64_t offset = 0;
-    for (const auto& [start, end] : taken) {
-      if (offset + blocks[i].bytes <= start) break;
-      offset = std::max(offset, end);
-    }
-    packing.put(i, offset, blocks[i].bytes);
-  }
-  return packing;
-}
-
-/// Starts with the largest blocks. The one that ends up on top was served too late, so it goes first in the next try.
-Packing search(const Blocks& blocks) {
-  constexpr int64_t most_tries = 200;
-  constexpr int64_t effort = 2'000'000;
-  const Load load = load_of(blocks);
-  const int64_t work = 1 + std::ssize(blocks) + 2 * load.pairs;
-  const Rivals rivals = find_rivals(blocks);
-  std::vector<size_t> order = largest_first(blocks);
-
-  Packing latest = pack(blocks, rivals, order);
-  Packing best = latest;
-  for (int64_t tries = std::min(most_tries, effort / work); tries > 0 && best.bytes > load.peak_bytes; --tries) {
-    const auto highest = std::find(order.begin(), order.end(), latest.highest);
-    std::rotate(order.begin(), highest, highest + 1);
-    latest = pack(blocks, rivals, order);
-    if (latest.bytes < best.bytes) best = latest;
-  }
-  return best;
-}
-
-/// A best-fit allocator. Its last gap has no end.
-class FreeList {
-public:
-  FreeList() { add(0, INT64_MAX); }
-
-  int64_t take(int64_t bytes) {
-    const auto [size, start] = *by_size_.lower_bound({bytes, 0});
-    remove(start);
-    if (size > bytes) add(start + bytes, size - bytes);
-    return start;
-  }
-
-  void give_back(int64_t start, int64_t bytes) {
-    if (sizes_.contains(start + bytes)) bytes += remove(start + bytes);
-    if (auto below = sizes_.lower_bound(start); below != sizes_.begin()) {
-      if (--below; below->first + below->second == start) {
-        start = below->first;
-        bytes += remove(start);
-      }
-    }
-    add(start, bytes);
-  }
-
-private:
-  void add(int64_t start, int64_t size) {
-    sizes_.emplace(start, size);
-    by_size_.emplace(size, start);
-  }
-
-  int64_t remove(int64_t start) {
-    const int64_t size = sizes_.extract(start).mapped();
-    by_size_.erase({size, start});
-    return size;
-  }
-
-  std::map<int64_t, int64_t> sizes_;
-  std::set<std::pair<int64_t, int64_t>> by_size_;
-};
-
-/// Serves the blocks in the order of time, which needs no list of rivals.
-Packing allocate(const Blocks& blocks) {
-  Packing packing{std::vector<int64_t>(blocks.size())};
-  FreeList gaps;
-  const auto start = [&](size_t i) {
-    if (blocks[i].bytes > 0) packing.put(i, gaps.take(blocks[i].bytes), blocks[i].bytes);
-  };
-  follow_lifetimes(blocks, start, [&](size_t i) {
-    if (blocks[i].bytes > 0) gaps.give_back(packing.offsets[i], blocks[i].bytes);
-  });
-  return packing;
-}
-
-/// Gives the offset of their end.
-int64_t place(const Blocks& blocks, const Packing& packing, int64_t base = 0) {
-  for (size_t i = 0; i < blocks.size(); ++i) blocks[i].buffer->offset = base + packing.offsets[i];
-  return base + packing.bytes;
-}
-
-/// For blocks with too many rivals to list. Small ones that live long may split the room that large ones need, so it
-/// can be better to keep the two apart.
-int64_t place_crowd(const Blocks& blocks) {
-  constexpr size_t most_searched = 512;
-  const int64_t small_bytes = blocks[largest_first(blocks).at(most_searched)].bytes;
-  Blocks large;
-  Blocks small;
-  for (const Block& block : blocks) (block.bytes > small_bytes ? large : small).push_back(block);
-  const Packing together = allocate(blocks);
-  const Packing below = search(large);
-  const Packing above = allocate(small);
-  if (together.bytes <= below.bytes + above.bytes) return place(blocks, together);
-  return place(small, above, place(large, below));
+  add_ports(use.steps.size() - 1, Buffer::Kind::output);
+  return use;
 }
 
 } // namespace
 
-void assign_offsets(Plan& plan, int64_t alignment) {
-  const Blocks blocks = find_blocks(plan, alignment);
-  const Load load = load_of(blocks);
-  const bool is_crowd = load.pairs > 500'000 + 32 * std::ssize(blocks);
-  plan.peak_live_bytes = load.peak_bytes;
-  plan.workspace_bytes = is_crowd ? place_crowd(blocks) : place(blocks, search(blocks));
+void make_room_for_ports(Plan& plan, const Graph& graph) {
+  std::set<size_t> state;
+  for (const Carried& pair : graph.carried) state.insert(pair.output);
+  for (Buffer& buffer : plan.buffers) {
+    const bool is_output = buffer.kind == Buffer::Kind::output;
+    if (is_output ? state.contains(buffer.port) : buffer.kind != Buffer::Kind::input) continue;
+    buffer.has_room = true;
+    buffer.bytes = max_bytes((is_output ? graph.outputs() : graph.inputs())[buffer.port].type());
+  }
+}
+
+void assign_offsets(Plan& plan, int64_t alignment, Packing packing) {
+  const MemoryUse use = memory_use(plan, alignment, packing);
+  const Allocation allocation =
+      allocate(use, alignment, packing == Packing::overlapping ? Search::backtracking : Search::greedy);
+  const auto start = [&](size_t buffer, size_t step) {
+    plan.buffers[buffer].first_step = step;
+    plan.buffers[buffer].offset = allocation.offsets[buffer];
+  };
+  const auto end = [&](size_t buffer, size_t step) { plan.buffers[buffer].last_step = step; };
+  plan.workspace_bytes = allocation.bytes;
+  // The peak counts one overlap in a step, and an output may lie over several inputs.
+  plan.peak_live_bytes = std::min(follow_lifetimes(use, start, end), allocation.bytes);
+}
+
+bool may_overlap(const Plan& plan, const Step& step, size_t input) {
+  if (step.outputs.empty()) return false;
+  const Buffer& from = plan.buffers[step.inputs[input].buffer];
+  const Buffer& to = plan.buffers[step.outputs[0].buffer];
+  if (!is_placed(from) || !is_placed(to)) return false;
+  const auto [lead, same_start] = overlap_of(plan, step, input);
+  return (lead && from.offset - to.offset >= *lead) || (same_start && from.offset == to.offset);
 }
 
 } // namespace ingot::translator

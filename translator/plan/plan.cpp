@@ -16,7 +16,6 @@
 #include "ops/source.hpp"
 #include "options.hpp"
 #include "plan/offsets.hpp"
-#include "plan/tight_offsets.hpp"
 #include "target/target.hpp"
 
 namespace ingot::translator {
@@ -35,10 +34,9 @@ public:
   Plan run() {
     place_ports();
     find_updates();
-    for (auto node = graph_.nodes().rbegin(); node != graph_.nodes().rend(); ++node) pass_wishes_back(**node);
+    for (auto node = graph_.nodes().rbegin(); node != graph_.nodes().rend(); ++node) propagate_destination(**node);
     for (const auto& node : graph_.nodes()) visit(*node);
     deliver_outputs();
-    assign_offsets(plan_, workspace_alignment(options_));
     return std::move(plan_);
   }
 
@@ -70,7 +68,7 @@ private:
       const Value value = graph_.outputs()[i];
       outputs_.push_back({add_buffer({.kind = Buffer::Kind::output, .dtype = value.dtype(), .port = i}),
                           Layout::dense(value.shape())});
-      wishes_.emplace(value, outputs_.back());
+      destinations_.emplace(value, outputs_.back());
     }
     std::map<size_t, size_t> shared;
     for (const Carried& pair : graph_.carried) carried_.insert(shared[pair.input] = outputs_.at(pair.output).buffer);
@@ -104,37 +102,37 @@ private:
     }
   }
 
-  void pass_wish_to_earlier_update(Node& node) {
-    const auto wish = node.inputs.empty() ? wishes_.end() : wishes_.find(node.output());
+  void propagate_to_earlier_update(Node& node) {
+    const auto destination = node.inputs.empty() ? destinations_.end() : destinations_.find(node.output());
     const auto update = updated_.find(node.output());
-    if (wish != wishes_.end() && update != updated_.end() && update->second == wish->second.buffer)
-      wishes_.emplace(node.inputs[0], Place(wish->second));
+    if (destination != destinations_.end() && update != updated_.end() && update->second == destination->second.buffer)
+      destinations_.emplace(node.inputs[0], Place(destination->second));
   }
 
-  void pass_wishes_back(Node& node) {
+  void propagate_destination(Node& node) {
     if (const auto* concat = node.as<Concat>()) {
-      auto wish = wishes_.find(node.output());
+      auto destination = destinations_.find(node.output());
       // The parts would overwrite a carried value while it is still being read.
-      if (wish == wishes_.end() ||
-          (carried_.contains(wish->second.buffer) && !appends_in_place(node, concat->axis, wish->second)))
-        wish = wishes_.insert_or_assign(node.output(), fresh(node.types[0])).first;
-      const Place whole = wish->second;
+      if (destination == destinations_.end() ||
+          (carried_.contains(destination->second.buffer) && !appends_in_place(node, concat->axis, destination->second)))
+        destination = destinations_.insert_or_assign(node.output(), fresh(node.types[0])).first;
+      const Place whole = destination->second;
       Dim start;
       for (const Value part : node.inputs) {
-        wishes_.emplace(part, part_of(whole, concat->axis, start, part));
+        destinations_.emplace(part, part_of(whole, concat->axis, start, part));
         start = start + part.dim(concat->axis);
       }
       return;
     }
-    if (node.as<ViewPrimitive>() == nullptr) return pass_wish_to_earlier_update(node);
-    const auto wish = wishes_.find(node.output());
-    if (wish == wishes_.end()) return;
-    const auto [buffer, layout] = wish->second;
+    if (node.as<ViewPrimitive>() == nullptr) return propagate_to_earlier_update(node);
+    const auto destination = destinations_.find(node.output());
+    if (destination == destinations_.end()) return;
+    const auto [buffer, layout] = destination->second;
     const Value operand = node.inputs[0];
     if (const auto* transpose = node.as<Transpose>()) {
-      wishes_.emplace(operand, Place{buffer, layout.transposed(inverse(transpose->order))});
+      destinations_.emplace(operand, Place{buffer, layout.transposed(inverse(transpose->order))});
     } else if (node.as<Reshape>() != nullptr && element_count(operand.shape()) == element_count(layout.shape)) {
-      if (const auto before = layout.reshaped(operand.shape())) wishes_.emplace(operand, Place{buffer, *before});
+      if (const auto before = layout.reshaped(operand.shape())) destinations_.emplace(operand, Place{buffer, *before});
     }
   }
 
@@ -189,8 +187,8 @@ private:
   }
 
   void visit_concat(Node& node, int64_t axis) {
-    const Place& wish = wishes_.at(node.output());
-    const Place whole = is_known(wish.layout) ? wish : fresh(node.types[0]);
+    const Place& destination = destinations_.at(node.output());
+    const Place whole = is_known(destination.layout) ? destination : fresh(node.types[0]);
     Dim start;
     for (const Value part : node.inputs) {
       copy(part, places_.at(part), part_of(whole, axis, start, part), node.origins);
@@ -215,10 +213,10 @@ private:
     const auto is_accepted = [&](const Layout& layout) {
       return is_known(layout) && node.primitive->accepts_output(node, value.index, layout);
     };
-    const auto wish = wishes_.find(value);
-    if (wish != wishes_.end() && is_accepted(wish->second.layout) &&
-        (!carried_.contains(wish->second.buffer) || can_overwrite(step, wish->second))) {
-      return wish->second;
+    const auto destination = destinations_.find(value);
+    if (destination != destinations_.end() && is_accepted(destination->second.layout) &&
+        (!carried_.contains(destination->second.buffer) || can_overwrite(step, destination->second))) {
+      return destination->second;
     }
     for (const Place& input : step.inputs) {
       const Buffer& buffer = plan_.buffers[input.buffer];
@@ -248,9 +246,9 @@ private:
     int64_t bytes = step.bodies_offset =
         (step.node->primitive->scratch_bytes(*step.node) + alignment - 1) / alignment * alignment;
     for (const Graph* body : step.node->primitive->bodies()) {
-      bytes =
-          std::max(bytes, step.bodies_offset +
-                              step.bodies.emplace_back(Planner(*body, known_sizes_, options_).run()).workspace_bytes);
+      Plan& inner = step.bodies.emplace_back(Planner(*body, known_sizes_, options_).run());
+      assign_offsets(inner, alignment, Packing::disjoint);
+      bytes = std::max(bytes, step.bodies_offset + inner.workspace_bytes);
     }
     if (bytes > 0) step.scratch = add_buffer({.kind = Buffer::Kind::workspace, .dtype = DType::u8, .bytes = bytes});
   }
@@ -282,7 +280,8 @@ private:
   std::set<size_t> carried_;
   /// The carried buffer that each value is an update of.
   std::unordered_map<Value, size_t, ValueHash> updated_;
-  std::unordered_map<Value, Place, ValueHash> wishes_;
+  /// Where a later node wants each value, which saves a copy if its producer can write there.
+  std::unordered_map<Value, Place, ValueHash> destinations_;
   std::unordered_map<Value, Place, ValueHash> places_;
   std::unordered_map<Value, int64_t, ValueHash> reads_done_;
   /// For each buffer, by the values that it holds so far.
@@ -303,7 +302,9 @@ Plan plan(const Graph& graph, const std::vector<SymbolPtr>& sizes, const Options
   std::set<std::string> known_sizes;
   for (const SymbolPtr& size : sizes) known_sizes.insert(size->name);
   Plan result = Planner(graph, known_sizes, options).run();
-  if (target_of(options).minimizes_ram) tighten_offsets(result, graph, workspace_alignment(options));
+  const bool saves_memory = target_of(options).minimizes_ram;
+  if (saves_memory) make_room_for_ports(result, graph);
+  assign_offsets(result, workspace_alignment(options), saves_memory ? Packing::overlapping : Packing::disjoint);
   if (result.workspace_bytes > limits::workspace_bytes) {
     fail("the workspace would be {} bytes, and the limit is {}; choose smaller sizes", result.workspace_bytes,
          limits::workspace_bytes);
