@@ -77,7 +77,7 @@ std::string BlockWriter::spell(const Symbol& symbol) {
     value = text("{0} {2} {1} ? {0} : {1}", left, right, symbol.kind == Symbol::Kind::min ? '<' : '>');
   }
   const std::string name = name_size(symbol);
-  unit.code.line(text("[[maybe_unused]] const Index {} = {};", name, value));
+  unit.code.line("[[maybe_unused]] const Index {} = {};", name, value);
   return name;
 }
 
@@ -104,9 +104,9 @@ void BlockWriter::declare(size_t buffer, const std::string& name) {
   const bool is_new = !pointers_.contains(buffer);
   if (is_new) pointers_[buffer] = unit.unique(name);
   const bool may_be_unused = place.bytes == 0 || place.first_step == place.last_step || is_staged_;
-  unit.code.line(text("{}auto* const {} = {}<{}>(workspace, {});", may_be_unused ? "[[maybe_unused]] " : "",
+  unit.code.line("{}auto* const {} = {}<{}>(workspace, {});", may_be_unused ? "[[maybe_unused]] " : "",
                       pointers_[buffer], is_new && unit.mixes_types ? "reuse" : "at", unit.type_name(place.dtype),
-                      offset_of(buffer)));
+                      offset_of(buffer));
 }
 
 LayerReport BlockWriter::describe(const Step& step) const {
@@ -129,15 +129,15 @@ void BlockWriter::write_step(const Step& step) {
   first_layers_.push_back(number);
   unit.report.layers.push_back(describe(step));
   stem_ = identifier_part(step.node->primitive->name());
-  if (!step.node->origins.empty()) unit.code.list("// ", origin_texts(step.node->origins), "", "// ");
-  if (unit.options.trace) unit.code.line(text("ingot_trace({});", number));
+  if (!step.node->origins.empty()) unit.code.list("// ", origin_texts(step.node->origins), "", {.continuation = "// "});
+  if (unit.options.trace) unit.code.line("ingot_trace({});", number);
   for (const auto* places : {&step.inputs, &step.outputs}) {
     for (const Place& place : *places) declare(place.buffer, text("{}_{}", stem_, number));
   }
   for (const Place& place : step.outputs) {
     // An output that lies in the workspace takes over bytes of other types, as any tensor there does.
     const Buffer& buffer = plan.buffers[place.buffer];
-    if (buffer.has_room && unit.mixes_types) unit.code.line(text("reuse<void>(workspace, {});", buffer.offset));
+    if (buffer.has_room && unit.mixes_types) unit.code.line("reuse<void>(workspace, {});", buffer.offset);
   }
   Layer layer(*this, step);
   Emitters::emit(layer);
@@ -146,28 +146,28 @@ void BlockWriter::write_step(const Step& step) {
 
 void BlockWriter::write_stage(std::span<const Step> steps) {
   Code& code = unit.code;
-  if (steps.data() != plan.steps.data()) code.line();
+  if (steps.data() != plan.steps.data()) code.blank();
   std::map<const Symbol*, std::string> measured;
   for (const Step& step : steps) {
     if (const auto* measure = step.node->as<Measure>())
-      code.line(text("[[maybe_unused]] Index {} = 0;", measured[measure->symbol.get()] = name_size(*measure->symbol)));
+      code.line("[[maybe_unused]] Index {} = 0;", measured[measure->symbol.get()] = name_size(*measure->symbol));
   }
   const std::string name = unit.unique(text("stage_{}", unit.report.layers.size()));
-  code.line(text("const auto {} = [&]() INGOT_NOINLINE {{", name));
+  code.line("const auto {} = [&]() INGOT_NOINLINE {{", name);
   code.indent();
   enter_scope();
   declared_.clear();
   for (const Step& step : steps) {
-    if (&step != steps.data()) code.line();
+    if (&step != steps.data()) code.blank();
     write_step(step);
     if (const auto* measure = step.node->as<Measure>())
-      code.line(text("{} = {};", measured.at(measure->symbol.get()), spell(*measure->symbol)));
+      code.line("{} = {};", measured.at(measure->symbol.get()), spell(*measure->symbol));
   }
   leave_scope();
   code.line("return Status::ok;");
   code.outdent();
-  code.line("};");
-  code.line(text("INGOT_TRY({}());", name));
+  code.line("}};");
+  code.line("INGOT_TRY({}());", name);
 }
 
 void BlockWriter::write() {
@@ -178,7 +178,7 @@ void BlockWriter::write() {
         layers += layer_count(rest.subspan(count, 1));
       write_stage(rest.first(count));
     } else {
-      if (rest.size() < plan.steps.size()) unit.code.line();
+      if (rest.size() < plan.steps.size()) unit.code.blank();
       write_step(rest.front());
     }
     rest = rest.subspan(count);

@@ -55,14 +55,14 @@ void write_function(Emission& unit, const Model& model, const Plan& steps) {
 
   Code& code = unit.code;
   code.line("template <class Threads>");
-  code.list("Status run_layers(", parameters, ") {", "                  ");
+  code.list("Status run_layers(", parameters, ") {");
   code.indent();
   block.write();
-  if (unit.options.trace) code.line(text("ingot_trace({});", unit.report.layers.size()));
-  for (size_t i = 0; i < extents.size(); ++i) code.line(text("extents[{}] = {};", i, block.number(extents[i])));
+  if (unit.options.trace) code.line("ingot_trace({});", unit.report.layers.size());
+  for (size_t i = 0; i < extents.size(); ++i) code.line("extents[{}] = {};", i, block.number(extents[i]));
   code.line("return Status::ok;");
   code.outdent();
-  code.line("}");
+  code.line("}}");
 }
 
 /// Kernels for the other types take several elements at a time out of one word, or read tables that were packed so.

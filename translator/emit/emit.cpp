@@ -1,6 +1,6 @@
 #include "emit/emit.hpp"
 
-#include "emit/api/text.hpp"
+#include "emit/api/parts.hpp"
 #include "emit/embedding.hpp"
 #include "emit/portable.hpp"
 #include "emit/ram_limit.hpp"
@@ -17,7 +17,7 @@ struct ApiText {
     write_functions(functions, api, scope);
   }
 
-  Text constants, structs, functions;
+  Code constants, structs, functions;
 };
 
 std::string cpp_header(const Interface& api, const Core& core, const ApiText& parts) {
@@ -26,7 +26,7 @@ std::string cpp_header(const Interface& api, const Core& core, const ApiText& pa
   includes.insert("ingot/api.hpp");
   if (!api.states.empty()) includes.insert("ingot/kernels/dense/flush.hpp");
 
-  Text out;
+  Code out;
   out.line("// {0}.hpp, {1}\n//\n{2}#ifndef {3}\n#define {3}\n", name, generated_notice(), summary(api, "//"),
            api.guard("hpp"));
   // Before the other headers, which another release may not have.
@@ -36,10 +36,10 @@ std::string cpp_header(const Interface& api, const Core& core, const ApiText& pa
   out.line("#include \"ingot/api/hide_kernels.hpp\"\n#include \"ingot/core/suspend_macros.hpp\"\n");
   for (const std::string& header : includes) out.line("#include \"{}\"", header);
 
-  const auto write_in_namespace = [&](const Text& part, const char* attribute) {
+  const auto write_in_namespace = [&](const Code& part, const char* attribute) {
     out.line("\nnamespace {0} {{\ninline namespace content_{1}{2} {{\n\n{3}\n}} // namespace content_{1}\n"
              "}} // namespace {0}",
-             name, api.digest, attribute, part.str());
+             name, api.digest, attribute, part.text());
   };
   write_in_namespace(parts.constants, " INGOT_UNEXPORTED");
   write_in_namespace(parts.structs, "");
@@ -47,7 +47,7 @@ std::string cpp_header(const Interface& api, const Core& core, const ApiText& pa
   out.append(core.text);
   write_in_namespace(parts.functions, "");
   out.line("\n#include \"ingot/core/restore_macros.hpp\"\n\n#endif");
-  return out.str();
+  return out.text();
 }
 
 } // namespace
@@ -57,7 +57,7 @@ Generated emit(const Model& model, const Options& options) {
   if (options.portable) make_portable(core, options.name);
   Interface api(model, options, core);
   const ApiText parts(api, core.scope);
-  api.digest = digest(core.digest + parts.constants.str() + parts.structs.str() + parts.functions.str());
+  api.digest = digest(core.digest + parts.constants.text() + parts.structs.text() + parts.functions.text());
 
   std::vector<GeneratedFile> files{{options.name + ".hpp", cpp_header(api, core, parts)}};
   if (options.c_api || options.c_executor) {

@@ -125,14 +125,14 @@ std::string Layer::variable(const std::string& stem) {
 }
 
 void Layer::call(const std::string& kernel, const std::vector<std::string>& arguments) {
-  block_.unit.code.list(kernel + "(", arguments, ");");
+  block_.unit.code.list(kernel + "(", arguments, ");", {.continuation = "    "});
 }
 
 void Layer::try_call(const std::string& kernel, const std::vector<std::string>& arguments) {
-  block_.unit.code.list("INGOT_TRY(" + kernel + "(", arguments, "));");
+  block_.unit.code.list("INGOT_TRY(" + kernel + "(", arguments, "));", {.continuation = "    "});
 }
 
-void Layer::statement(const std::string& line) { block_.unit.code.line(line); }
+void Layer::statement(const std::string& line) { block_.unit.code.line("{}", line); }
 
 void Layer::open(const std::string& head) {
   statement(head.empty() ? "{" : head + " {");

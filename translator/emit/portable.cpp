@@ -3,7 +3,7 @@
 #include <set>
 
 #include "emit/api/names.hpp"
-#include "emit/api/text.hpp"
+#include "emit/api/parts.hpp"
 
 namespace ingot::translator {
 namespace {

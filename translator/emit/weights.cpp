@@ -154,17 +154,17 @@ std::string Weights::declare_struct() const {
 
 std::string Weights::define_as_literals() const {
   Code code;
-  code.line("INGOT_WEIGHTS inline constexpr Weights weight_values = {");
+  code.line("INGOT_WEIGHTS inline constexpr Weights weight_values = {{");
   code.indent();
   for (const Member& member : members_) {
     std::vector<std::string> elements;
     for (int64_t i = 0; i < member.tensor.count(); ++i) elements.push_back(element_literal(member.tensor, i));
-    code.line("// " + member.name);
-    code.list("{", elements, "},", " ");
+    code.line("// {}", member.name);
+    code.list("{", elements, "},", {.continuation = " "});
   }
   code.outdent();
-  code.line("};");
-  code.line("INGOT_UNEXPORTED inline const Weights& stored_weights() { return weight_values; }");
+  code.line("}};");
+  code.line("INGOT_UNEXPORTED inline const Weights& stored_weights() {{ return weight_values; }}");
   return code.text();
 }
 

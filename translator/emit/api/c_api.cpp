@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "emit/api/names.hpp"
-#include "emit/api/text.hpp"
+#include "emit/api/parts.hpp"
 #include "emit/literals.hpp"
 #include "plan/plan.hpp"
 
@@ -37,7 +37,7 @@ bool uses(const Interface& api, DType dtype) {
 }
 
 /// Types that the headers of several models may all declare.
-void write_shared_types(Text& out, const Interface& api) {
+void write_shared_types(Code& out, const Interface& api) {
   const auto declare = [&](const std::string& name, const std::string& members) {
     out.line("\n#ifndef {0}_DEFINED\n#define {0}_DEFINED\ntypedef struct {1} {{\n{2}\n}} {1};\n#endif", uppercase(name),
              name, members);
@@ -55,7 +55,7 @@ void write_shared_types(Text& out, const Interface& api) {
   }
 }
 
-void write_macros(Text& out, const Interface& api) {
+void write_macros(Code& out, const Interface& api) {
   Names macros;
   const auto define = [&](const std::string& name, const std::string& value) {
     out.line("#define {} {}", macros.add_unique(uppercase(api.options.name + "_" + name)), value);
@@ -97,7 +97,7 @@ template <class T, class Spell> Words each_of(const std::vector<T>& items, Spell
   return words;
 }
 
-void write_c_structs(Text& out, const Interface& api) {
+void write_c_structs(Code& out, const Interface& api) {
   const auto declare = [&](const char* kind, const char* comment, const Words& members) {
     if (members.empty()) return;
     out.line("\n{2}typedef struct {0}_{1} {{\n  {3};\n}} {0}_{1};", api.options.name, kind, comment,
@@ -169,7 +169,7 @@ std::vector<CFunction> all_functions(const Interface& api) {
 
 std::string symbol_of(const CFunction& function, const Interface& api) { return function.name + "_" + api.digest; }
 
-void define_plain_names(Text& out, const Interface& api) {
+void define_plain_names(Code& out, const Interface& api) {
   out.line("\n// The same under their plain names, for callers that have no header.\nextern \"C\" {{");
   for (const CFunction& function : all_functions(api)) {
     out.line("\n#undef {}", function.name);
@@ -191,7 +191,7 @@ Words size_names(const Interface& api) {
   return each_of(api.chosen_sizes(), [](const ApiSize& size) { return size.name; });
 }
 
-void define_run(Text& out, const Interface& api, const CFunction& function, const std::string& threads) {
+void define_run(Code& out, const Interface& api, const CFunction& function, const std::string& threads) {
   const std::string& name = api.options.name;
   const OwnNames& own = api.own;
   out.blank();
@@ -219,7 +219,7 @@ void define_run(Text& out, const Interface& api, const CFunction& function, cons
   out.line("}}");
 }
 
-void define_named_run(Text& out, const Interface& api) {
+void define_named_run(Code& out, const Interface& api) {
   const OwnNames& own = api.own;
   Words arguments{own.workspace};
   if (api.fingerprint) arguments.push_back(own.weights);
@@ -239,7 +239,7 @@ void define_named_run(Text& out, const Interface& api) {
 
 std::string c_header(const Interface& api) {
   const std::string& name = api.options.name;
-  Text out;
+  Code out;
   out.line("/* {}.h, {}\n *\n{} */", name, generated_notice(), summary(api, " *"));
   out.line("#ifndef {0}\n#define {0}\n", api.guard("h"));
   if (uses(api, DType::boolean)) out.line("#include <stdbool.h>");
@@ -265,12 +265,12 @@ std::string c_header(const Interface& api) {
   out.line("\n/* The workspace must be aligned to {}_WORKSPACE_ALIGN. It needs no initialisation. */", uppercase(name));
   for (const CFunction& function : run_functions(api)) function.write(out, ";");
   out.line("\n#ifdef __cplusplus\n}}\n#endif\n\n#endif");
-  return out.str();
+  return out.text();
 }
 
 std::string c_source(const Interface& api) {
   const std::string& name = api.options.name;
-  Text out;
+  Code out;
   out.line("// {0}.cpp, {1}\n#include \"{0}.hpp\"\n\n#include \"{0}.h\"\n", name, generated_notice());
   out.line("#if !defined({}) || !defined({})", api.guard("hpp"), api.guard("h"));
   out.line(
@@ -289,7 +289,7 @@ std::string c_source(const Interface& api) {
     define_run(out, api, executor_run(api), text("ingot::Executor{{{0}->run, {0}->context}}", api.own.threads));
   }
   define_plain_names(out, api);
-  return out.str();
+  return out.text();
 }
 
 } // namespace ingot::translator

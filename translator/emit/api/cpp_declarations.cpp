@@ -1,7 +1,7 @@
 // The constants and plain structs of a generated header.
 #include <algorithm>
 
-#include "emit/api/text.hpp"
+#include "emit/api/parts.hpp"
 #include "emit/literals.hpp"
 #include "plan/plan.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t longest_standard_literal = 65535;
 
-void write_facts(Text& out, const char* kind, const std::vector<ApiTensor>& tensors) {
+void write_facts(Code& out, const char* kind, const std::vector<ApiTensor>& tensors) {
   if (tensors.empty()) return;
   out.line("\nnamespace {} {{", kind);
   for (const ApiTensor& tensor : tensors) {
@@ -27,7 +27,7 @@ void write_facts(Text& out, const char* kind, const std::vector<ApiTensor>& tens
   out.line("}} // namespace {}", kind);
 }
 
-void write_labels(Text& out, const Interface& api) {
+void write_labels(Code& out, const Interface& api) {
   for (const ApiTensor& output : api.outputs) {
     const std::optional<Tensor>& labels = output.port->labels;
     if (!labels || labels->count() == 0) continue;
@@ -39,7 +39,7 @@ void write_labels(Text& out, const Interface& api) {
   }
 }
 
-void write_size_facts(Text& out, const Interface& api) {
+void write_size_facts(Code& out, const Interface& api) {
   if (api.sizes.empty()) return;
   out.line("\nnamespace size {{");
   for (const ApiSize& size : api.sizes) {
@@ -49,7 +49,7 @@ void write_size_facts(Text& out, const Interface& api) {
   out.line("}} // namespace size");
 }
 
-void write_metadata(Text& out, const Interface& api) {
+void write_metadata(Code& out, const Interface& api) {
   const auto& metadata = api.model.metadata;
   const bool is_overlong = std::any_of(metadata.begin(), metadata.end(), [](const auto& property) {
     return property.second.size() > longest_standard_literal;
@@ -66,7 +66,7 @@ void write_metadata(Text& out, const Interface& api) {
   if (is_overlong) out.line("#ifdef __GNUC__\n#pragma GCC diagnostic pop\n#endif");
 }
 
-void write_state(Text& out, const Interface& api) {
+void write_state(Code& out, const Interface& api) {
   if (api.states.empty()) return;
   out.line("\n/// What one run leaves for the next.\nstruct State {{");
   for (const ApiState& state : api.states) {
@@ -86,7 +86,7 @@ void write_state(Text& out, const Interface& api) {
   out.line("}};");
 }
 
-void write_sizes_and_shapes(Text& out, const Interface& api) {
+void write_sizes_and_shapes(Code& out, const Interface& api) {
   if (const auto sizes = api.chosen_sizes(); !sizes.empty()) {
     out.line("\n/// The sizes of one run.\nstruct Sizes {{");
     for (const ApiSize& size : sizes) out.line("  int64_t {};", size.name);
@@ -101,7 +101,7 @@ void write_sizes_and_shapes(Text& out, const Interface& api) {
 
 } // namespace
 
-void write_constants(Text& out, const Interface& api) {
+void write_constants(Code& out, const Interface& api) {
   out.line("inline constexpr size_t workspace_bytes = {};", api.report.workspace_bytes);
   out.line("inline constexpr size_t workspace_alignment = {};", workspace_alignment(api.options));
   out.line("inline constexpr size_t weight_bytes = {};", api.report.weight_bytes);
@@ -116,7 +116,7 @@ void write_constants(Text& out, const Interface& api) {
   write_metadata(out, api);
 }
 
-void write_structs(Text& out, const Interface& api) {
+void write_structs(Code& out, const Interface& api) {
   out.line("/// Scratch memory. It needs no initialisation, and keeps nothing between runs.\nstruct Workspace {{");
   out.line("  alignas(workspace_alignment) unsigned char bytes[{}];",
            api.report.workspace_bytes > 0 ? "workspace_bytes" : "1");

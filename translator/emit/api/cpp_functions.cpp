@@ -2,14 +2,14 @@
 #include <algorithm>
 
 #include "emit/api/names.hpp"
-#include "emit/api/text.hpp"
+#include "emit/api/parts.hpp"
 
 namespace ingot::translator {
 namespace {
 
 class FunctionWriter {
 public:
-  FunctionWriter(Text& out, const Interface& api) : out_(out), api_(api), own_(api.own) {
+  FunctionWriter(Code& out, const Interface& api) : out_(out), api_(api), own_(api.own) {
     memory_.add("void*", own_.workspace);
     if (api.fingerprint) memory_.add("const Weights&", own_.weights);
     if (has_state()) memory_.add("State&", own_.state);
@@ -219,7 +219,7 @@ private:
     for (const ApiTensor& input : api_.inputs) add(input, "holds");
     for (const ApiTensor& output : api_.outputs) add(output, "has_room_for");
     if (!api_.sizes.empty()) out_.list("  INGOT_TRY(detail::check(", check_signature().arguments, "));");
-    if (!misfits.empty()) out_.list("  if (", misfits, ") return ingot::Status::wrong_size;", " ||");
+    if (!misfits.empty()) out_.list("  if (", misfits, ") return ingot::Status::wrong_size;", {.separator = " ||"});
   }
 
   void write_free_functions() {
@@ -322,7 +322,7 @@ private:
     out_.line("}};");
   }
 
-  Text& out_;
+  Code& out_;
   const Interface& api_;
   const OwnNames& own_;
   Signature memory_, sizes_, tensors_, named_, shapes_, threads_;
@@ -330,7 +330,7 @@ private:
 
 } // namespace
 
-void write_functions(Text& out, const Interface& api, const std::string& scope) {
+void write_functions(Code& out, const Interface& api, const std::string& scope) {
   FunctionWriter(out, api).write(scope);
 }
 

@@ -1,6 +1,6 @@
 // The part of the C++ and C interfaces that loads a weight file.
 #include "emit/api/names.hpp"
-#include "emit/api/text.hpp"
+#include "emit/api/parts.hpp"
 #include "ingot/api/weight_file.hpp"
 
 namespace ingot::translator {
@@ -10,7 +10,7 @@ uint64_t file_bytes(const Interface& api) { return sizeof(ingot::detail::WeightF
 
 } // namespace
 
-void write_weight_file_types(Text& out, const Interface& api) {
+void write_weight_file_types(Code& out, const Interface& api) {
   out.line(R"(
 INGOT_UNEXPORTED inline constexpr uint64_t weight_fingerprint = {:#018x};
 INGOT_UNEXPORTED inline constexpr size_t weight_file_bytes = {};
@@ -22,7 +22,7 @@ struct WeightFile {{
            api.fingerprint.value_or(0), file_bytes(api), api.options.name);
 }
 
-void write_weights_class(Text& out) {
+void write_weights_class(Code& out) {
   out.append(R"(/// Refers to a weight file in the caller's memory, which must stay as it is. Copy it to share the file.
 struct Weights {
   const void* data = nullptr;  ///< Null until a load succeeds.
@@ -45,7 +45,7 @@ CFunction c_weight_loader(const Interface& api) {
   return loader;
 }
 
-void declare_c_weights(Text& out, const Interface& api) {
+void declare_c_weights(Code& out, const Interface& api) {
   out.line(R"(
 #define {1}_WEIGHT_FILE_BYTES {2}
 #define {1}_WEIGHT_FILE_ALIGN {3}
@@ -61,7 +61,7 @@ typedef struct {0}_weights {{
   c_weight_loader(api).write(out, ";");
 }
 
-void define_c_weights(Text& out, const Interface& api) {
+void define_c_weights(Code& out, const Interface& api) {
   out.blank();
   c_weight_loader(api).write(out, " {");
   out.line("  return int(ingot::detail::load_weights(*weights, file, bytes, {0}::weight_fingerprint, "

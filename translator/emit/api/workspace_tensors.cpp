@@ -1,7 +1,7 @@
 // The accessors of inputs and outputs that have room in the workspace.
 #include <algorithm>
 
-#include "emit/api/text.hpp"
+#include "emit/api/parts.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -39,7 +39,7 @@ std::string contract(const char* prefix) {
 
 bool has_workspace_tensors(const Interface& api) { return !housed_tensors(api).empty(); }
 
-void write_workspace_tensors(Text& out, const Interface& api) {
+void write_workspace_tensors(Code& out, const Interface& api) {
   if (!has_workspace_tensors(api)) return;
   Words references;
   out.line("\n/// {}\nstruct Tensors {{", contract("///"));
@@ -60,13 +60,13 @@ std::vector<CFunction> c_tensor_accessors(const Interface& api) {
   return accessors;
 }
 
-void declare_c_workspace_tensors(Text& out, const Interface& api) {
+void declare_c_workspace_tensors(Code& out, const Interface& api) {
   if (!has_workspace_tensors(api)) return;
   out.line("\n/* {} */", contract(" *"));
   for (const CFunction& accessor : c_tensor_accessors(api)) accessor.write(out, ";");
 }
 
-void define_c_workspace_tensors(Text& out, const Interface& api) {
+void define_c_workspace_tensors(Code& out, const Interface& api) {
   for (const auto& [tensor, offset] : housed_tensors(api)) {
     c_accessor(api, *tensor)
         .write(out, text(" {{ return ingot::at<{}>(workspace, {}); }}", c_type(tensor->stored.dtype), offset));

@@ -1,4 +1,4 @@
-#include "emit/api/text.hpp"
+#include "emit/api/parts.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,23 +7,6 @@
 #include "ingot/core/config.hpp"
 
 namespace ingot::translator {
-
-void Text::list(const std::string& head, const Words& items, const std::string& tail, const std::string& separator) {
-  constexpr size_t width = 120;
-  const size_t indent = head.size() <= width / 2 ? head.size() : head.find_first_not_of(' ') + 4;
-  std::string current = head;
-  for (size_t i = 0; i < items.size(); ++i) {
-    const std::string item = items[i] + (i + 1 < items.size() ? separator : tail);
-    if (current.size() > indent && current.size() + 1 + item.size() > width) {
-      contents_ += current + "\n";
-      current = std::string(indent, ' ');
-    } else if (i > 0) {
-      current += ' ';
-    }
-    current += item;
-  }
-  contents_ += current + (items.empty() ? tail : "") + "\n";
-}
 
 Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -39,7 +22,7 @@ Signature operator+(const Signature& first, const Signature& second) {
   return {first.parameters + second.parameters, first.arguments + second.arguments};
 }
 
-void CFunction::write(Text& out, const std::string& tail) const {
+void CFunction::write(Code& out, const std::string& tail) const {
   out.list(text("{} {}(", result, name), signature.parameters.empty() ? Words{"void"} : signature.parameters,
            ")" + tail);
 }
