@@ -105,8 +105,8 @@ void BlockWriter::declare(size_t buffer, const std::string& name) {
   if (is_new) pointers_[buffer] = unit.unique(name);
   const bool may_be_unused = place.bytes == 0 || place.first_step == place.last_step || is_staged_;
   unit.code.line("{}auto* const {} = {}<{}>(workspace, {});", may_be_unused ? "[[maybe_unused]] " : "",
-                      pointers_[buffer], is_new && unit.mixes_types ? "reuse" : "at", unit.type_name(place.dtype),
-                      offset_of(buffer));
+                 pointers_[buffer], is_new && unit.mixes_types ? "reuse" : "at", unit.type_name(place.dtype),
+                 offset_of(buffer));
 }
 
 LayerReport BlockWriter::describe(const Step& step) const {

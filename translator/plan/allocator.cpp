@@ -95,8 +95,8 @@ public:
     Allocation best = latest;
     for (int64_t tries = std::min(most_tries, greedy_budget / work); tries > 0 && best.bytes > census_.peak_bytes;
          --tries) {
-      const auto top = std::ranges::find(order, latest.bytes,
-                                         [&](size_t block) { return latest.offsets[block] + bytes(block); });
+      const auto top =
+          std::ranges::find(order, latest.bytes, [&](size_t block) { return latest.offsets[block] + bytes(block); });
       std::rotate(order.begin(), top, top + 1);
       latest = first_fit(order);
       if (latest.bytes < best.bytes) best = latest;

@@ -90,8 +90,9 @@ Schedule best_schedule(const Jobs& jobs, const Schedule& start, size_t width) {
         ++choices;
       }
     }
-    std::ranges::stable_sort(longer, {},
-                             [](const Schedule& schedule) { return std::pair(schedule.liveness.peak_bytes(), schedule.liveness.live_bytes()); });
+    std::ranges::stable_sort(longer, {}, [](const Schedule& schedule) {
+      return std::pair(schedule.liveness.peak_bytes(), schedule.liveness.live_bytes());
+    });
     std::unordered_set<std::vector<bool>> seen;
     beam.clear();
     for (Schedule& schedule : longer) {

@@ -55,7 +55,7 @@ void emit_pad(const Pad& pad, Layer& layer) {
     arguments.push_back(is_number ? element_expression(*filler, 0) : text("*({})", layer.pointer(layer.input(1))));
   }
   layer.include("ingot/kernels/indexing/pad.hpp");
-  layer.call(text("pad<{}>", to_string(pad.padding)), arguments);
+  layer.call(text("pad<Padding::{}>", to_string(pad.padding)), arguments);
 }
 
 /// The tables of the rows or the columns. A missing second axis has one column, which stays as it is.

@@ -5,8 +5,8 @@
 #include "frontend/onnx/scope.hpp"
 #include "ingot/kernels/signal/random.hpp"
 #include "ir/ports.hpp"
-#include "ops/kernel_call.hpp"
 #include "ops/kernel_views.hpp"
+#include "ops/named_op.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -35,12 +35,9 @@ Value random_uniform(const Call& c, const Shape& shape, DType dtype) {
                                             : c.real("seed");
   const int64_t stream = int64_t{std::bit_cast<int32_t>(static_cast<float>(seed))} << 32 | importer.node_count;
   const auto draw = dtype == DType::f64 ? evaluate_draw<double> : evaluate_draw<float>;
-  return call_kernel({"draw_uniform",
-                      "ingot/kernels/signal/random.hpp",
-                      {{dtype, shape}},
-                      [draw, stream](Evaluation& e) { draw(e, stream); },
-                      {stream}},
-                     {concat(key, 0)})[0];
+  return add_operation(
+      {"draw_uniform", {{dtype, shape}}, [draw, stream](Evaluation& e) { draw(e, stream); }, {{"stream", stream}}},
+      {concat(key, 0)})[0];
 }
 
 void label_columns(const Call& c, Value scores, const Tensor& labels) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/kernel_call.hpp"
+#include "ops/named_op.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -11,11 +11,7 @@ Value reinterpret(Value x, const Type& as) {
   const auto evaluator = [](Evaluation& e) {
     std::copy_n(e.inputs[0].bytes(), e.inputs[0].byte_count(), e.outputs[0].bytes());
   };
-  return call_kernel({.name = "copy_bytes",
-                      .header = "ingot/kernels/indexing/reinterpret.hpp",
-                      .results = {as},
-                      .evaluator = evaluator},
-                     {x})[0];
+  return add_operation({.name = "copy_bytes", .results = {as}, .evaluator = evaluator}, {x})[0];
 }
 
 } // namespace

@@ -4,15 +4,10 @@
 
 #include "ir/builder.hpp"
 #include "ir/limits.hpp"
-#include "ops/kernel_call.hpp"
+#include "ops/named_op.hpp"
 #include "ops/reduction/reduce.hpp"
 
 namespace ingot::translator {
-namespace {
-
-constexpr const char* gather_header = "ingot/kernels/indexing/gather.hpp";
-
-} // namespace
 
 Value iota(Graph& graph, const Dim& count, DType dtype) {
   if (count.upper() > limits::folded_bytes / 8) {
@@ -79,14 +74,13 @@ Value gather_elements(Value x, Value indices, int64_t axis) {
       e.outputs[0].copy_elements(written++, e.inputs[0], position);
     }
   };
-  return call_kernel({.name = text("gather_elements<{}>", axis),
-                      .header = gather_header,
-                      .results = {{x.dtype(), indices.shape()}},
-                      .evaluator = evaluator,
-                      .reads = Kernel::Access::any,
-                      .writes = Kernel::Access::any,
-                      .returns_status = true},
-                     {x, indices})[0];
+  return add_operation({.name = "gather_elements",
+                        .results = {{x.dtype(), indices.shape()}},
+                        .evaluator = evaluator,
+                        .attributes = {{"axis", axis}},
+                        .reads = Operation::Access::any,
+                        .writes = Operation::Access::any},
+                       {x, indices})[0];
 }
 
 Value flatten_indices(Value coordinates, const Shape& shape) {
@@ -102,13 +96,11 @@ Value flatten_indices(Value coordinates, const Shape& shape) {
     }
   };
   const Dim count = element_count(leading);
-  return reshape(call_kernel({.name = "flatten_indices",
-                              .header = gather_header,
-                              .results = {{DType::i64, {count}}},
-                              .evaluator = evaluator,
-                              .settings = {shape},
-                              .returns_status = true},
-                             {reshape(coordinates, {count, std::ssize(shape)})})[0],
+  return reshape(add_operation({.name = "flatten_indices",
+                                .results = {{DType::i64, {count}}},
+                                .evaluator = evaluator,
+                                .attributes = {{"shape", shape}}},
+                               {reshape(coordinates, {count, std::ssize(shape)})})[0],
                  leading);
 }
 

@@ -7,9 +7,9 @@
 
 namespace ingot::translator {
 
-std::string to_string(Padding padding) {
+std::string_view to_string(Padding padding) {
   static constexpr std::array names{"constant", "edge", "reflect", "symmetric", "wrap"};
-  return text("Padding::{}", names.at(static_cast<size_t>(padding)));
+  return names.at(static_cast<size_t>(padding));
 }
 
 int64_t padded_source(Padding padding, int64_t position, int64_t extent) {

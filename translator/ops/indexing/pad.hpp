@@ -13,8 +13,7 @@ enum class Padding : uint8_t {
   wrap,      ///< b c | a b c | a b
 };
 
-/// As the kernels spell it: "Padding::edge".
-std::string to_string(Padding padding);
+std::string_view to_string(Padding padding);
 
 /// For evaluators: the element that stands at `position` of an endless axis, or -1 for the constant.
 int64_t padded_source(Padding padding, int64_t position, int64_t extent);

@@ -1,12 +1,10 @@
 #include "ops/indexing/ragged.hpp"
 
 #include "ir/builder.hpp"
-#include "ops/kernel_call.hpp"
+#include "ops/named_op.hpp"
 
 namespace ingot::translator {
 namespace {
-
-constexpr const char* header = "ingot/kernels/indexing/ragged.hpp";
 
 /// Row i of the result is row source(i) of the table, or zeros where that is negative.
 void choose_rows(Evaluation& evaluation, const std::function<int64_t(int64_t)>& source) {
@@ -34,13 +32,12 @@ Value insert_row(Value table, Value x, const Dim& position, const Dim& length) {
     choose_rows(e, [&](int64_t row) { return row == gap ? -1 : row > gap && row <= last ? row - 1 : row; });
     e.outputs[0].copy_elements(gap * e.outputs[0].sizes()[1], e.inputs[1], 0, e.inputs[1].count());
   };
-  return call_kernel({.name = "sequence_insert",
-                      .header = header,
-                      .results = {table.type()},
-                      .evaluator = evaluator,
-                      .settings = {position, length},
-                      .in_place = true},
-                     {table, x})[0];
+  return add_operation({.name = "sequence_insert",
+                        .results = {table.type()},
+                        .evaluator = evaluator,
+                        .attributes = {{"position", position}, {"length", length}},
+                        .in_place = true},
+                       {table, x})[0];
 }
 
 Value erase_row(Value table, const Dim& position, const Dim& length) {
@@ -49,13 +46,12 @@ Value erase_row(Value table, const Dim& position, const Dim& length) {
     const int64_t last = length.evaluate(e.bindings) - 1;
     choose_rows(e, [&](int64_t row) { return row >= gap && row < last ? row + 1 : row; });
   };
-  return call_kernel({.name = "sequence_erase",
-                      .header = header,
-                      .results = {table.type()},
-                      .evaluator = evaluator,
-                      .settings = {position, length},
-                      .in_place = true},
-                     {table})[0];
+  return add_operation({.name = "sequence_erase",
+                        .results = {table.type()},
+                        .evaluator = evaluator,
+                        .attributes = {{"position", position}, {"length", length}},
+                        .in_place = true},
+                       {table})[0];
 }
 
 Value joined_extents(Value shapes, int64_t axis) {
@@ -70,13 +66,11 @@ Value joined_extents(Value shapes, int64_t axis) {
       e.outputs[0].set_integer(i % rank, size + (adds ? e.outputs[0].integer(axis) : 0));
     }
   };
-  return call_kernel({.name = "joined_extents",
-                      .header = header,
-                      .results = {{DType::i64, {shapes.dim(1)}}},
-                      .evaluator = evaluator,
-                      .settings = {axis},
-                      .returns_status = true},
-                     {shapes})[0];
+  return add_operation({.name = "joined_extents",
+                        .results = {{DType::i64, {shapes.dim(1)}}},
+                        .evaluator = evaluator,
+                        .attributes = {{"axis", axis}}},
+                       {shapes})[0];
 }
 
 Value join_rows(Value table, Value extents, const Shape& shape, int64_t axis) {
@@ -94,8 +88,7 @@ Value join_rows(Value table, Value extents, const Shape& shape, int64_t axis) {
   };
   const Type lines{table.dtype(), around_axis(shape, axis)};
   return reshape(
-      call_kernel({.name = "concat_from_sequence", .header = header, .results = {lines}, .evaluator = evaluator},
-                  {table, extents})[0],
+      add_operation({.name = "concat_from_sequence", .results = {lines}, .evaluator = evaluator}, {table, extents})[0],
       shape);
 }
 

@@ -8,12 +8,10 @@
 #include "ir/builder.hpp"
 #include "ops/elementwise/complex.hpp"
 #include "ops/indexing/indexing.hpp"
-#include "ops/kernel_call.hpp"
+#include "ops/named_op.hpp"
 
 namespace ingot::translator {
 namespace {
-
-constexpr const char* scatter_header = "ingot/kernels/indexing/scatter.hpp";
 
 template <class T> T merged(Merge merge, T old, T update) {
   if (merge == Merge::add) return old + update;
@@ -64,20 +62,19 @@ Value scatter_rows(Value x, Value indices, Value updates, Merge merge) {
       }
     }
   };
-  return call_kernel({.name = text("scatter<{}>", to_string(merge)),
-                      .header = scatter_header,
-                      .results = {x.type()},
-                      .evaluator = evaluator,
-                      .returns_status = true,
-                      .in_place = true},
-                     {x, indices, updates})[0];
+  return add_operation({.name = "scatter",
+                        .results = {x.type()},
+                        .evaluator = evaluator,
+                        .attributes = {{"merge", to_string(merge)}},
+                        .in_place = true},
+                       {x, indices, updates})[0];
 }
 
 } // namespace
 
-std::string to_string(Merge merge) {
+std::string_view to_string(Merge merge) {
   static constexpr std::array names{"replace", "add", "multiply", "max", "min"};
-  return text("Merge::{}", names.at(static_cast<size_t>(merge)));
+  return names.at(static_cast<size_t>(merge));
 }
 
 Value scatter(Value x, Value indices, Value updates, int64_t axis, Merge merge) {
@@ -124,13 +121,12 @@ Value scatter_elements(Value x, Value indices, Value updates, int64_t axis, Merg
       merge_element(merge, result, position, e.inputs[2], read++);
     }
   };
-  return call_kernel({.name = text("scatter_elements<{}, {}>", axis, to_string(merge)),
-                      .header = scatter_header,
-                      .results = {x.type()},
-                      .evaluator = evaluator,
-                      .returns_status = true,
-                      .in_place = true},
-                     {x, indices, conform(updates, indices.shape())})[0];
+  return add_operation({.name = "scatter_elements",
+                        .results = {x.type()},
+                        .evaluator = evaluator,
+                        .attributes = {{"axis", axis}, {"merge", to_string(merge)}},
+                        .in_place = true},
+                       {x, indices, conform(updates, indices.shape())})[0];
 }
 
 Value scatter_nd(Value x, Value coordinates, Value updates, Merge merge) {
@@ -165,14 +161,13 @@ Value cumulate(Value x, int64_t axis, Merge merge, bool exclusive, bool reverse)
       }
     }
   };
-  return reshape(call_kernel({.name = text("cumulate<{}>", to_string(merge)),
-                              .header = "ingot/kernels/indexing/cumulate.hpp",
-                              .results = {lines.type()},
-                              .evaluator = evaluator,
-                              .settings = {Kernel::Code{exclusive ? "Scan::exclusive" : "Scan::inclusive"},
-                                           Kernel::Code{reverse ? "Direction::reverse" : "Direction::forward"}}},
-                             {lines})[0],
-                 x.shape());
+  return reshape(
+      add_operation({.name = "cumulate",
+                     .results = {lines.type()},
+                     .evaluator = evaluator,
+                     .attributes = {{"merge", to_string(merge)}, {"exclusive", exclusive}, {"reverse", reverse}}},
+                    {lines})[0],
+      x.shape());
 }
 
 } // namespace ingot::translator

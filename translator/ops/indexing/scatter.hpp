@@ -7,8 +7,7 @@ namespace ingot::translator {
 
 enum class Merge : uint8_t { replace, add, multiply, max, min };
 
-/// As the kernels spell it: "Merge::add".
-std::string to_string(Merge merge);
+std::string_view to_string(Merge merge);
 
 /// The inverse of gather(), for a vector of indices.
 Value scatter(Value x, Value indices, Value updates, int64_t axis, Merge merge = Merge::replace);

@@ -6,12 +6,11 @@
 
 #include "ir/builder.hpp"
 #include "ops/elementwise/complex.hpp"
-#include "ops/kernel_call.hpp"
+#include "ops/named_op.hpp"
 
 namespace ingot::translator {
 namespace {
 
-constexpr const char* nonzero_header = "ingot/kernels/indexing/nonzero.hpp";
 const Type count_type{DType::i64, {}};
 
 bool is_less(const Tensor& x, int64_t a, int64_t b) {
@@ -138,12 +137,12 @@ Values top_k(Value x, const Dim& k, int64_t axis, bool largest) {
 
   const Shape lines = around_axis(x.shape(), axis);
   const Shape best{lines[0], k, lines[2]};
-  const Values results = call_kernel({.name = largest ? "top_k<Keep::largest>" : "top_k<Keep::smallest>",
-                                      .header = "ingot/kernels/indexing/top_k.hpp",
-                                      .results = {{x.dtype(), best}, {DType::i64, best}},
-                                      .evaluator = [largest](Evaluation& e) { evaluate_top_k(e, largest); },
-                                      .scratch = k.upper() * (byte_size(x.dtype()) > 4 ? 16 : 8)},
-                                     {reshape(x, lines)});
+  const Values results = add_operation({.name = "top_k",
+                                        .results = {{x.dtype(), best}, {DType::i64, best}},
+                                        .evaluator = [largest](Evaluation& e) { evaluate_top_k(e, largest); },
+                                        .attributes = {{"largest", largest}},
+                                        .scratch = k.upper() * (byte_size(x.dtype()) > 4 ? 16 : 8)},
+                                       {reshape(x, lines)});
   Shape shape = x.shape();
   shape[axis] = k;
   return {reshape(results[0], shape), reshape(results[1], shape)};
@@ -151,11 +150,8 @@ Values top_k(Value x, const Dim& k, int64_t axis, bool largest) {
 
 Counted compact(Value mask, int64_t room) {
   if (mask.dtype() != DType::boolean || mask.rank() != 1) fail("{} is no vector of bools", to_string(mask.type()));
-  const Values results = call_kernel({.name = "nonzero",
-                                      .header = nonzero_header,
-                                      .results = {{DType::i64, {room}}, count_type},
-                                      .evaluator = evaluate_nonzero},
-                                     {mask});
+  const Values results = add_operation(
+      {.name = "nonzero", .results = {{DType::i64, {room}}, count_type}, .evaluator = evaluate_nonzero}, {mask});
   return {results[0], results[1]};
 }
 
@@ -163,13 +159,11 @@ Groups unique(Value rows, bool sorted) {
   if (is_complex(rows.dtype())) rows = reshape(complex_parts(rows), {rows.dim(0), 2 * rows.dim(1)});
   if (!has_order(rows.dtype()) && rows.dtype() != DType::string) fail("it cannot order {}", to_string(rows.dtype()));
   const Type vector{DType::i64, {rows.dim(0)}};
-  const Values results =
-      call_kernel({.name = "unique",
-                   .header = nonzero_header,
-                   .results = {vector, vector, vector, count_type},
-                   .evaluator = [sorted](Evaluation& e) { evaluate_unique(e, sorted); },
-                   .settings = {Kernel::Code{sorted ? "GroupOrder::ascending" : "GroupOrder::first_seen"}}},
-                  {rows});
+  const Values results = add_operation({.name = "unique",
+                                        .results = {vector, vector, vector, count_type},
+                                        .evaluator = [sorted](Evaluation& e) { evaluate_unique(e, sorted); },
+                                        .attributes = {{"sorted", sorted}}},
+                                       {rows});
   return {.count = results[3], .firsts = results[0], .sizes = results[2], .of_rows = results[1]};
 }
 
@@ -182,15 +176,14 @@ Counted suppress_non_maxima(const Suppression& operands, int64_t room) {
   const bool filters = static_cast<bool>(operands.score_threshold);
   const Value overlap = number(operands.overlap_threshold, DType::f32);
 
-  const Values results =
-      call_kernel({.name = "suppress_non_maxima",
-                   .header = "ingot/kernels/vision/suppress.hpp",
-                   .results = {{DType::i64, {room, 3}}, count_type},
-                   .evaluator = [=](Evaluation& e) { evaluate_suppression(e, centered, filters); },
-                   .settings = {Kernel::Code{centered ? "BoxFormat::centered" : "BoxFormat::corners"}, filters},
-                   .scratch = 28 * scores.dim(2).upper()},
-                  {boxes, scores, number(operands.limit, DType::i64), overlap,
-                   filters ? number(operands.score_threshold, DType::f32) : overlap});
+  const Values results = add_operation(
+      {.name = "suppress_non_maxima",
+       .results = {{DType::i64, {room, 3}}, count_type},
+       .evaluator = [=](Evaluation& e) { evaluate_suppression(e, centered, filters); },
+       .attributes = {{"box_format", centered ? "centered" : "corners"}, {"has_score_threshold", filters}},
+       .scratch = 28 * scores.dim(2).upper()},
+      {boxes, scores, number(operands.limit, DType::i64), overlap,
+       filters ? number(operands.score_threshold, DType::f32) : overlap});
   return {results[0], results[1]};
 }
 

@@ -6,7 +6,7 @@
 
 #include "ingot/kernels/ml/forest.hpp"
 #include "ir/builder.hpp"
-#include "ops/kernel_call.hpp"
+#include "ops/named_op.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -72,18 +72,20 @@ Value forest(Value x, const Ensemble& ensemble) {
   const bool sweeps = x.dtype() == DType::f32 && combine == Combine::sum && tables->leaf_width <= widest_swept_leaf &&
                       tables->rows_to_sweep && *tables->rows_to_sweep <= std::min(x.dim(0).upper(), swept_block);
   const int64_t rows = detail::round_up(x.dim(0).upper(), sweeps ? swept_block : 1);
-  Kernel kernel{.name = text("{}<ForestFormat<{}, Aggregate::{}, {}, {}, {}>>", sweeps ? "swept_forest" : "forest",
-                             cpp_name(x.dtype()), aggregates.at(static_cast<size_t>(combine)), tables->abreast,
-                             tables->leaf_width, tables->column_bits),
-                .header = sweeps ? "ingot/kernels/ml/forest_sweep.hpp" : "ingot/kernels/ml/forest.hpp",
-                .results = {{x.dtype(), {x.dim(0), ensemble.targets}}},
-                .evaluator = [walk, tables, combine](Evaluation& evaluation) { walk(*tables, combine, evaluation); },
-                .scratch = max_bytes({x.dtype(), {rows, tables->columns.count() + 1}}),
-                .takes_threads = true};
-  if (sweeps) kernel.settings = {*tables->rows_to_sweep};
+  Operation operation{
+      .name = sweeps ? "swept_forest" : "forest",
+      .results = {{x.dtype(), {x.dim(0), ensemble.targets}}},
+      .evaluator = [walk, tables, combine](Evaluation& evaluation) { walk(*tables, combine, evaluation); },
+      .attributes = {{"dtype", x.dtype()},
+                     {"aggregate", aggregates.at(static_cast<size_t>(combine))},
+                     {"group_size", tables->abreast},
+                     {"leaf_width", tables->leaf_width},
+                     {"column_bits", tables->column_bits}},
+      .scratch = max_bytes({x.dtype(), {rows, tables->columns.count() + 1}})};
+  if (sweeps) operation.attributes.push_back({"least_rows", *tables->rows_to_sweep});
   const Value scores =
-      call_kernel(std::move(kernel), {x, graph.add_constant(tables->columns), graph.add_constant(tables->teams),
-                                      graph.add_constant(tables->nodes), graph.add_constant(tables->leaves)})[0];
+      add_operation(std::move(operation), {x, graph.add_constant(tables->columns), graph.add_constant(tables->teams),
+                                           graph.add_constant(tables->nodes), graph.add_constant(tables->leaves)})[0];
   return combine == Combine::sum ? scores : where(equal(scores, identity_of(combine)), 0, scores);
 }
 

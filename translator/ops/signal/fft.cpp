@@ -8,7 +8,7 @@
 #include "ir/limits.hpp"
 #include "ops/indexing/pad.hpp"
 #include "ops/indexing/view.hpp"
-#include "ops/kernel_call.hpp"
+#include "ops/named_op.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -107,13 +107,12 @@ Value direct_fft(Value lines, int64_t bins) {
   for (int64_t k = 0; k < length; ++k) roots[k] = root_of_unity(k, length);
   const int64_t points = lines.dim(2) == 1 && length % 2 == 0 ? length / 2 : length;
   const int64_t width = lines.dtype() == DType::f32 ? std::min(lines.dim(0).upper(), interleaved_lines) : 1;
-  return call_kernel({.name = "fft",
-                      .header = "ingot/kernels/signal/fft.hpp",
-                      .results = {{lines.dtype(), {lines.dim(0), bins, 2}}},
-                      .evaluator = evaluate_fft,
-                      .scratch = 4 * points * width * byte_size(lines.dtype()),
-                      .work = lines.dim(0) * 2 * points * static_cast<int64_t>(std::bit_width(uint64_t(points)))},
-                     {lines, complex_constant(lines, roots)})[0];
+  return add_operation({.name = "fft",
+                        .results = {{lines.dtype(), {lines.dim(0), bins, 2}}},
+                        .evaluator = evaluate_fft,
+                        .scratch = 4 * points * width * byte_size(lines.dtype()),
+                        .work = lines.dim(0) * 2 * points * static_cast<int64_t>(std::bit_width(uint64_t(points)))},
+                       {lines, complex_constant(lines, roots)})[0];
 }
 
 /// Bluestein's transform: a convolution with a chirp, which may be padded to a power of two.

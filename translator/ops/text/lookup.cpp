@@ -4,13 +4,11 @@
 
 #include "ingot/kernels/text/lookup.hpp"
 #include "ir/builder.hpp"
-#include "ops/kernel_call.hpp"
 #include "ops/kernel_views.hpp"
+#include "ops/named_op.hpp"
 
 namespace ingot::translator {
 namespace {
-
-constexpr const char* header = "ingot/kernels/text/lookup.hpp";
 
 struct Search {
   Value found;    ///< Positions among the sorted keys.
@@ -36,7 +34,7 @@ Search search_words(Value x, const Tensor& keys) {
   };
   const Values inputs{x, x.graph().add_constant(Tensor::of_integers(letters, DType::u8)),
                       x.graph().add_constant(Tensor::of_integers(starts, DType::u32))};
-  return {call_kernel({"find_words", header, {{DType::i64, x.shape()}}, evaluator}, inputs)[0], positions};
+  return {add_operation({"find_words", {{DType::i64, x.shape()}}, evaluator}, inputs)[0], positions};
 }
 
 template <class T> Search search_numbers(Value x, const Tensor& keys, DType dtype) {
@@ -59,8 +57,8 @@ template <class T> Search search_numbers(Value x, const Tensor& keys, DType dtyp
   const auto evaluator = [](Evaluation& e) {
     find_numbers(flat_view<T>(e.inputs[0]), flat_view<T>(e.inputs[1]), flat_view<int64_t>(e.outputs[0]));
   };
-  Value found = call_kernel({"find_numbers", header, {{DType::i64, x.shape()}}, evaluator},
-                            {cast(x, dtype), x.graph().add_constant(table)})[0];
+  Value found = add_operation({"find_numbers", {{DType::i64, x.shape()}}, evaluator},
+                              {cast(x, dtype), x.graph().add_constant(table)})[0];
   if (first_nan) {
     found = where(elementwise(MapOp::is_nan, {x}), static_cast<double>(table.count() + 1), found);
     positions.insert(positions.end(), {keys.count(), *first_nan});
@@ -113,10 +111,12 @@ Value count_ngrams(Value tokens, const std::vector<Ngram>& ngrams, int64_t alpha
                         flat_view<int32_t>(e.inputs[2]), matrix_view<float>(e.outputs[0]), alphabet, max_skip);
   };
   Graph& graph = tokens.graph();
-  return call_kernel(
-      {"count_ngrams", header, {{DType::f32, {tokens.dim(0), columns}}}, evaluator, {alphabet, max_skip}},
-      {tokens, graph.add_constant(Tensor::of_integers(edges)),
-       graph.add_constant(Tensor::of_integers(counted_in, DType::i32))})[0];
+  return add_operation({"count_ngrams",
+                        {{DType::f32, {tokens.dim(0), columns}}},
+                        evaluator,
+                        {{"alphabet", alphabet}, {"max_skip", max_skip}}},
+                       {tokens, graph.add_constant(Tensor::of_integers(edges)),
+                        graph.add_constant(Tensor::of_integers(counted_in, DType::i32))})[0];
 }
 
 } // namespace ingot::translator

@@ -5,8 +5,8 @@
 #include "ingot/kernels/text/numbers.hpp"
 #include "ir/builder.hpp"
 #include "ir/limits.hpp"
-#include "ops/kernel_call.hpp"
 #include "ops/kernel_views.hpp"
+#include "ops/named_op.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "ops/text/regex_automaton.hpp"
 
@@ -33,23 +33,21 @@ Value change_case(Value x, LetterCase to) {
     const Status status = ingot::change_case(flat_view<String>(e.inputs[0]), flat_view<String>(e.outputs[0]), to);
     if (status != Status::ok) fail(status, "a string has more than {} bytes in the other case", String::capacity);
   };
-  return call_kernel({.name = "change_case",
-                      .header = "ingot/kernels/text/letter_case.hpp",
-                      .results = {x.type()},
-                      .evaluator = evaluator,
-                      .settings = {Kernel::Code{to == LetterCase::lower ? "LetterCase::lower" : "LetterCase::upper"}},
-                      .returns_status = true,
-                      .in_place = true},
-                     {x})[0];
+  return add_operation({.name = "change_case",
+                        .results = {x.type()},
+                        .evaluator = evaluator,
+                        .attributes = {{"to", to == LetterCase::lower ? "lower" : "upper"}},
+                        .in_place = true},
+                       {x})[0];
 }
 
-/// Runs a kernel that fills `room` pieces for each string, and keeps as many as the fullest has.
-Pieces cut_up(Value x, Kernel kernel, Values tables, int64_t room) {
+/// Adds an operation that fills `room` pieces for each string, and keeps as many as the fullest has.
+Pieces cut_up(Value x, Operation operation, Values tables, int64_t room) {
   require_strings(x);
   const Dim count = element_count(x.shape());
-  kernel.results = {{DType::string, {count, room}}, {DType::i64, {count}}};
+  operation.results = {{DType::string, {count, room}}, {DType::i64, {count}}};
   tables.insert(tables.begin(), reshape(x, {count}));
-  const Values results = call_kernel(std::move(kernel), tables);
+  const Values results = add_operation(std::move(operation), tables);
 
   Shape shape = x.shape();
   shape.push_back(count == 0 ? 0 : measure(maximum(reduce(results[1], Fold::max, {0}), 0), 0, room, "pieces"));
@@ -65,24 +63,23 @@ Values automaton_tables(Graph& graph, const std::string& pattern) {
 
 Value cast_text(Value x, DType to) {
   if (x.dtype() == to) return x;
-  Kernel kernel{"print_numbers", "ingot/kernels/text/numbers.hpp", {{to, x.shape()}}, {}};
+  Operation operation{"print_numbers", {{to, x.shape()}}, {}};
   if (to == DType::string) {
     return with_widest(x.dtype(), [&]<class T>(T, DType widest) {
-      kernel.evaluator = [](Evaluation& e) {
+      operation.evaluator = [](Evaluation& e) {
         print_numbers(flat_view<T>(e.inputs[0]), flat_view<String>(e.outputs[0]));
       };
-      return call_kernel(kernel, {cast(x, widest)})[0];
+      return add_operation(operation, {cast(x, widest)})[0];
     });
   }
   return with_widest(to, [&]<class T>(T, DType widest) {
-    kernel.name = "parse_numbers";
-    kernel.results[0].dtype = widest;
-    kernel.returns_status = true;
-    kernel.evaluator = [](Evaluation& e) {
+    operation.name = "parse_numbers";
+    operation.results[0].dtype = widest;
+    operation.evaluator = [](Evaluation& e) {
       const Status status = parse_numbers(flat_view<String>(e.inputs[0]), flat_view<T>(e.outputs[0]));
       if (status != Status::ok) fail(status, "a string is not a number");
     };
-    return cast(call_kernel(kernel, {x})[0], to);
+    return cast(add_operation(operation, {x})[0], to);
   });
 }
 
@@ -95,13 +92,9 @@ Value join_strings(Value a, Value b) {
                                               flat_view<String>(e.outputs[0]));
     if (status != Status::ok) fail(status, "a joined string has more than {} bytes", String::capacity);
   };
-  return call_kernel({.name = "join_strings",
-                      .header = "ingot/kernels/text/pieces.hpp",
-                      .results = {{DType::string, shape}},
-                      .evaluator = evaluator,
-                      .returns_status = true,
-                      .in_place = true},
-                     {expand(a, shape), expand(b, shape)})[0];
+  return add_operation(
+      {.name = "join_strings", .results = {{DType::string, shape}}, .evaluator = evaluator, .in_place = true},
+      {expand(a, shape), expand(b, shape)})[0];
 }
 
 Value to_lower_case(Value x) { return change_case(x, LetterCase::lower); }
@@ -113,8 +106,8 @@ Pieces split_strings(Value x, const std::string& delimiter, std::optional<int64_
     ingot::split_strings(flat_view<String>(e.inputs[0]), flat_view<String>(e.inputs[1]),
                          matrix_view<String>(e.outputs[0]), flat_view<int64_t>(e.outputs[1]));
   };
-  return cut_up(x, {"split_strings", "ingot/kernels/text/pieces.hpp", {}, evaluator},
-                {text_constant(x.graph(), delimiter)}, std::min(possible, most_cuts.value_or(possible)) + 1);
+  return cut_up(x, {"split_strings", {}, evaluator}, {text_constant(x.graph(), delimiter)},
+                std::min(possible, most_cuts.value_or(possible)) + 1);
 }
 
 Value match_whole(Value x, const std::string& pattern) {
@@ -124,8 +117,7 @@ Value match_whole(Value x, const std::string& pattern) {
                        matrix_view<uint16_t>(e.inputs[2]), flat_view<bool>(e.outputs[0]));
   };
   const Values tables = automaton_tables(x.graph(), pattern);
-  return call_kernel({"match_whole", "ingot/kernels/text/automaton.hpp", {{DType::boolean, x.shape()}}, evaluator},
-                     {x, tables[0], tables[1]})[0];
+  return add_operation({"match_whole", {{DType::boolean, x.shape()}}, evaluator}, {x, tables[0], tables[1]})[0];
 }
 
 Pieces find_tokens(Value x, const Tokenizing& how) {
@@ -141,10 +133,9 @@ Pieces find_tokens(Value x, const Tokenizing& how) {
   const int64_t room = static_cast<int64_t>(String::capacity) / how.least_characters + (how.marks ? 2 : 0);
   return cut_up(x,
                 {"find_tokens",
-                 "ingot/kernels/text/automaton.hpp",
                  {},
                  evaluator,
-                 {how.between, how.least_characters, how.marks}},
+                 {{"between", how.between}, {"least_characters", how.least_characters}, {"marks", how.marks}}},
                 tables, room);
 }
 

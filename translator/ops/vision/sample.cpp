@@ -6,7 +6,7 @@
 
 #include "ir/builder.hpp"
 #include "ops/indexing/indexing.hpp"
-#include "ops/kernel_call.hpp"
+#include "ops/named_op.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -139,15 +139,14 @@ Value sample(Value images, Value points, Interpolation interpolation, Padding pa
   points = conform(cast(points, images.dtype()), {images.dim(0), points.dim(1), axes});
   const Shape shape{images.dim(0), points.dim(1), images.dim(-1)};
   const char* how = taps == 1 ? "nearest" : interpolation == Interpolation::linear ? "linear" : "cubic";
-  return call_kernel({.name = text("sample<Interpolation::{}, {}>", how, to_string(padding)),
-                      .header = "ingot/kernels/vision/sample.hpp",
-                      .results = {{images.dtype(), shape}},
-                      .evaluator = [=](Evaluation& e) { evaluate_sample(e, interpolation, padding); },
-                      .work = element_count(shape) * taps,
-                      .reads = Kernel::Access::unit_inner_stride,
-                      .writes = Kernel::Access::unit_inner_stride,
-                      .takes_threads = true},
-                     {images, points})[0];
+  return add_operation({.name = "sample",
+                        .results = {{images.dtype(), shape}},
+                        .evaluator = [=](Evaluation& e) { evaluate_sample(e, interpolation, padding); },
+                        .attributes = {{"interpolation", how}, {"padding", to_string(padding)}},
+                        .work = element_count(shape) * taps,
+                        .reads = Operation::Access::unit_inner_stride,
+                        .writes = Operation::Access::unit_inner_stride},
+                       {images, points})[0];
 }
 
 Value pool_regions(Value images, Value boxes, Value owners, const RegionGrid& grid) {
@@ -156,18 +155,16 @@ Value pool_regions(Value images, Value boxes, Value owners, const RegionGrid& gr
   require_images(images);
   require_indices(owners);
   const auto evaluate_as_typed = images.dtype() == DType::f32 ? evaluate_regions<float> : evaluate_regions<double>;
-  Kernel kernel{.name = "max_pool_regions",
-                .header = "ingot/kernels/vision/regions_of_interest.hpp",
-                .results = {{images.dtype(), {boxes.dim(0), grid.rows, grid.columns, images.dim(3)}}},
-                .evaluator = [=](Evaluation& e) { evaluate_as_typed(e, grid); },
-                .returns_status = true,
-                .takes_threads = true};
+  Operation pooling{.name = "max_pool_regions",
+                    .results = {{images.dtype(), {boxes.dim(0), grid.rows, grid.columns, images.dim(3)}}},
+                    .evaluator = [=](Evaluation& e) { evaluate_as_typed(e, grid); }};
   if (grid.pooling != RegionPooling::max_of_pixels) {
-    kernel.name = text("align_regions<Merge::{}>", grid.pooling == RegionPooling::mean_of_samples ? "add" : "max");
-    kernel.settings = {grid.samples};
+    pooling.name = "align_regions";
+    pooling.attributes = {{"merge", grid.pooling == RegionPooling::mean_of_samples ? "add" : "max"},
+                          {"samples", grid.samples}};
   }
-  return call_kernel(std::move(kernel), {images, conform(cast(boxes, images.dtype()), {boxes.dim(0), 4}),
-                                         conform(owners, {boxes.dim(0)})})[0];
+  return add_operation(std::move(pooling), {images, conform(cast(boxes, images.dtype()), {boxes.dim(0), 4}),
+                                            conform(owners, {boxes.dim(0)})})[0];
 }
 
 } // namespace ingot::translator

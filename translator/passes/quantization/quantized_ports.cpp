@@ -6,7 +6,7 @@
 #include "ops/dense/pool.hpp"
 #include "ops/indexing/view.hpp"
 #include "ops/integer/quantize.hpp"
-#include "ops/kernel_call.hpp"
+#include "ops/named_op.hpp"
 #include "passes/rewriter.hpp"
 
 namespace ingot::translator {
@@ -30,11 +30,9 @@ Value packed(Value x) {
       evaluation.outputs[0].elements<uint8_t>()[i * bits / 8] |= (fields[i] % (1U << bits)) << (i * bits % 8);
     }
   };
-  return call_kernel({.name = text("pack_bits<{}>", bits),
-                      .header = "ingot/kernels/integer/bit_packing.hpp",
-                      .results = {packed_type(x.type())},
-                      .evaluator = evaluator},
-                     {x})[0];
+  return add_operation(
+      {.name = "pack_bits", .results = {packed_type(x.type())}, .evaluator = evaluator, .attributes = {{"bits", bits}}},
+      {x})[0];
 }
 
 Value unpacked(Value bytes, const Type& type) {
@@ -50,11 +48,8 @@ Value unpacked(Value bytes, const Type& type) {
       }
     }
   };
-  return call_kernel({.name = text("unpack_bits<{}>", bits),
-                      .header = "ingot/kernels/integer/bit_packing.hpp",
-                      .results = {type},
-                      .evaluator = evaluator},
-                     {bytes})[0];
+  return add_operation(
+      {.name = "unpack_bits", .results = {type}, .evaluator = evaluator, .attributes = {{"bits", bits}}}, {bytes})[0];
 }
 
 /// The input keeps its node, and its readers get what is unpacked from it.

@@ -3,7 +3,7 @@
 
 #include "frontend/onnx/call.hpp"
 #include "ops/indexing/indexing.hpp"
-#include "ops/kernel_call.hpp"
+#include "ops/named_op.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -56,13 +56,12 @@ Value determinant(Call& c) {
   const auto evaluator = [](Evaluation& e) {
     for (int64_t i = 0; i < e.outputs[0].count(); ++i) e.outputs[0].set_real(i, determinant_of(e.inputs[0], i));
   };
-  return reshape(call_kernel({.name = "determinant",
-                              .header = "ingot/kernels/dense/determinant.hpp",
-                              .results = {{x.dtype(), {count}}},
-                              .evaluator = evaluator,
-                              .scratch = max_bytes({x.dtype(), {n, n}}),
-                              .work = floor_div(count * n * n * n, 3)},
-                             {reshape(x, {count, n, n})})[0],
+  return reshape(add_operation({.name = "determinant",
+                                .results = {{x.dtype(), {count}}},
+                                .evaluator = evaluator,
+                                .scratch = max_bytes({x.dtype(), {n, n}}),
+                                .work = floor_div(count * n * n * n, 3)},
+                               {reshape(x, {count, n, n})})[0],
                  leading);
 }
 

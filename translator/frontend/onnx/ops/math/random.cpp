@@ -5,8 +5,8 @@
 
 #include "frontend/onnx/extra_ports.hpp"
 #include "ops/indexing/indexing.hpp"
-#include "ops/kernel_call.hpp"
 #include "ops/kernel_views.hpp"
+#include "ops/named_op.hpp"
 #include "ops/reduction/reduce.hpp"
 
 namespace ingot::translator {
@@ -52,8 +52,8 @@ Value multinomial(const Call& c) {
                    matrix_view<int64_t>(e.outputs[0]));
   };
   const Value classes =
-      call_kernel({"sample_classes", "ingot/kernels/signal/random.hpp", {{DType::i64, shape}}, evaluator},
-                  {exp(logits - reduce(logits, Fold::max, {1})), random_uniform(c, shape, DType::f32)})[0];
+      add_operation({"sample_classes", {{DType::i64, shape}}, evaluator},
+                    {exp(logits - reduce(logits, Fold::max, {1})), random_uniform(c, shape, DType::f32)})[0];
   return cast(classes, c.dtype("dtype"));
 }
 

@@ -5,8 +5,8 @@
 #include "frontend/onnx/ops/ml/scores.hpp"
 #include "ingot/kernels/ml/pairwise_probabilities.hpp"
 #include "ops/dense/matmul.hpp"
-#include "ops/kernel_call.hpp"
 #include "ops/kernel_views.hpp"
+#include "ops/named_op.hpp"
 #include "ops/reduction/reduce.hpp"
 
 namespace ingot::translator {
@@ -147,12 +147,11 @@ Value class_probabilities(const Call& c, Value decisions, int64_t classes) {
     pairwise_probabilities(matrix_view<float>(e.inputs[0]), matrix_view<float>(e.outputs[0]),
                            std::vector<float>(scratch).data());
   };
-  return call_kernel({.name = "pairwise_probabilities",
-                      .header = "ingot/kernels/ml/pairwise_probabilities.hpp",
-                      .results = {{DType::f32, {wins.dim(0), classes}}},
-                      .evaluator = evaluator,
-                      .scratch = scratch * byte_size(DType::f32)},
-                     {clamp(wins, least, 1 - least)})[0];
+  return add_operation({.name = "pairwise_probabilities",
+                        .results = {{DType::f32, {wins.dim(0), classes}}},
+                        .evaluator = evaluator,
+                        .scratch = scratch * byte_size(DType::f32)},
+                       {clamp(wins, least, 1 - least)})[0];
 }
 
 Values svm_classifier(const Call& c) {
