@@ -5,7 +5,6 @@
 #include "frontend/onnx/scope.hpp"
 #include "ingot/kernels/signal/random.hpp"
 #include "ir/ports.hpp"
-#include "ops/kernel_views.hpp"
 #include "ops/named_op.hpp"
 
 namespace ingot::translator {
@@ -17,8 +16,10 @@ Value generator_state(Model& model) {
   return model.graph->inputs()[*model.generator];
 }
 
+/// The one evaluator that runs its kernel: ONNX leaves the generator open, so the kernel's bits are its definition.
 template <class T> void evaluate_draw(Evaluation& e, int64_t stream) {
-  draw_uniform(flat_view<uint64_t>(e.inputs[0]), flat_view<T>(e.outputs[0]), stream);
+  const auto flat = [](auto elements) { return ingot::view(elements.data(), dims(Index(elements.size()))); };
+  draw_uniform(flat(e.inputs[0].elements<uint64_t>()), flat(e.outputs[0].elements<T>()), stream);
 }
 
 } // namespace

@@ -1,10 +1,9 @@
 #include "ops/text/lookup.hpp"
 
+#include <algorithm>
 #include <cmath>
 
-#include "ingot/kernels/text/lookup.hpp"
 #include "ir/builder.hpp"
-#include "ops/kernel_views.hpp"
 #include "ops/named_op.hpp"
 
 namespace ingot::translator {
@@ -15,22 +14,53 @@ struct Search {
   Ints positions; ///< Where each of those stood at first.
 };
 
+/// The position of `key` in `sorted`, or its size.
+template <class Keys, class Key> int64_t position_in(const Keys& sorted, const Key& key) {
+  const auto found = std::lower_bound(sorted.begin(), sorted.end(), key);
+  return found != sorted.end() && *found == key ? found - sorted.begin() : std::ssize(sorted);
+}
+
+/// Looks every run of tokens up in `columns`, and so does not depend on the tree that the kernel walks.
+void evaluate_ngrams(Evaluation& e, const std::map<Ints, int64_t>& columns, int64_t max_skip) {
+  size_t longest = 0;
+  for (const auto& entry : columns) longest = std::max(longest, entry.first.size());
+  const Tensor& tokens = e.inputs[0];
+  const int64_t length = tokens.sizes()[1];
+  for (int64_t first = 0; first < tokens.count(); ++first) {
+    const int64_t row = first / length;
+    const auto count = [&](const Ints& ngram) {
+      if (const auto found = columns.find(ngram); found != columns.end() && found->second >= 0)
+        e.outputs[0].elements<float>()[row * e.outputs[0].sizes()[1] + found->second] += 1;
+    };
+    count({tokens.integer(first)});
+    for (int64_t skip = 0; skip <= std::min(max_skip, length); ++skip) {
+      Ints ngram{tokens.integer(first)};
+      for (int64_t next = first + skip + 1; next < (row + 1) * length && ngram.size() < longest; next += skip + 1) {
+        ngram.push_back(tokens.integer(next));
+        count(ngram);
+      }
+    }
+  }
+}
+
 Search search_words(Value x, const Tensor& keys) {
   std::map<std::string_view, int64_t> sorted;
   for (int64_t i = 0; i < keys.count(); ++i) sorted.try_emplace(keys.string(i), i);
   Ints positions;
+  std::vector<std::string> words;
   Ints letters;
   Ints starts{0};
   for (const auto& [word, position] : sorted) {
     positions.push_back(position);
+    words.emplace_back(word);
     letters.insert(letters.end(), word.begin(), word.end());
     starts.push_back(std::ssize(letters));
   }
   letters.push_back(0); // Empty words need an address too.
 
-  const auto evaluator = [](Evaluation& e) {
-    find_words(flat_view<String>(e.inputs[0]), flat_view<uint8_t>(e.inputs[1]), flat_view<uint32_t>(e.inputs[2]),
-               flat_view<int64_t>(e.outputs[0]));
+  const auto evaluator = [words = std::move(words)](Evaluation& e) {
+    for (int64_t i = 0; i < e.inputs[0].count(); ++i)
+      e.outputs[0].set_integer(i, position_in(words, e.inputs[0].string(i)));
   };
   const Values inputs{x, x.graph().add_constant(Tensor::of_integers(letters, DType::u8)),
                       x.graph().add_constant(Tensor::of_integers(starts, DType::u32))};
@@ -55,7 +85,8 @@ template <class T> Search search_numbers(Value x, const Tensor& keys, DType dtyp
   }
 
   const auto evaluator = [](Evaluation& e) {
-    find_numbers(flat_view<T>(e.inputs[0]), flat_view<T>(e.inputs[1]), flat_view<int64_t>(e.outputs[0]));
+    for (int64_t i = 0; i < e.inputs[0].count(); ++i)
+      e.outputs[0].set_integer(i, position_in(e.inputs[1].elements<T>(), e.inputs[0].elements<T>()[i]));
   };
   Value found = add_operation({"find_numbers", {{DType::i64, x.shape()}}, evaluator},
                               {cast(x, dtype), x.graph().add_constant(table)})[0];
@@ -106,9 +137,10 @@ Value count_ngrams(Value tokens, const std::vector<Ngram>& ngrams, int64_t alpha
     }
   }
 
-  const auto evaluator = [=](Evaluation& e) {
-    ingot::count_ngrams(matrix_view<int64_t>(e.inputs[0]), flat_view<int64_t>(e.inputs[1]),
-                        flat_view<int32_t>(e.inputs[2]), matrix_view<float>(e.outputs[0]), alphabet, max_skip);
+  std::map<Ints, int64_t> column_of;
+  for (const Ngram& ngram : ngrams) column_of[ngram.tokens] = ngram.column;
+  const auto evaluator = [column_of = std::move(column_of), max_skip](Evaluation& e) {
+    evaluate_ngrams(e, column_of, max_skip);
   };
   Graph& graph = tokens.graph();
   return add_operation({"count_ngrams",

@@ -25,14 +25,6 @@ struct Step {
   int last = 0;
 };
 
-std::vector<int> utf8(int32_t code_point) {
-  if (code_point < 0x80) return {code_point};
-  const int followers = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-  std::vector<int> bytes{(0xFF80 >> followers & 0xFF) | code_point >> (6 * followers)};
-  for (int i = followers - 1; i >= 0; --i) bytes.push_back(0x80 | (code_point >> (6 * i) & 0x3F));
-  return bytes;
-}
-
 /// The automaton that may be in several steps at once. It is built from its end: each part knows what follows it.
 class Steps {
 public:
@@ -141,6 +133,14 @@ std::set<int> first_bytes_of_columns(const Steps& steps) {
 }
 
 } // namespace
+
+std::vector<int> utf8(int32_t code_point) {
+  if (code_point < 0x80) return {code_point};
+  const int followers = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
+  std::vector<int> bytes{(0xFF80 >> followers & 0xFF) | code_point >> (6 * followers)};
+  for (int i = followers - 1; i >= 0; --i) bytes.push_back(0x80 | (code_point >> (6 * i) & 0x3F));
+  return bytes;
+}
 
 AutomatonTables compile_pattern(const std::string& source) {
   const Steps steps(source);

@@ -13,4 +13,7 @@ struct AutomatonTables {
 
 AutomatonTables compile_pattern(const std::string& source);
 
+/// The bytes of a character.
+std::vector<int> utf8(int32_t code_point);
+
 } // namespace ingot::translator

@@ -1,11 +1,9 @@
 // The random operators, and Dropout.
-#include "ingot/kernels/signal/random.hpp"
-
+#include <algorithm>
 #include <numbers>
 
 #include "frontend/onnx/extra_ports.hpp"
 #include "ops/indexing/indexing.hpp"
-#include "ops/kernel_views.hpp"
 #include "ops/named_op.hpp"
 #include "ops/reduction/reduce.hpp"
 
@@ -42,17 +40,28 @@ void add_distribution(Operators& ops, const std::string& name, Value (*draw)(con
   ops.add(name + "Like", since(1), [of_shape](Call& c) { return of_shape(c, c[0].shape()); });
 }
 
+/// Inverts the cumulative distribution of each row of weights at each uniform number.
+void evaluate_sample_classes(Evaluation& e) {
+  const int64_t classes = e.inputs[0].sizes()[1];
+  const int64_t samples = e.outputs[0].sizes()[1];
+  for (int64_t row = 0; row < e.outputs[0].sizes()[0]; ++row) {
+    std::vector<double> sums;
+    for (int64_t i = 0; i < classes; ++i)
+      sums.push_back((i > 0 ? sums.back() : 0) + e.inputs[0].real(row * classes + i));
+    for (int64_t i = row * samples; i < (row + 1) * samples; ++i) {
+      const double goal = sums.back() * e.inputs[1].real(i);
+      e.outputs[0].set_integer(i, std::count_if(sums.begin(), sums.end() - 1, [&](double sum) { return sum <= goal; }));
+    }
+  }
+}
+
 Value multinomial(const Call& c) {
   const Value logits = cast(c[0], DType::f32);
   if (logits.rank() != 2) fail("the input must be [batch, classes], not {}", to_string(logits.type()));
   require_at_least(c.graph(), logits.dim(1), 1, "there is no class to draw");
   const Shape shape{logits.dim(0), c.integer("sample_size")};
-  const auto evaluator = [](Evaluation& e) {
-    sample_classes(matrix_view<float>(e.inputs[0]), matrix_view<float>(e.inputs[1]),
-                   matrix_view<int64_t>(e.outputs[0]));
-  };
   const Value classes =
-      add_operation({"sample_classes", {{DType::i64, shape}}, evaluator},
+      add_operation({"sample_classes", {{DType::i64, shape}}, evaluate_sample_classes},
                     {exp(logits - reduce(logits, Fold::max, {1})), random_uniform(c, shape, DType::f32)})[0];
   return cast(classes, c.dtype("dtype"));
 }

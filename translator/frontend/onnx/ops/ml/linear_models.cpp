@@ -1,11 +1,10 @@
 // Linear models and support vector machines, as matrix products.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "frontend/onnx/ops/ml/scores.hpp"
-#include "ingot/kernels/ml/pairwise_probabilities.hpp"
 #include "ops/dense/matmul.hpp"
-#include "ops/kernel_views.hpp"
 #include "ops/named_op.hpp"
 #include "ops/reduction/reduce.hpp"
 
@@ -138,19 +137,59 @@ Value votes(Value decisions, int64_t classes) {
          graph.add_constant(Tensor::of_integers(axis_range(0, classes), DType::f32));
 }
 
+/// The second method of Wu, Lin and Weng, where `beats[i][j]` is the chance that class i beats j. It takes LIBSVM's
+/// steps and stops where LIBSVM does, since the probabilities that users compare with come from there.
+std::vector<double> coupled_probabilities(const std::vector<std::vector<double>>& beats) {
+  constexpr int most_sweeps = 100;
+  const size_t classes = beats.size();
+  std::vector<double> p(classes, 1 / static_cast<double>(classes));
+  const auto gradient = [&](size_t i) {
+    double sum = 0;
+    for (size_t j = 0; j < classes; ++j) sum += beats[j][i] * (beats[j][i] * p[i] - beats[i][j] * p[j]);
+    return sum;
+  };
+  // At the minimum, every gradient equals their mean under p.
+  const auto residuals = [&] {
+    std::vector<double> result(classes);
+    for (size_t i = 0; i < classes; ++i) result[i] = gradient(i);
+    const double mean = std::inner_product(p.begin(), p.end(), result.begin(), 0.0);
+    for (double& residual : result) residual -= mean;
+    return result;
+  };
+  const auto is_large = [&](double residual) { return std::abs(residual) >= 0.005 / static_cast<double>(classes); };
+
+  for (int sweep = 0; sweep < most_sweeps && std::ranges::any_of(residuals(), is_large); ++sweep) {
+    for (size_t i = 0; i < classes; ++i) {
+      double curvature = 0;
+      for (size_t j = 0; j < classes; ++j) curvature += beats[j][i] * beats[j][i];
+      p[i] -= residuals()[i] / curvature;
+      const double total = std::accumulate(p.begin(), p.end(), 0.0);
+      for (double& share : p) share /= total;
+    }
+  }
+  return p;
+}
+
+void evaluate_pairwise_probabilities(Evaluation& e) {
+  const int64_t classes = e.outputs[0].sizes()[1];
+  std::vector beats(classes, std::vector<double>(classes));
+  for (int64_t read = 0, written = 0; written < e.outputs[0].count();) {
+    for (const auto& [first, second] : pairs_of(classes)) {
+      beats[first][second] = e.inputs[0].real(read++);
+      beats[second][first] = 1 - beats[first][second];
+    }
+    for (const double probability : coupled_probabilities(beats)) e.outputs[0].set_real(written++, probability);
+  }
+}
+
 Value class_probabilities(const Call& c, Value decisions, int64_t classes) {
   constexpr double least = 1e-7;
   const Ints pairs{decisions.dim(1).value()};
   const Value wins = sigmoid(-(decisions * real_constant(c, "prob_a", pairs) + real_constant(c, "prob_b", pairs)));
-  const int64_t scratch = classes * (classes + 1);
-  const auto evaluator = [scratch](Evaluation& e) {
-    pairwise_probabilities(matrix_view<float>(e.inputs[0]), matrix_view<float>(e.outputs[0]),
-                           std::vector<float>(scratch).data());
-  };
   return add_operation({.name = "pairwise_probabilities",
                         .results = {{DType::f32, {wins.dim(0), classes}}},
-                        .evaluator = evaluator,
-                        .scratch = scratch * byte_size(DType::f32)},
+                        .evaluator = evaluate_pairwise_probabilities,
+                        .scratch = classes * (classes + 1) * byte_size(DType::f32)},
                        {clamp(wins, least, 1 - least)})[0];
 }
 
