@@ -72,10 +72,10 @@ Layouts arrange_for_map(const Layouts& layouts) {
   return to_layouts(loops, layouts);
 }
 
-LineLayouts arrange_for_lines(const Layouts& layouts, const Ints& folded_axes) {
+ReductionLayouts arrange_for_reduction(const Layouts& layouts, const Ints& folded_axes) {
   Loops loops = merged_loops(layouts, folded_axes);
   Loop inner = single_step(layouts.size());
-  // Very short lines would leave a vector nearly empty, so each gets a lane instead.
+  // A very short reduction axis would leave a vector nearly empty, so each result gets a lane instead.
   if (loops.size() > 1 && loops.back().folded && !loops.end()[-2].folded && loops.back().size.upper() <= 4 &&
       loops.end()[-2].size.upper() >= 8) {
     std::swap(loops.back(), loops.end()[-2]);

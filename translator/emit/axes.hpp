@@ -11,13 +11,13 @@ using Layouts = std::vector<Layout>;
 /// The same elements in as few axes as possible, ordered as `map` and `copy` run fastest. The first is the result.
 Layouts arrange_for_map(const Layouts& layouts);
 
-/// Layouts as [kept..., folded..., inner], which the kernels that work on lines take.
-struct LineLayouts {
+/// Layouts as [kept..., folded..., inner], which reductions, softmax and the normalisations take.
+struct ReductionLayouts {
   Layouts layouts;
   int64_t folded; ///< The number of folded axes, at least 1.
 };
 
 /// The first layout is the input, and has the whole shape.
-LineLayouts arrange_for_lines(const Layouts& layouts, const Ints& folded_axes);
+ReductionLayouts arrange_for_reduction(const Layouts& layouts, const Ints& folded_axes);
 
 } // namespace ingot::translator

@@ -97,7 +97,8 @@ Value tanh(Value x);
 Value sigmoid(Value x);
 Value erf(Value x);
 Value relu(Value x);
-/// The exact form, or the one approximated with tanh.
-Value gelu(Value x, bool approximate = false);
+Value gelu(Value x);
+/// The approximation of GELU with tanh.
+Value gelu_tanh(Value x);
 
 } // namespace ingot::translator

@@ -154,8 +154,9 @@ Value pow(Value base, Operand exponent) {
   return elementwise(MapOp::pow, {base, exponent});
 }
 
-Value gelu(Value x, bool approximate) {
-  if (!approximate) return x * 0.5 * (erf(x * (1 / std::numbers::sqrt2)) + 1);
+Value gelu(Value x) { return x * 0.5 * (erf(x * (1 / std::numbers::sqrt2)) + 1); }
+
+Value gelu_tanh(Value x) {
   constexpr double root_two_over_pi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   return x * 0.5 * (tanh((x + x * x * x * 0.044715) * root_two_over_pi) + 1);
 }

@@ -165,12 +165,12 @@ Interval term_bounds(const Term& term) {
 }
 
 Interval bounds(const Dim& dim) {
-  const auto has_sign = [&](bool negative) {
+  const auto has_sign = [&](int sign) {
     return std::any_of(dim.terms().begin(), dim.terms().end(),
-                       [&](const Term& term) { return (term.coefficient < 0) == negative; });
+                       [&](const Term& term) { return (term.coefficient < 0) == (sign < 0); });
   };
   // Intervals forget that the two sides of a difference move together, as in n - n/2.
-  if (has_sign(true) && has_sign(false)) {
+  if (has_sign(-1) && has_sign(1)) {
     Interval seen{largest, -largest};
     const auto widen = [&](int64_t value) {
       seen = {std::min(seen.lower, value), std::max(seen.upper, value)};

@@ -10,15 +10,15 @@ namespace {
 
 enum class Category : uint8_t { real, signed_integer, unsigned_integer, other };
 
-struct Facts {
+struct DTypeTraits {
   std::string_view name;
   std::string_view cpp_name;
   int64_t bits;
   Category kind;
 };
 
-const Facts& facts(DType type) {
-  static constexpr std::array<Facts, static_cast<size_t>(DType::i2)> table{{
+const DTypeTraits& traits_of(DType type) {
+  static constexpr std::array<DTypeTraits, static_cast<size_t>(DType::i2)> table{{
       {"float32", "float", 32, Category::real},
       {"uint8", "uint8_t", 8, Category::unsigned_integer},
       {"int8", "int8_t", 8, Category::signed_integer},
@@ -51,15 +51,15 @@ const Facts& facts(DType type) {
 
 } // namespace
 
-std::string_view to_string(DType type) { return facts(type).name; }
-std::string_view cpp_name(DType type) { return facts(type).cpp_name; }
+std::string_view to_string(DType type) { return traits_of(type).name; }
+std::string_view cpp_name(DType type) { return traits_of(type).cpp_name; }
 
-int64_t byte_size(DType type) { return (facts(type).bits + 7) / 8; }
-int64_t bit_size(DType type) { return facts(type).bits; }
+int64_t byte_size(DType type) { return (traits_of(type).bits + 7) / 8; }
+int64_t bit_size(DType type) { return traits_of(type).bits; }
 
-bool is_float(DType type) { return facts(type).kind == Category::real; }
-bool is_integer(DType type) { return is_signed(type) || facts(type).kind == Category::unsigned_integer; }
-bool is_signed(DType type) { return facts(type).kind == Category::signed_integer; }
+bool is_float(DType type) { return traits_of(type).kind == Category::real; }
+bool is_integer(DType type) { return is_signed(type) || traits_of(type).kind == Category::unsigned_integer; }
+bool is_signed(DType type) { return traits_of(type).kind == Category::signed_integer; }
 bool is_half(DType type) { return type == DType::f16 || type == DType::bf16; }
 
 int64_t lowest_integer(DType type) { return is_signed(type) ? -highest_integer(type) - 1 : 0; }

@@ -60,7 +60,10 @@ int64_t wrap_to(DType dtype, int64_t value) {
   return static_cast<int64_t>((static_cast<uint64_t>(value) - lowest) & ((1U << bit_size(dtype)) - 1)) + lowest;
 }
 
-void store_real(Tensor& tensor, int64_t index, double value, bool saturate) {
+enum class Overflow : uint8_t { saturate, to_infinity_or_nan };
+
+void store_real(Tensor& tensor, int64_t index, double value, Overflow overflow) {
+  const bool saturate = overflow == Overflow::saturate;
   with_storage(tensor.dtype(), [&]<class T>(T) {
     T& element = tensor.elements<T>()[index];
     if constexpr (std::is_integral_v<T>) {
@@ -94,8 +97,10 @@ int64_t Tensor::integer(int64_t index) const {
   });
 }
 
-void Tensor::set_real(int64_t index, double value) { store_real(*this, index, value, true); }
-void Tensor::set_real_unsaturated(int64_t index, double value) { store_real(*this, index, value, false); }
+void Tensor::set_real(int64_t index, double value) { store_real(*this, index, value, Overflow::saturate); }
+void Tensor::set_real_unsaturated(int64_t index, double value) {
+  store_real(*this, index, value, Overflow::to_infinity_or_nan);
+}
 
 void Tensor::set_integer(int64_t index, int64_t value) {
   with_storage(dtype_, [&]<class T>(T) {

@@ -10,19 +10,19 @@ namespace {
 
 constexpr size_t longest_standard_literal = 65535;
 
-void write_facts(Code& out, const char* kind, const std::vector<ApiTensor>& tensors) {
+void write_tensor_info(Code& out, const char* kind, const std::vector<ApiTensor>& tensors) {
   if (tensors.empty()) return;
   out.line("\nnamespace {} {{", kind);
   for (const ApiTensor& tensor : tensors) {
     const Port& port = *tensor.port;
-    Words facts{string_literal(port.name), shape_literal(port.type.shape),
-                std::to_string(max_count(tensor.stored.shape))};
+    Words fields{string_literal(port.name), shape_literal(port.type.shape),
+                 std::to_string(max_count(tensor.stored.shape))};
     if (port.quantization) {
-      facts = facts + Words{float_literal(port.quantization->scale), std::to_string(port.quantization->zero_point)};
+      fields = fields + Words{float_literal(port.quantization->scale), std::to_string(port.quantization->zero_point)};
     }
     out.list(text("inline constexpr ingot::TensorInfo<{}, {}> {}{{", public_cpp_type(tensor.stored.dtype),
                   port.type.rank(), tensor.name),
-             facts, "};");
+             fields, "};");
   }
   out.line("}} // namespace {}", kind);
 }
@@ -39,7 +39,7 @@ void write_labels(Code& out, const Interface& api) {
   }
 }
 
-void write_size_facts(Code& out, const Interface& api) {
+void write_size_info(Code& out, const Interface& api) {
   if (api.sizes.empty()) return;
   out.line("\nnamespace size {{");
   for (const ApiSize& size : api.sizes) {
@@ -108,10 +108,10 @@ void write_constants(Code& out, const Interface& api) {
 
   std::vector<ApiTensor> states;
   for (const ApiState& state : api.states) states.push_back(state.input);
-  write_size_facts(out, api);
-  write_facts(out, "input", api.inputs);
-  write_facts(out, "output", api.outputs);
-  write_facts(out, "state", states);
+  write_size_info(out, api);
+  write_tensor_info(out, "input", api.inputs);
+  write_tensor_info(out, "output", api.outputs);
+  write_tensor_info(out, "state", states);
   write_labels(out, api);
   write_metadata(out, api);
 }

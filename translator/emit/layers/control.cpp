@@ -38,7 +38,7 @@ void copy(Layer& layer, const Place& to, const Place& from) {
   layer.call("copy", views(layer, {to, from}, arrange_for_map({to.layout, from.layout})));
 }
 
-void emit_stow(const Stow& /*stow*/, Layer& layer) {
+void emit_flatten_padded(const FlattenPadded& /*flatten_padded*/, Layer& layer) {
   Layout start = Layout::dense(layer.input(0).layout.shape);
   start.offset = layer.output().layout.offset;
   copy(layer, {layer.output().buffer, start}, layer.input(0));
@@ -72,7 +72,7 @@ void emit_loop(const Loop& loop, Layer& layer) {
 void add_control_layers(Emitters& emitters) {
   emitters.add<Branch>(emit_branch);
   emitters.add<Loop>(emit_loop);
-  emitters.add<Stow>(emit_stow);
+  emitters.add<FlattenPadded>(emit_flatten_padded);
 }
 
 } // namespace ingot::translator

@@ -9,44 +9,44 @@
 namespace ingot::translator {
 namespace {
 
-void require_within(Graph& graph, const Dim& size, const ExtentForm& form) {
-  if (form.exact) return require_equal(graph, size, *form.exact, "a size changes", Status::bound_exceeded);
-  require_at_least(graph, form.upper, size, text("a size of {} exceeds its bound of {}", to_string(size), form.upper),
+void require_within(Graph& graph, const Dim& size, const CommonExtent& type) {
+  if (type.exact) return require_equal(graph, size, *type.exact, "a size changes", Status::bound_exceeded);
+  require_at_least(graph, type.upper, size, text("a size of {} exceeds its bound of {}", to_string(size), type.upper),
                    Status::bound_exceeded);
 }
 
-Values pack_tensor(const Datum& content, const TensorForm& form, Graph& graph) {
+Values pack_tensor(const Datum& content, const CommonType& type, Graph& graph) {
   Shape least;
-  for (const ExtentForm& extent : form.extents) least.push_back(extent.exact.value_or(extent.lower));
-  const Value x = content ? content.parts[0] : zeros(graph, least, form.dtype);
-  if (const auto shape = form.exact()) return {conform(x, *shape)};
-  for (int64_t axis = 0; axis < x.rank(); ++axis) require_within(graph, x.dim(axis), form.extents[axis]);
-  return {stow(x, form.room().value()), sizes_vector(graph, x.shape())};
+  for (const CommonExtent& extent : type.extents) least.push_back(extent.exact.value_or(extent.lower));
+  const Value x = content ? content.parts[0] : zeros(graph, least, type.dtype);
+  if (const auto shape = type.exact()) return {conform(x, *shape)};
+  for (int64_t axis = 0; axis < x.rank(); ++axis) require_within(graph, x.dim(axis), type.extents[axis]);
+  return {flatten_padded(x, type.room().value()), sizes_vector(graph, x.shape())};
 }
 
-Values pack_sequence(const Datum& content, const Form& form, const TensorForm& element, Graph& graph) {
+Values pack_sequence(const Datum& content, const BoundaryType& type, const CommonType& element, Graph& graph) {
   const Table given = content.parts.empty() ? Table::empty(graph, element) : Table::of(content);
-  require_within(graph, given.length, form.length);
-  const Table table = given.resized(element, form.capacity);
-  Values parts{conform(table.rows, {form.capacity, element.room()})};
+  require_within(graph, given.length, type.length);
+  const Table table = given.resized(element, type.capacity);
+  Values parts{conform(table.rows, {type.capacity, element.room()})};
   if (!element.exact()) parts.push_back(table.shapes);
-  if (!form.length.exact) parts.push_back(size_scalar(graph, given.length));
+  if (!type.length.exact) parts.push_back(size_scalar(graph, given.length));
   return parts;
 }
 
-Datum unpack_tensor(Values::const_iterator& next, const TensorForm& form, const std::string& stem) {
+Datum unpack_tensor(Values::const_iterator& next, const CommonType& type, const std::string& stem) {
   const Value elements = *next++;
-  return form.exact() ? elements : leading_tensor(elements, measure_shape(form, *next++, stem));
+  return type.exact() ? elements : leading_tensor(elements, measure_shape(type, *next++, stem));
 }
 
-Datum unpack_sequence(Values::const_iterator& next, const Form& form, const TensorForm& element,
+Datum unpack_sequence(Values::const_iterator& next, const BoundaryType& type, const CommonType& element,
                       const std::string& stem) {
   const Value rows = *next++;
   const auto shape = element.exact();
-  const Value shapes = shape ? expand(sizes_vector(rows.graph(), *shape), {form.capacity, element.rank()}) : *next++;
+  const Value shapes = shape ? expand(sizes_vector(rows.graph(), *shape), {type.capacity, element.rank()}) : *next++;
   const Dim length =
-      form.length.exact ? *form.length.exact : measure(*next++, form.length.lower, form.length.upper, stem);
-  return Table{element, rows, shapes, length}.datum(form.half);
+      type.length.exact ? *type.length.exact : measure(*next++, type.length.lower, type.length.upper, stem);
+  return Table{element, rows, shapes, length}.datum(type.half);
 }
 
 } // namespace
@@ -61,31 +61,31 @@ bool is_visible_outside(const Dim& size, const Graph& body, const SymbolPtr& cou
   });
 }
 
-Form form_of(const Datum& datum, const std::function<bool(const Dim&)>& visible) {
+BoundaryType boundary_type_of(const Datum& datum, const std::function<bool(const Dim&)>& visible) {
   const Datum content = content_of(datum);
-  Form form{element_dtype(datum), datum.half, {}, is_optional(datum), is_sequence(content)};
-  if (form.is_sequence && !is_list(content)) {
-    form.tensor = content.structure->element;
-    form.capacity = content.parts[0].dim(0).upper();
+  BoundaryType type{element_dtype(datum), datum.half, {}, is_optional(datum), is_sequence(content)};
+  if (type.is_sequence && !is_list(content)) {
+    type.tensor = content.structure->element;
+    type.capacity = content.parts[0].dim(0).upper();
   } else {
     for (const Value part : content.parts) {
-      form.tensor = form.tensor ? merge(*form.tensor, TensorForm::of(part.type())) : TensorForm::of(part.type());
+      type.tensor = type.tensor ? merge(*type.tensor, CommonType::of(part.type())) : CommonType::of(part.type());
     }
-    form.capacity = form.is_sequence ? std::ssize(content.parts) : 0;
+    type.capacity = type.is_sequence ? std::ssize(content.parts) : 0;
   }
-  if (form.is_sequence) form.length = ExtentForm::of(length_of(content));
+  if (type.is_sequence) type.length = CommonExtent::of(length_of(content));
 
-  const auto hide = [&](ExtentForm& extent) {
-    if (extent.exact && !visible(*extent.exact)) extent = ExtentForm::between(extent.lower, extent.upper);
+  const auto hide = [&](CommonExtent& extent) {
+    if (extent.exact && !visible(*extent.exact)) extent = CommonExtent::between(extent.lower, extent.upper);
   };
-  hide(form.length);
-  if (form.tensor) std::ranges::for_each(form.tensor->extents, hide);
-  return form;
+  hide(type.length);
+  if (type.tensor) std::ranges::for_each(type.tensor->extents, hide);
+  return type;
 }
 
-Form merge(const Form& a, const Form& b) {
+BoundaryType merge(const BoundaryType& a, const BoundaryType& b) {
   if (a.is_sequence != b.is_sequence) fail("it mixes a sequence and a tensor");
-  Form both = a.tensor ? a : b;
+  BoundaryType both = a.tensor ? a : b;
   if (a.tensor && b.tensor) both.tensor = merge(*a.tensor, *b.tensor);
   both.half = a.half ? a.half : b.half;
   both.is_optional = a.is_optional || b.is_optional;
@@ -94,25 +94,25 @@ Form merge(const Form& a, const Form& b) {
   return both;
 }
 
-Values pack(const Datum& datum, const Form& form, Graph& graph) {
+Values pack(const Datum& datum, const BoundaryType& type, Graph& graph) {
   Values parts;
-  if (form.tensor) {
+  if (type.tensor) {
     const Datum content = content_of(datum);
-    parts = form.is_sequence ? pack_sequence(content, form, *form.tensor, graph)
-                             : pack_tensor(content, *form.tensor, graph);
+    parts = type.is_sequence ? pack_sequence(content, type, *type.tensor, graph)
+                             : pack_tensor(content, *type.tensor, graph);
   }
-  if (form.is_optional) parts.push_back(presence(datum, graph));
+  if (type.is_optional) parts.push_back(presence(datum, graph));
   return parts;
 }
 
-Datum unpack(Values::const_iterator& next, const Form& form, const std::string& stem) {
-  Datum content = form.is_sequence ? make_list({}, form.dtype) : Datum{};
-  if (form.tensor) {
+Datum unpack(Values::const_iterator& next, const BoundaryType& type, const std::string& stem) {
+  Datum content = type.is_sequence ? make_list({}, type.dtype) : Datum{};
+  if (type.tensor) {
     content =
-        form.is_sequence ? unpack_sequence(next, form, *form.tensor, stem) : unpack_tensor(next, *form.tensor, stem);
+        type.is_sequence ? unpack_sequence(next, type, *type.tensor, stem) : unpack_tensor(next, *type.tensor, stem);
   }
-  content.half = form.half;
-  return form.is_optional ? make_optional(content, *next++, form.dtype) : content;
+  content.half = type.half;
+  return type.is_optional ? make_optional(content, *next++, type.dtype) : content;
 }
 
 Datum captured(Datum datum, Graph& body) {

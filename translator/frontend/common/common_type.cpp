@@ -4,52 +4,52 @@
 
 namespace ingot::translator {
 
-ExtentForm ExtentForm::between(int64_t lower, int64_t upper) {
+CommonExtent CommonExtent::between(int64_t lower, int64_t upper) {
   lower = std::max<int64_t>(lower, 0);
-  return lower == upper ? of(lower) : ExtentForm{std::nullopt, lower, upper};
+  return lower == upper ? of(lower) : CommonExtent{std::nullopt, lower, upper};
 }
 
-TensorForm TensorForm::of(const Type& type) {
-  TensorForm form{type.dtype};
-  for (const Dim& dim : type.shape) form.extents.push_back(ExtentForm::of(dim));
-  return form;
+CommonType CommonType::of(const Type& type) {
+  CommonType common{type.dtype};
+  for (const Dim& dim : type.shape) common.extents.push_back(CommonExtent::of(dim));
+  return common;
 }
 
-std::optional<Shape> TensorForm::exact() const {
+std::optional<Shape> CommonType::exact() const {
   Shape shape;
-  for (const ExtentForm& extent : extents) {
+  for (const CommonExtent& extent : extents) {
     if (!extent.exact) return std::nullopt;
     shape.push_back(*extent.exact);
   }
   return mixes_ranks ? std::nullopt : std::optional(shape);
 }
 
-Dim TensorForm::room() const {
+Dim CommonType::room() const {
   if (const auto shape = exact()) return element_count(*shape);
   Dim count = 1;
-  for (const ExtentForm& extent : extents) count = count * std::max<int64_t>(extent.upper, mixes_ranks ? 1 : 0);
+  for (const CommonExtent& extent : extents) count = count * std::max<int64_t>(extent.upper, mixes_ranks ? 1 : 0);
   return count;
 }
 
-ExtentForm merge(const ExtentForm& a, const ExtentForm& b) {
+CommonExtent merge(const CommonExtent& a, const CommonExtent& b) {
   if (a.exact && b.exact && always_equal(*a.exact, *b.exact)) return a;
-  return ExtentForm::between(std::min(a.lower, b.lower), std::max(a.upper, b.upper));
+  return CommonExtent::between(std::min(a.lower, b.lower), std::max(a.upper, b.upper));
 }
 
-TensorForm merge(const TensorForm& a, const TensorForm& b) {
+CommonType merge(const CommonType& a, const CommonType& b) {
   if (a.dtype != b.dtype) fail("it mixes {} and {}", to_string(a.dtype), to_string(b.dtype));
   if (a.rank() < b.rank()) return merge(b, a);
-  TensorForm both{a.dtype, a.extents, a.mixes_ranks || b.mixes_ranks || a.rank() != b.rank()};
+  CommonType both{a.dtype, a.extents, a.mixes_ranks || b.mixes_ranks || a.rank() != b.rank()};
   for (int64_t axis = 0; axis < a.rank(); ++axis) {
-    const ExtentForm& extent = a.extents[axis];
-    both.extents[axis] = axis < b.rank() ? merge(extent, b.extents[axis]) : ExtentForm{std::nullopt, 0, extent.upper};
+    const CommonExtent& extent = a.extents[axis];
+    both.extents[axis] = axis < b.rank() ? merge(extent, b.extents[axis]) : CommonExtent{std::nullopt, 0, extent.upper};
   }
   return both;
 }
 
-Shape measure_shape(const TensorForm& form, Value extents, const std::string& stem) {
+Shape measure_shape(const CommonType& common, Value extents, const std::string& stem) {
   Shape shape;
-  for (const ExtentForm& extent : form.extents) {
+  for (const CommonExtent& extent : common.extents) {
     const Value size = slice(extents, 0, std::ssize(shape), 1);
     shape.push_back(extent.exact ? *extent.exact
                                  : measure(size, extent.lower, extent.upper, stem, Status::shape_mismatch));

@@ -5,24 +5,24 @@
 
 namespace ingot::translator {
 
-struct ExtentForm {
+struct CommonExtent {
   std::optional<Dim> exact; ///< Set if all agree on it.
   int64_t lower;
   int64_t upper;
 
-  static ExtentForm of(const Dim& size) { return {size, size.lower(), size.upper()}; }
-  static ExtentForm between(int64_t lower, int64_t upper);
-  bool operator==(const ExtentForm&) const = default;
+  static CommonExtent of(const Dim& size) { return {size, size.lower(), size.upper()}; }
+  static CommonExtent between(int64_t lower, int64_t upper);
+  bool operator==(const CommonExtent&) const = default;
 };
 
-struct TensorForm {
+struct CommonType {
   DType dtype;
-  std::vector<ExtentForm> extents{};
+  std::vector<CommonExtent> extents{};
   /// Some tensors of a sequence may have fewer axes. Their shapes end in -1s.
   bool mixes_ranks = false;
 
-  static TensorForm of(const Type& type);
-  bool operator==(const TensorForm&) const = default;
+  static CommonType of(const Type& type);
+  bool operator==(const CommonType&) const = default;
 
   int64_t rank() const { return std::ssize(extents); }
   /// The shape, if all have the same.
@@ -31,11 +31,11 @@ struct TensorForm {
   Dim room() const;
 };
 
-ExtentForm merge(const ExtentForm& a, const ExtentForm& b);
-TensorForm merge(const TensorForm& a, const TensorForm& b);
+CommonExtent merge(const CommonExtent& a, const CommonExtent& b);
+CommonType merge(const CommonType& a, const CommonType& b);
 
-/// The shape of the form that a vector of extents holds at run time.
-Shape measure_shape(const TensorForm& form, Value extents, const std::string& stem);
+/// The shape of the common type that a vector of extents holds at run time.
+Shape measure_shape(const CommonType& common, Value extents, const std::string& stem);
 /// The tensor of that shape at the start of a vector.
 Value leading_tensor(Value elements, const Shape& shape);
 

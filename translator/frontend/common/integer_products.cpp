@@ -8,30 +8,30 @@
 
 namespace ingot::translator {
 
-Coded quantize_dynamically(Value x) {
+QuantizedTensor quantize_dynamically(Value x) {
   const Values range = x.graph().add(DynamicRange(), {x});
   return {quantize_plainly(x, range[0], range[1], DType::u8), range[0], range[1]};
 }
 
-Value centered(Value codes, Value zero, int64_t axis, DType dtype) {
-  if (!is_byte(codes.dtype())) fail("the operands must be int8 or uint8, not {}", to_string(codes.dtype()));
-  if (!zero) return cast(codes, dtype);
-  if (zero.dtype() != codes.dtype()) fail("a zero point must have the type of its tensor");
-  return cast(codes, dtype) - cast(zero.rank() > 1 ? zero : spread(zero, codes.shape(), {.axis = axis}), dtype);
+Value centered(Value values, Value zero, int64_t axis, DType dtype) {
+  if (!is_byte(values.dtype())) fail("the operands must be int8 or uint8, not {}", to_string(values.dtype()));
+  if (!zero) return cast(values, dtype);
+  if (zero.dtype() != values.dtype()) fail("a zero point must have the type of its tensor");
+  return cast(values, dtype) - cast(zero.rank() > 1 ? zero : spread(zero, values.shape(), {.axis = axis}), dtype);
 }
 
-Value as_integer_layer(Value exact, const Window& window, Value codes, Value zero) {
+Value as_integer_layer(Value exact, const Window& window, Value values, Value zero) {
   const Tensor* matrices = exact.operand(1).constant();
   if (matrices == nullptr || matrices->count() == 0 || (zero && element_count(zero.shape()) != 1)) return {};
   IntegerConv layer = integer_conv_of(window, *matrices);
   if (layer.depth() > deepest_integer_product) return {};
-  Values inputs{conform(codes, exact.operand(0).shape())};
+  Values inputs{conform(values, exact.operand(0).shape())};
   if (zero && zero.constant() == nullptr) {
     inputs.push_back(reshape(zero, {1}));
   } else {
     layer.input_zero = zero ? static_cast<int32_t>(zero.constant()->integer(0)) : 0;
   }
-  return codes.graph().add(layer, inputs)[0];
+  return values.graph().add(layer, inputs)[0];
 }
 
 Value matmul_integer(Value a, Value b, Value a_zero, Value b_zero) {
@@ -41,8 +41,8 @@ Value matmul_integer(Value a, Value b, Value a_zero, Value b_zero) {
   return sums ? sums : exact;
 }
 
-Value scaled_product(const Coded& a, const Coded& b) {
-  return cast(matmul_integer(a.codes, b.codes, a.zero, b.zero), DType::f32) * b.scale * a.scale;
+Value scaled_product(const QuantizedTensor& a, const QuantizedTensor& b) {
+  return cast(matmul_integer(a.values, b.values, a.zero, b.zero), DType::f32) * b.scale * a.scale;
 }
 
 } // namespace ingot::translator

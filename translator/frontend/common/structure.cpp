@@ -81,25 +81,25 @@ Datum present_content(const Datum& datum) {
 
 Table Table::of_rows(Value rows, const Dim& length) {
   const Shape shape(rows.shape().begin() + 1, rows.shape().end());
-  return {TensorForm::of({rows.dtype(), shape}), reshape(rows, {rows.dim(0), element_count(shape)}),
+  return {CommonType::of({rows.dtype(), shape}), reshape(rows, {rows.dim(0), element_count(shape)}),
           repeated_shape(rows.graph(), shape, rows.dim(0)), length};
 }
 
 Table Table::of(const Datum& sequence) {
   const Values& parts = sequence.parts;
   if (!is_list(sequence)) return {sequence.structure->element, parts[0], parts[1], length_of(sequence)};
-  TensorForm form = TensorForm::of(parts.at(0).type());
-  for (const Value part : parts) form = merge(form, TensorForm::of(part.type()));
+  CommonType common = CommonType::of(parts.at(0).type());
+  for (const Value part : parts) common = merge(common, CommonType::of(part.type()));
   Values rows;
   Values shapes;
   for (const Value part : parts) {
-    rows.push_back(with_extent(reshape(part, {element_count(part.shape())}), 0, form.room()));
-    shapes.push_back(shape_row(part.graph(), part.shape(), form.rank()));
+    rows.push_back(with_extent(reshape(part, {element_count(part.shape())}), 0, common.room()));
+    shapes.push_back(shape_row(part.graph(), part.shape(), common.rank()));
   }
-  return {form, stack(rows, 0), stack(shapes, 0), std::ssize(parts)};
+  return {common, stack(rows, 0), stack(shapes, 0), std::ssize(parts)};
 }
 
-Table Table::empty(Graph& graph, const TensorForm& element) {
+Table Table::empty(Graph& graph, const CommonType& element) {
   return {element, zeros(graph, {0, element.room()}, element.dtype), zeros(graph, {0, element.rank()}, DType::i64), 0};
 }
 
@@ -107,19 +107,19 @@ Datum Table::datum(std::optional<DType> half) const {
   return make({Kind::table, element}, {rows, shapes, size_scalar(rows.graph(), length)}, half);
 }
 
-Table Table::resized(const TensorForm& form, int64_t capacity) const {
+Table Table::resized(const CommonType& common, int64_t capacity) const {
   Graph& graph = rows.graph();
   require_at_least(graph, capacity, length, "the sequence is longer than its bound", Status::bound_exceeded);
   for (int64_t axis = 0; axis < element.rank(); ++axis) {
-    if (element.extents[axis].upper <= form.extents[axis].upper) continue;
-    require_all(slice(slice(shapes, 0, 0, length), 1, axis, 1) <= double(form.extents[axis].upper),
+    if (element.extents[axis].upper <= common.extents[axis].upper) continue;
+    require_all(slice(slice(shapes, 0, 0, length), 1, axis, 1) <= double(common.extents[axis].upper),
                 "a tensor of the sequence is larger than its bound", Status::bound_exceeded);
   }
-  Table result{form, with_extent(with_extent(rows, 1, form.room()), 0, capacity), shapes, min(length, capacity)};
-  if (const auto shape = form.exact()) {
+  Table result{common, with_extent(with_extent(rows, 1, common.room()), 0, capacity), shapes, min(length, capacity)};
+  if (const auto shape = common.exact()) {
     result.shapes = repeated_shape(graph, *shape, capacity);
   } else {
-    const Value absent_axes = full(graph, {shapes.dim(0), form.rank() - element.rank()}, -1, DType::i64);
+    const Value absent_axes = full(graph, {shapes.dim(0), common.rank() - element.rank()}, -1, DType::i64);
     result.shapes = with_extent(concat({shapes, absent_axes}, 1), 0, capacity);
   }
   return result;
@@ -131,25 +131,26 @@ Value Table::at(const Dim& position) const {
 }
 
 Table Table::inserted(Value x, const Dim& position) const {
-  Table result = resized(merge(element, TensorForm::of(x.type())), std::max(rows.dim(0).upper(), length.upper() + 1));
-  result.rows = insert_row(result.rows, x, position, length);
+  Table result = resized(merge(element, CommonType::of(x.type())), std::max(rows.dim(0).upper(), length.upper() + 1));
+  result.rows = sequence_insert(result.rows, x, position, length);
   if (!result.element.exact()) {
-    result.shapes = insert_row(result.shapes, shape_row(x.graph(), x.shape(), result.element.rank()), position, length);
+    result.shapes =
+        sequence_insert(result.shapes, shape_row(x.graph(), x.shape(), result.element.rank()), position, length);
   }
   result.length = length + 1;
   return result;
 }
 
 Table Table::erased(const Dim& position) const {
-  return {element, erase_row(rows, position, length), element.exact() ? shapes : erase_row(shapes, position, length),
-          max(length - 1, 0)};
+  return {element, sequence_erase(rows, position, length),
+          element.exact() ? shapes : sequence_erase(shapes, position, length), max(length - 1, 0)};
 }
 
 Value Table::stacked() const {
-  TensorForm form = element;
-  for (ExtentForm& extent : form.extents) extent.lower = 0;
-  Shape shape = form.exact().value_or(Shape{});
-  if (!form.exact()) shape = measure_shape(form, joined_extents(slice(shapes, 0, 0, length), -1), "extent");
+  CommonType common = element;
+  for (CommonExtent& extent : common.extents) extent.lower = 0;
+  Shape shape = common.exact().value_or(Shape{});
+  if (!common.exact()) shape = measure_shape(common, joined_extents(slice(shapes, 0, 0, length), -1), "extent");
   const Value used = slice(slice(rows, 0, 0, length), 1, 0, element_count(shape));
   shape.insert(shape.begin(), length);
   return reshape(used, shape);
@@ -164,12 +165,12 @@ Value Table::concatenated(int64_t axis) const {
     shape.erase(shape.begin() + axis);
     return reshape(layers, shape);
   }
-  TensorForm form = element;
-  for (ExtentForm& extent : form.extents) extent.lower = 0;
-  form.extents[axis].upper *= length.upper();
+  CommonType common = element;
+  for (CommonExtent& extent : common.extents) extent.lower = 0;
+  common.extents[axis].upper *= length.upper();
   const Value used = slice(shapes, 0, 0, length);
-  const Shape shape = measure_shape(form, joined_extents(used, axis), "extent");
-  return join_rows(slice(rows, 0, 0, length), slice(used, 1, axis, 1), shape, axis);
+  const Shape shape = measure_shape(common, joined_extents(used, axis), "extent");
+  return concat_from_sequence(slice(rows, 0, 0, length), slice(used, 1, axis, 1), shape, axis);
 }
 
 Dim length_of(const Datum& sequence) {

@@ -17,7 +17,7 @@ struct Structure {
   };
   Kind kind;
   /// Of a table's tensors. For the others, only the element type counts.
-  TensorForm element;
+  CommonType element;
   /// Of an optional value's content; null for a tensor, which has no part if it is never present.
   std::shared_ptr<const Structure> content{};
 };
@@ -41,7 +41,7 @@ Datum present_content(const Datum& datum);
 
 /// A sequence whose length or positions only the run knows.
 struct Table {
-  TensorForm element;
+  CommonType element;
   Value rows;   ///< [capacity, element.room()], with each tensor at the start of its row.
   Value shapes; ///< [capacity, rank]
   Dim length;
@@ -50,11 +50,11 @@ struct Table {
   static Table of_rows(Value rows, const Dim& length);
   /// A list must not be empty.
   static Table of(const Datum& sequence);
-  static Table empty(Graph& graph, const TensorForm& element);
+  static Table empty(Graph& graph, const CommonType& element);
   Datum datum(std::optional<DType> half) const;
 
-  /// The same tensors in rows for another form. What does not fit gives a Status.
-  Table resized(const TensorForm& form, int64_t capacity) const;
+  /// The same tensors in rows for another type. What does not fit gives a Status.
+  Table resized(const CommonType& common, int64_t capacity) const;
 
   // Positions must have been checked.
   Value at(const Dim& position) const;

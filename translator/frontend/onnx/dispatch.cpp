@@ -51,10 +51,12 @@ void inherit_half(const Call& call, const onnx::OpSchema* schema, Data& results)
   }
 }
 
+enum class DefinedBy : uint8_t { model, schema };
+
 Data inline_function(const Call& call, const onnx::NodeProto& node, const onnx::FunctionProto& function,
-                     bool is_internal) {
+                     DefinedBy defined_by) {
   Scope scope(call.scope(), function, node);
-  scope.is_internal = is_internal;
+  scope.is_internal = defined_by == DefinedBy::schema;
   for (int i = 0; i < function.input_size(); ++i) scope.define(function.input(i), call.datum(i));
   std::vector<std::string> outputs;
   for (int i = 0; i < function.output_size(); ++i) outputs.push_back(call.wants_output(i) ? function.output(i) : "");
@@ -91,7 +93,7 @@ Data inline_local_function(const Call& call, const onnx::FunctionProto& function
   const std::shared_ptr<void> leave(nullptr, [&](void*) { running.erase(&function); });
   for (const std::string& name : function.attribute()) call.ignore({name});
   for (const auto& with_default : function.attribute_proto()) call.ignore({with_default.name()});
-  Data results = inline_function(call, call.proto(), function, false);
+  Data results = inline_function(call, call.proto(), function, DefinedBy::model);
   call.refuse_unread("remove it, or declare it in the model's function");
   return results;
 }
@@ -180,12 +182,13 @@ Data Call::expand_function() const {
     if (attribute(name) == nullptr && declared.default_value.has_type())
       (*node.add_attribute() = declared.default_value).set_name(name);
   }
-  if (!schema->HasContextDependentFunction()) return inline_function(*this, node, *schema->GetFunction(), true);
+  if (!schema->HasContextDependentFunction())
+    return inline_function(*this, node, *schema->GetFunction(), DefinedBy::schema);
   onnx::FunctionProto function;
   if (!schema->BuildContextDependentFunction(onnx::FunctionBodyBuildContextImpl(node, input_types(*this)), function)) {
     fail("ONNX has no definition for these operands and attributes");
   }
-  return inline_function(*this, node, function, true);
+  return inline_function(*this, node, function, DefinedBy::schema);
 }
 
 Data dispatch(Call& call) {

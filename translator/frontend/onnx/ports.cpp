@@ -118,29 +118,30 @@ Datum add_sequence_input(Scope& scope, const Declaration& input) {
     fail("the input {} is a sequence of something other than tensors, which is not supported", quoted_name(input.name));
   }
   const std::vector<SizeRange> ranges = sequence_ranges(scope, input);
-  TensorForm form{dtype_of(input)};
+  CommonType element{dtype_of(input)};
   Ints lowest;
   Ints highest;
   for (size_t i = 1; i < ranges.size(); ++i) {
-    form.extents.push_back(
-        ExtentForm::between(lowest.emplace_back(ranges[i].lower), highest.emplace_back(ranges[i].upper)));
+    element.extents.push_back(
+        CommonExtent::between(lowest.emplace_back(ranges[i].lower), highest.emplace_back(ranges[i].upper)));
   }
   const int64_t capacity = std::max<int64_t>(ranges[0].upper, 1);
-  const Datum rows = widened(add_input_port(scope, input.name, {form.dtype, {capacity, form.room()}}, Part::elements));
-  const Value shapes = add_input_port(scope, input.name, {DType::i64, {capacity, form.rank()}}, Part::shapes);
+  const Datum rows =
+      widened(add_input_port(scope, input.name, {element.dtype, {capacity, element.room()}}, Part::elements));
+  const Value shapes = add_input_port(scope, input.name, {DType::i64, {capacity, element.rank()}}, Part::shapes);
   Value count = add_input_port(scope, input.name, {DType::i64, {}}, Part::length);
   const Value present = add_presence_port(scope, input.name);
   if (present) count = where(present, count, double(ranges[0].lower));
-  form.dtype = rows.parts[0].dtype();
+  element.dtype = rows.parts[0].dtype();
 
   const Dim length = measure(count, ranges[0].lower, ranges[0].upper, input.name, Status::size_out_of_range);
-  if (length == 0) return perhaps_optional(make_list({}, form.dtype, rows.half), present);
-  if (form.rank() > 0) {
+  if (length == 0) return perhaps_optional(make_list({}, element.dtype, rows.half), present);
+  if (element.rank() > 0) {
     const Value used = slice(shapes, 0, 0, length);
     const auto limit = [&](const Ints& extents) { return scope.graph.add_constant(Tensor::of_integers(extents)); };
     require_all(logical_and(limit(lowest) <= used, used <= limit(highest)), "", Status::size_out_of_range);
   }
-  return perhaps_optional(Table{form, rows.parts[0], shapes, length}.datum(rows.half), present);
+  return perhaps_optional(Table{element, rows.parts[0], shapes, length}.datum(rows.half), present);
 }
 
 Values add_output(Scope& scope, const std::string& name, const Datum& datum) {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "frontend/onnx/codings.hpp"
 #include "frontend/onnx/ports.hpp"
+#include "frontend/onnx/quantization_uses.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -65,19 +65,19 @@ public:
     set(whole);
   }
 
-  /// `port` is the end of the state to which `coding` is joined.
-  void set_zero_point(const Coding& coding, Value port) {
-    if (coding.zero.count() == 1 && coding.zero.real(0) == 0) return;
-    if (coding.zero.count() > 1 && coding.codes != port) {
+  /// `port` is the end of the state to which `use` is joined.
+  void set_zero_point(const QuantizationUse& use, Value port) {
+    if (use.zero.count() == 1 && use.zero.real(0) == 0) return;
+    if (use.zero.count() > 1 && use.quantized != port) {
       fail("it has {} zero points whose places in it are not known; give its initial value with --const {}",
-           coding.zero.count(), shell_word(input_.name + "=FILE"));
+           use.zero.count(), shell_word(input_.name + "=FILE"));
     }
-    const Value zero = cast(port.graph().add_constant(coding.zero), input_.type.dtype);
-    const Tensor codes = *zero.constant();
-    Ints strides = dense_strides(codes.sizes());
-    for (size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= codes.sizes()[axis] > 1 ? 1 : 0;
+    const Value zero = cast(port.graph().add_constant(use.zero), input_.type.dtype);
+    const Tensor zeros = *zero.constant();
+    Ints strides = dense_strides(zeros.sizes());
+    for (size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= zeros.sizes()[axis] > 1 ? 1 : 0;
     strides.insert(strides.begin(), sizes_.size() - strides.size(), 0);
-    set(codes.strided_copy(sizes_, strides));
+    set(zeros.strided_copy(sizes_, strides));
   }
 
 private:
@@ -107,7 +107,7 @@ class StateCarrier {
 public:
   explicit StateCarrier(Scope& scope)
       : model_(scope.importer.model), graph_(*model_.graph), inputs_(model_.inputs, "input"),
-        outputs_(model_.outputs, "output"), codings_(scope) {}
+        outputs_(model_.outputs, "output"), uses_(scope) {}
 
   void carry(const StatePair& pair, Values& outputs, const std::map<std::string, Value>& initial) {
     const Carried ends{inputs_.take(pair.input), outputs_.take(pair.output)};
@@ -121,11 +121,11 @@ public:
     graph_.carried.push_back(ends);
 
     InitialValue value(model_, input, shape);
-    const Value coded = codings_.of(before).empty() ? after : before;
+    const Value quantized = uses_.of(before).empty() ? after : before;
     if (const auto given = initial.find(pair.input); given != initial.end()) {
       value.set_given(given->second);
-    } else if (!codings_.of(coded).empty()) {
-      value.set_zero_point(codings_.of(coded).front(), coded);
+    } else if (!uses_.of(quantized).empty()) {
+      value.set_zero_point(uses_.of(quantized).front(), quantized);
     }
   }
 
@@ -155,11 +155,11 @@ private:
   }
 
   void require_same_coding(Value input, Value output) {
-    const std::vector<Coding>& read = codings_.of(input);
-    const std::vector<Coding>& written = codings_.of(output);
-    if (read.empty() || written.empty() || codings_.are_joined(input, output)) return;
-    if (std::ranges::find_first_of(read, written, &Coding::agrees_with) != read.end()) return;
-    fail("the output has {} and the input has {}, so its codes would change their meaning from one run to the next; "
+    const std::vector<QuantizationUse>& read = uses_.of(input);
+    const std::vector<QuantizationUse>& written = uses_.of(output);
+    if (read.empty() || written.empty() || uses_.are_joined(input, output)) return;
+    if (std::ranges::find_first_of(read, written, &QuantizationUse::agrees_with) != read.end()) return;
+    fail("the output has {} and the input has {}, so its values would change their meaning from one run to the next; "
          "quantise both alike, or cut the model at the float tensors beside them with --input and --output",
          to_string(written.front()), to_string(read.front()));
   }
@@ -168,7 +168,7 @@ private:
   Graph& graph_;
   PortFinder inputs_;
   PortFinder outputs_;
-  Codings codings_;
+  QuantizationUses uses_;
   std::map<std::string, Dim> next_sizes_;
 };
 

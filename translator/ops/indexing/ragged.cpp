@@ -17,15 +17,15 @@ void choose_rows(Evaluation& evaluation, const std::function<int64_t(int64_t)>& 
 
 } // namespace
 
-void Stow::evaluate(Evaluation& evaluation) const {
+void FlattenPadded::evaluate(Evaluation& evaluation) const {
   evaluation.outputs[0].copy_elements(0, evaluation.inputs[0], 0, evaluation.inputs[0].count());
 }
 
-Value stow(Value x, int64_t room) {
-  return element_count(x.shape()) == room ? reshape(x, {room}) : x.graph().add(Stow(room), {x})[0];
+Value flatten_padded(Value x, int64_t room) {
+  return element_count(x.shape()) == room ? reshape(x, {room}) : x.graph().add(FlattenPadded(room), {x})[0];
 }
 
-Value insert_row(Value table, Value x, const Dim& position, const Dim& length) {
+Value sequence_insert(Value table, Value x, const Dim& position, const Dim& length) {
   const auto evaluator = [position, length](Evaluation& e) {
     const int64_t gap = position.evaluate(e.bindings);
     const int64_t last = length.evaluate(e.bindings);
@@ -40,7 +40,7 @@ Value insert_row(Value table, Value x, const Dim& position, const Dim& length) {
                        {table, x})[0];
 }
 
-Value erase_row(Value table, const Dim& position, const Dim& length) {
+Value sequence_erase(Value table, const Dim& position, const Dim& length) {
   const auto evaluator = [position, length](Evaluation& e) {
     const int64_t gap = position.evaluate(e.bindings);
     const int64_t last = length.evaluate(e.bindings) - 1;
@@ -73,7 +73,7 @@ Value joined_extents(Value shapes, int64_t axis) {
                        {shapes})[0];
 }
 
-Value join_rows(Value table, Value extents, const Shape& shape, int64_t axis) {
+Value concat_from_sequence(Value table, Value extents, const Shape& shape, int64_t axis) {
   const auto evaluator = [](Evaluation& e) {
     const Ints& sizes = e.outputs[0].sizes();
     int64_t start = 0;
@@ -86,9 +86,9 @@ Value join_rows(Value table, Value extents, const Shape& shape, int64_t axis) {
       start += count;
     }
   };
-  const Type lines{table.dtype(), around_axis(shape, axis)};
+  const Type folded{table.dtype(), around_axis(shape, axis)};
   return reshape(
-      add_operation({.name = "concat_from_sequence", .results = {lines}, .evaluator = evaluator}, {table, extents})[0],
+      add_operation({.name = "concat_from_sequence", .results = {folded}, .evaluator = evaluator}, {table, extents})[0],
       shape);
 }
 

@@ -144,29 +144,30 @@ Value scatter_nd(Value x, Value coordinates, Value updates, Merge merge) {
   return reshape(scatter(rows, reshape(positions, {count}), updates, 0, merge), x.shape());
 }
 
-Value cumulate(Value x, int64_t axis, Merge merge, bool exclusive, bool reverse) {
+Value cumulate(Value x, int64_t axis, Merge merge, ScanOptions scan) {
   require_mergeable(x, x, merge);
-  const Value lines = reshape(x, around_axis(x.shape(), normalize_axis(axis, x.rank())));
+  const Value folded = reshape(x, around_axis(x.shape(), normalize_axis(axis, x.rank())));
   const auto evaluator = [=](Evaluation& e) {
     const Tensor& input = e.inputs[0];
     const int64_t length = input.sizes()[1];
     const int64_t inner = input.sizes()[2];
-    for (int64_t line = 0; line < input.count() / length; ++line) {
+    for (int64_t slice = 0; slice < input.count() / length; ++slice) {
       Tensor total = Tensor::scalar(merge == Merge::add ? 0 : 1, input.dtype());
       for (int64_t i = 0; i < length; ++i) {
-        const int64_t position = (line / inner * length + (reverse ? length - 1 - i : i)) * inner + line % inner;
-        if (exclusive) e.outputs[0].copy_elements(position, total, 0);
+        const int64_t position = (slice / inner * length + (scan.reverse ? length - 1 - i : i)) * inner + slice % inner;
+        if (scan.exclusive) e.outputs[0].copy_elements(position, total, 0);
         merge_element(merge, total, 0, input, position);
-        if (!exclusive) e.outputs[0].copy_elements(position, total, 0);
+        if (!scan.exclusive) e.outputs[0].copy_elements(position, total, 0);
       }
     }
   };
   return reshape(
-      add_operation({.name = "cumulate",
-                     .results = {lines.type()},
-                     .evaluator = evaluator,
-                     .attributes = {{"merge", to_string(merge)}, {"exclusive", exclusive}, {"reverse", reverse}}},
-                    {lines})[0],
+      add_operation(
+          {.name = "cumulate",
+           .results = {folded.type()},
+           .evaluator = evaluator,
+           .attributes = {{"merge", to_string(merge)}, {"exclusive", scan.exclusive}, {"reverse", scan.reverse}}},
+          {folded})[0],
       x.shape());
 }
 

@@ -16,7 +16,12 @@ Value scatter_elements(Value x, Value indices, Value updates, int64_t axis, Merg
 /// The inverse of gather_nd().
 Value scatter_nd(Value x, Value coordinates, Value updates, Merge merge = Merge::replace);
 
-/// Running sums or products. An exclusive result leaves its own element out.
-Value cumulate(Value x, int64_t axis, Merge merge = Merge::add, bool exclusive = false, bool reverse = false);
+struct ScanOptions {
+  bool exclusive = false; ///< Whether a result leaves its own element out.
+  bool reverse = false;
+};
+
+/// Running sums or products.
+Value cumulate(Value x, int64_t axis, Merge merge = Merge::add, ScanOptions scan = {});
 
 } // namespace ingot::translator

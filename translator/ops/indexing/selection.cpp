@@ -24,8 +24,9 @@ bool has_order(DType dtype) {
   return dtype == DType::f32 || dtype == DType::f64 || dtype == DType::boolean || is_integer(dtype);
 }
 
-/// The positions along a line, best first.
-Ints ranked(const Tensor& x, int64_t start, int64_t stride, int64_t length, bool largest) {
+/// The positions along a slice, best first.
+Ints ranked(const Tensor& x, int64_t start, int64_t stride, int64_t length, Best best) {
+  const bool largest = best == Best::largest;
   Ints order = axis_range(0, length);
   std::stable_sort(order.begin(), order.end(), [&](int64_t a, int64_t b) {
     return is_less(x, start + (largest ? b : a) * stride, start + (largest ? a : b) * stride);
@@ -33,16 +34,16 @@ Ints ranked(const Tensor& x, int64_t start, int64_t stride, int64_t length, bool
   return order;
 }
 
-void evaluate_top_k(Evaluation& e, bool largest) {
+void evaluate_top_k(Evaluation& e, Best best) {
   const Tensor& x = e.inputs[0];
   const int64_t length = x.sizes()[1];
   const int64_t inner = x.sizes()[2];
   const int64_t k = e.outputs[0].sizes()[1];
-  for (int64_t line = 0; line < x.sizes()[0] * inner; ++line) {
-    const int64_t start = line / inner * length * inner + line % inner;
-    const Ints order = ranked(x, start, inner, length, largest);
+  for (int64_t slice = 0; slice < x.sizes()[0] * inner; ++slice) {
+    const int64_t start = slice / inner * length * inner + slice % inner;
+    const Ints order = ranked(x, start, inner, length, best);
     for (int64_t n = 0; n < k; ++n) {
-      const int64_t written = (line / inner * k + n) * inner + line % inner;
+      const int64_t written = (slice / inner * k + n) * inner + slice % inner;
       e.outputs[0].copy_elements(written, x, start + order[n] * inner);
       e.outputs[1].set_integer(written, order[n]);
     }
@@ -59,7 +60,7 @@ void evaluate_nonzero(Evaluation& e) {
   e.outputs[1].set_integer(0, found);
 }
 
-void evaluate_unique(Evaluation& e, bool sorted) {
+void evaluate_unique(Evaluation& e, GroupOrder order) {
   const Tensor& x = e.inputs[0];
   const int64_t width = x.sizes()[1];
   const auto comes_before = [&](int64_t a, int64_t b) {
@@ -73,7 +74,7 @@ void evaluate_unique(Evaluation& e, bool sorted) {
   for (int64_t row = 0; row < x.sizes()[0]; ++row) members[row].push_back(row);
   Ints firsts;
   for (const auto& entry : members) firsts.push_back(entry.first);
-  if (!sorted) std::sort(firsts.begin(), firsts.end());
+  if (order == GroupOrder::first_appearance) std::sort(firsts.begin(), firsts.end());
 
   for (int64_t group = 0; group < std::ssize(firsts); ++group) {
     const Ints& rows = members[firsts[group]];
@@ -107,18 +108,18 @@ void evaluate_suppression(Evaluation& e, bool centered, bool has_score_threshold
   const int64_t classes = scores.sizes()[1];
   const int64_t total = scores.sizes()[2];
   Ints rows;
-  for (int64_t line = 0; line < scores.sizes()[0] * classes; ++line) {
-    const float* boxes = e.inputs[0].elements<float>().data() + line / classes * total * 4;
+  for (int64_t slice = 0; slice < scores.sizes()[0] * classes; ++slice) {
+    const float* boxes = e.inputs[0].elements<float>().data() + slice / classes * total * 4;
     Ints kept;
-    for (const int64_t box : ranked(scores, line * total, 1, total, true)) {
+    for (const int64_t box : ranked(scores, slice * total, 1, total, Best::largest)) {
       const auto overlaps = [&](int64_t other) {
         return intersection_over_union(boxes + 4 * box, boxes + 4 * other, centered) > e.inputs[3].real(0);
       };
-      const bool scores_enough = !has_score_threshold || scores.real(line * total + box) > e.inputs[4].real(0);
+      const bool scores_enough = !has_score_threshold || scores.real(slice * total + box) > e.inputs[4].real(0);
       if (!scores_enough || std::ssize(kept) >= e.inputs[2].integer(0)) continue;
       if (std::any_of(kept.begin(), kept.end(), overlaps)) continue;
       kept.push_back(box);
-      rows.insert(rows.end(), {line / classes, line % classes, box});
+      rows.insert(rows.end(), {slice / classes, slice % classes, box});
     }
   }
   e.outputs[0].copy_elements(0, Tensor::of_integers(rows), 0, std::min(std::ssize(rows), e.outputs[0].count()));
@@ -127,7 +128,7 @@ void evaluate_suppression(Evaluation& e, bool centered, bool has_score_threshold
 
 } // namespace
 
-Values top_k(Value x, const Dim& k, int64_t axis, bool largest) {
+Values top_k(Value x, const Dim& k, int64_t axis, Best best) {
   axis = normalize_axis(axis, x.rank());
   if (!has_order(x.dtype())) fail("it cannot order {}", to_string(x.dtype()));
   const std::string complaint =
@@ -135,34 +136,34 @@ Values top_k(Value x, const Dim& k, int64_t axis, bool largest) {
   require_at_least(x.graph(), k, 0, complaint, Status::invalid_value);
   require_at_least(x.graph(), x.dim(axis), k, complaint, Status::invalid_value);
 
-  const Shape lines = around_axis(x.shape(), axis);
-  const Shape best{lines[0], k, lines[2]};
+  const Shape folded = around_axis(x.shape(), axis);
+  const Shape chosen{folded[0], k, folded[2]};
   const Values results = add_operation({.name = "top_k",
-                                        .results = {{x.dtype(), best}, {DType::i64, best}},
-                                        .evaluator = [largest](Evaluation& e) { evaluate_top_k(e, largest); },
-                                        .attributes = {{"largest", largest}},
+                                        .results = {{x.dtype(), chosen}, {DType::i64, chosen}},
+                                        .evaluator = [best](Evaluation& e) { evaluate_top_k(e, best); },
+                                        .attributes = {{"largest", best == Best::largest}},
                                         .scratch = k.upper() * (byte_size(x.dtype()) > 4 ? 16 : 8)},
-                                       {reshape(x, lines)});
+                                       {reshape(x, folded)});
   Shape shape = x.shape();
   shape[axis] = k;
   return {reshape(results[0], shape), reshape(results[1], shape)};
 }
 
-Counted compact(Value mask, int64_t room) {
+Counted nonzero(Value mask, int64_t room) {
   if (mask.dtype() != DType::boolean || mask.rank() != 1) fail("{} is no vector of bools", to_string(mask.type()));
   const Values results = add_operation(
       {.name = "nonzero", .results = {{DType::i64, {room}}, count_type}, .evaluator = evaluate_nonzero}, {mask});
   return {results[0], results[1]};
 }
 
-Groups unique(Value rows, bool sorted) {
+Groups unique(Value rows, GroupOrder order) {
   if (is_complex(rows.dtype())) rows = reshape(complex_parts(rows), {rows.dim(0), 2 * rows.dim(1)});
   if (!has_order(rows.dtype()) && rows.dtype() != DType::string) fail("it cannot order {}", to_string(rows.dtype()));
   const Type vector{DType::i64, {rows.dim(0)}};
   const Values results = add_operation({.name = "unique",
                                         .results = {vector, vector, vector, count_type},
-                                        .evaluator = [sorted](Evaluation& e) { evaluate_unique(e, sorted); },
-                                        .attributes = {{"sorted", sorted}}},
+                                        .evaluator = [order](Evaluation& e) { evaluate_unique(e, order); },
+                                        .attributes = {{"sorted", order == GroupOrder::ascending}}},
                                        {rows});
   return {.count = results[3], .firsts = results[0], .sizes = results[2], .of_rows = results[1]};
 }

@@ -5,9 +5,11 @@
 
 namespace ingot::translator {
 
+enum class Best : uint8_t { largest, smallest };
+
 /// The `k` largest or smallest along `axis`, best first, and their int64 positions. Of equal elements the earlier wins,
 /// and NaN is the largest number.
-Values top_k(Value x, const Dim& k, int64_t axis, bool largest = true);
+Values top_k(Value x, const Dim& k, int64_t axis, Best best);
 
 /// The first `count` entries of `buffer` hold a result whose size depends on the data. If the count exceeds the buffer,
 /// the entries that fit are there, and measuring it gives the Status.
@@ -17,7 +19,7 @@ struct Counted {
 };
 
 /// The positions of the true elements of a vector.
-Counted compact(Value mask, int64_t room);
+Counted nonzero(Value mask, int64_t room);
 
 struct Groups {
   Value count;
@@ -26,8 +28,10 @@ struct Groups {
   Value of_rows;
 };
 
-/// Groups the equal rows of a matrix, in ascending order or else in the order in which they appear.
-Groups unique(Value rows, bool sorted);
+enum class GroupOrder : uint8_t { ascending, first_appearance };
+
+/// Groups the equal rows of a matrix.
+Groups unique(Value rows, GroupOrder order);
 
 /// The operands of ONNX's NonMaxSuppression.
 struct Suppression {

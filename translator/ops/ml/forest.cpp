@@ -76,13 +76,13 @@ Value forest(Value x, const Ensemble& ensemble) {
                       .evaluator = [trees](Evaluation& e) { evaluate_forest(e, *trees); },
                       .attributes = {{"dtype", x.dtype()},
                                      {"aggregate", aggregates.at(static_cast<size_t>(combine))},
-                                     {"group_size", tables->abreast},
+                                     {"group_size", tables->group_size},
                                      {"leaf_width", tables->leaf_width},
                                      {"column_bits", tables->column_bits}},
                       .scratch = max_bytes({x.dtype(), {rows, tables->columns.count() + 1}})};
   if (sweeps) operation.attributes.push_back({"least_rows", *tables->rows_to_sweep});
   const Value scores =
-      add_operation(std::move(operation), {x, graph.add_constant(tables->columns), graph.add_constant(tables->teams),
+      add_operation(std::move(operation), {x, graph.add_constant(tables->columns), graph.add_constant(tables->groups),
                                            graph.add_constant(tables->nodes), graph.add_constant(tables->leaves)})[0];
   return combine == Combine::sum ? scores : where(equal(scores, identity_of(combine)), 0, scores);
 }

@@ -36,10 +36,10 @@ struct Ensemble {
 /// The operands of the kernel `forest`, which describes them.
 struct ForestTables {
   Tensor columns;
-  Tensor teams;
+  Tensor groups;
   Tensor nodes;
   Tensor leaves;
-  int64_t abreast = 1;
+  int64_t group_size = 1;
   int64_t leaf_width = 1;
   int64_t column_bits = 0;
   /// From how many rows on it is quicker to visit every node for all of them together, if the kernel can.

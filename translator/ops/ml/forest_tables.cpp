@@ -17,7 +17,7 @@ using Test = Ensemble::Test;
 constexpr int64_t none = -1;
 constexpr int64_t several = -2;
 /// As many places as a 64-bit processor can keep in registers.
-constexpr int64_t most_abreast = 8;
+constexpr int64_t largest_group = 8;
 
 /// What lies below a fork.
 struct Reach {
@@ -57,34 +57,35 @@ std::vector<Reach> find_reaches(const Ensemble& ensemble, const std::vector<Fork
 }
 
 /// The trees in the order of the kernel's roots.
-struct Lineup {
+struct TreeGroups {
   Ints roots;
-  Ints teams;
-  int64_t abreast = 1;
+  Ints groups;
+  int64_t group_size = 1;
 };
 
-/// Trees of like depth go together. `idle` is a leaf without scores, which fills a target's last team.
-Lineup line_up(const Ints& roots, const std::vector<Reach>& reaches, bool by_target, int64_t idle) {
+/// Trees of like depth go together. `idle` is a leaf without scores, which fills a target's last group.
+TreeGroups group_trees(const Ints& roots, const std::vector<Reach>& reaches, bool by_target, int64_t idle) {
   std::map<int64_t, Ints> trees;
   for (const int64_t root : roots) {
     if (reaches[root].target != none) trees[by_target ? reaches[root].target : 0].push_back(root);
   }
   if (trees.empty()) trees[0] = {idle};
 
-  Lineup lineup;
+  TreeGroups grouped;
   for (const auto& [target, members] : trees) {
     const int64_t count = std::ssize(members);
-    lineup.abreast = std::max<int64_t>(lineup.abreast, detail::ceil_div(count, detail::ceil_div(count, most_abreast)));
+    grouped.group_size =
+        std::max<int64_t>(grouped.group_size, detail::ceil_div(count, detail::ceil_div(count, largest_group)));
   }
   for (auto& [target, members] : trees) {
     std::stable_sort(members.begin(), members.end(),
                      [&](int64_t a, int64_t b) { return reaches[a].depth > reaches[b].depth; });
-    members.resize(detail::round_up(std::ssize(members), lineup.abreast), idle);
-    for (size_t first = 0; first < members.size(); first += lineup.abreast)
-      lineup.teams.insert(lineup.teams.end(), {std::max<int64_t>(reaches[members[first]].depth, 0), target});
-    lineup.roots.insert(lineup.roots.end(), members.begin(), members.end());
+    members.resize(detail::round_up(std::ssize(members), grouped.group_size), idle);
+    for (size_t first = 0; first < members.size(); first += grouped.group_size)
+      grouped.groups.insert(grouped.groups.end(), {std::max<int64_t>(reaches[members[first]].depth, 0), target});
+    grouped.roots.insert(grouped.roots.end(), members.begin(), members.end());
   }
-  return lineup;
+  return grouped;
 }
 
 /// Gives each leaf what it has in place of a threshold, and returns the table of scores. Equal leaves share a row.
@@ -131,31 +132,31 @@ struct Placement {
   Ints children;
 };
 
-/// Team by team and level by level, so that what is read at one time lies together.
-Placement place_forks(const std::vector<Fork>& forks, const Lineup& lineup) {
-  Placement placement{lineup.roots, Ints(forks.size(), none)};
+/// Group by group and level by level, so that what is read at one time lies together.
+Placement place_forks(const std::vector<Fork>& forks, const TreeGroups& grouped) {
+  Placement placement{grouped.roots, Ints(forks.size(), none)};
   const auto add_children = [&](int64_t fork) {
     if (forks[fork].is_leaf() || placement.children[fork] != none) return;
     placement.children[fork] = std::ssize(placement.forks);
     placement.forks.insert(placement.forks.end(), {forks[fork].low, forks[fork].high});
   };
-  for (size_t first = 0; first < lineup.roots.size(); first += lineup.abreast) {
+  for (size_t first = 0; first < grouped.roots.size(); first += grouped.group_size) {
     size_t next = placement.forks.size();
-    for (int64_t tree = 0; tree < lineup.abreast; ++tree) add_children(lineup.roots[first + tree]);
+    for (int64_t tree = 0; tree < grouped.group_size; ++tree) add_children(grouped.roots[first + tree]);
     for (; next < placement.forks.size(); ++next) add_children(placement.forks[next]);
   }
   return placement;
 }
 
 /// Visiting a node for a block of rows costs about as much as three steps of a single row.
-std::optional<int64_t> rows_to_sweep(const Lineup& lineup, const std::vector<Reach>& reaches) {
+std::optional<int64_t> rows_to_sweep(const TreeGroups& grouped, const std::vector<Reach>& reaches) {
   double steps = 1;
   double visits = 0;
-  for (size_t tree = 0; tree < lineup.roots.size(); ++tree) {
-    const int64_t depth = lineup.teams[tree / lineup.abreast * 2];
+  for (size_t tree = 0; tree < grouped.roots.size(); ++tree) {
+    const int64_t depth = grouped.groups[tree / grouped.group_size * 2];
     if (depth > deepest_sweep) return std::nullopt;
     steps += static_cast<double>(depth + 1);
-    visits += reaches[lineup.roots[tree]].nodes;
+    visits += reaches[grouped.roots[tree]].nodes;
   }
   return static_cast<int64_t>(3 * visits / steps) + 2;
 }
@@ -188,8 +189,8 @@ std::optional<ForestTables> forest_tables(const Ensemble& ensemble, int64_t feat
   const std::vector<Reach> reaches = find_reaches(ensemble, forks);
   const bool by_target = std::none_of(ensemble.roots.begin(), ensemble.roots.end(),
                                       [&](int64_t root) { return reaches[root].target == several; });
-  const Lineup lineup = line_up(ensemble.roots, reaches, by_target, std::ssize(forks) - 1);
-  const Placement placement = place_forks(forks, lineup);
+  const TreeGroups grouped = group_trees(ensemble.roots, reaches, by_target, std::ssize(forks) - 1);
+  const Placement placement = place_forks(forks, grouped);
 
   std::map<int64_t, int64_t> column_of;
   for (const int64_t fork : placement.forks) {
@@ -207,12 +208,12 @@ std::optional<ForestTables> forest_tables(const Ensemble& ensemble, int64_t feat
   if (tables.column_bits > spare_bits) return std::nullopt;
   // Whole bytes come out of a register without a mask.
   if (const int64_t whole = detail::round_up(tables.column_bits, 8); whole <= spare_bits) tables.column_bits = whole;
-  tables.abreast = lineup.abreast;
-  tables.rows_to_sweep = rows_to_sweep(lineup, reaches);
+  tables.group_size = grouped.group_size;
+  tables.rows_to_sweep = rows_to_sweep(grouped, reaches);
   tables.leaf_width = by_target ? 1 : ensemble.targets;
   tables.leaves = fill_leaves(forks, ensemble, tables.leaf_width, dtype);
   tables.columns = Tensor::of_integers(sources, DType::u32);
-  tables.teams = Tensor::of_integers(lineup.teams, DType::u32).reshaped({std::ssize(lineup.teams) / 2, 2});
+  tables.groups = Tensor::of_integers(grouped.groups, DType::u32).reshaped({std::ssize(grouped.groups) / 2, 2});
 
   tables.nodes = Tensor(dtype == DType::f64 ? DType::u64 : DType::u32, {std::ssize(placement.forks), 2});
   for (int64_t place = 0; place < std::ssize(placement.forks); ++place) {

@@ -16,16 +16,16 @@ std::string Normalize::attributes() const {
 
 void Normalize::evaluate(Evaluation& evaluation) const {
   const Tensor& x = evaluation.inputs[0];
-  const LineIndex lines(x.sizes(), axes);
-  const auto length = static_cast<double>(lines.offsets.size());
-  for (const int64_t start : lines.starts) {
+  const ReductionSlices slices(x.sizes(), axes);
+  const auto length = static_cast<double>(slices.offsets.size());
+  for (const int64_t start : slices.starts) {
     double sum = 0;
-    for (const int64_t offset : lines.offsets) sum += x.real(start + offset);
+    for (const int64_t offset : slices.offsets) sum += x.real(start + offset);
     const double mean = kind == Norm::standard ? sum / length : 0;
     double squares = 0;
-    for (const int64_t offset : lines.offsets) squares += std::pow(x.real(start + offset) - mean, 2);
+    for (const int64_t offset : slices.offsets) squares += std::pow(x.real(start + offset) - mean, 2);
     const double spread = std::sqrt(squares / length + epsilon);
-    for (const int64_t offset : lines.offsets) {
+    for (const int64_t offset : slices.offsets) {
       evaluation.outputs[0].set_real(start + offset, (x.real(start + offset) - mean) / spread);
     }
   }

@@ -28,12 +28,12 @@ bool beats(const Tensor& x, Fold fold, int64_t a, int64_t b) {
   return x.integer(a) < x.integer(b);
 }
 
-int64_t best_position(const Tensor& x, Fold fold, int64_t start, const Ints& offsets, bool last) {
+int64_t best_position(const Tensor& x, Fold fold, int64_t start, const Ints& offsets, Tie tie) {
   int64_t best = 0;
   for (int64_t i = 1; i < std::ssize(offsets); ++i) {
     const int64_t challenger = start + offsets[i];
     const int64_t holder = start + offsets[best];
-    if (last ? !beats(x, fold, holder, challenger) : beats(x, fold, challenger, holder)) best = i;
+    if (tie == Tie::last ? !beats(x, fold, holder, challenger) : beats(x, fold, challenger, holder)) best = i;
   }
   return best;
 }
@@ -47,21 +47,21 @@ template <class T, class Read> T accumulate(Fold fold, const Ints& offsets, Read
   return total;
 }
 
-void fold_line(const Tensor& x, Fold fold, int64_t start, const Ints& offsets, Tensor& result, int64_t line) {
+void fold_slice(const Tensor& x, Fold fold, int64_t start, const Ints& offsets, Tensor& result, int64_t index) {
   const int64_t length = std::ssize(offsets);
   if (seeks_extreme(fold) && length > 0) {
-    result.copy_elements(line, x, start + offsets[best_position(x, fold, start, offsets, false)]);
+    result.copy_elements(index, x, start + offsets[best_position(x, fold, start, offsets, Tie::first)]);
   } else if (seeks_extreme(fold) && is_float(x.dtype())) {
-    result.set_real(line, fold == Fold::max ? -HUGE_VAL : HUGE_VAL);
+    result.set_real(index, fold == Fold::max ? -HUGE_VAL : HUGE_VAL);
   } else if (seeks_extreme(fold)) {
     const int64_t lowest = is_signed(x.dtype()) ? lowest_integer(x.dtype()) : 0;
-    result.set_integer(line, fold == Fold::max ? lowest : ~lowest);
+    result.set_integer(index, fold == Fold::max ? lowest : ~lowest);
   } else if (is_float(x.dtype())) {
     const auto total = accumulate<double>(fold, offsets, [&](int64_t offset) { return x.real(start + offset); });
-    result.set_real(line, fold == Fold::mean ? total / static_cast<double>(length) : total);
+    result.set_real(index, fold == Fold::mean ? total / static_cast<double>(length) : total);
   } else {
     const auto total = accumulate<uint64_t>(fold, offsets, [&](int64_t offset) { return x.integer(start + offset); });
-    result.set_integer(line, static_cast<int64_t>(total));
+    result.set_integer(index, static_cast<int64_t>(total));
   }
 }
 
@@ -101,9 +101,9 @@ std::vector<Type> Reduce::infer(const std::vector<Type>& inputs) const {
 
 void Reduce::evaluate(Evaluation& evaluation) const {
   const Tensor& x = evaluation.inputs[0];
-  const LineIndex lines(x.sizes(), axes);
-  for (int64_t line = 0; line < std::ssize(lines.starts); ++line) {
-    fold_line(x, fold, lines.starts[line], lines.offsets, evaluation.outputs[0], line);
+  const ReductionSlices slices(x.sizes(), axes);
+  for (int64_t index = 0; index < std::ssize(slices.starts); ++index) {
+    fold_slice(x, fold, slices.starts[index], slices.offsets, evaluation.outputs[0], index);
   }
 }
 
@@ -111,7 +111,9 @@ PrimitivePtr Reduce::permuted(const Ints& order) const {
   return std::make_shared<Reduce>(fold, permuted_axes(axes, order));
 }
 
-std::string ArgReduce::attributes() const { return text("{} {} {}", last ? "last" : "first", to_string(fold), axis); }
+std::string ArgReduce::attributes() const {
+  return text("{} {} {}", tie == Tie::last ? "last" : "first", to_string(fold), axis);
+}
 
 std::vector<Type> ArgReduce::infer(const std::vector<Type>& inputs) const {
   require_numbers(fold, inputs[0].dtype);
@@ -122,17 +124,17 @@ std::vector<Type> ArgReduce::infer(const std::vector<Type>& inputs) const {
 
 void ArgReduce::evaluate(Evaluation& evaluation) const {
   const Tensor& x = evaluation.inputs[0];
-  const LineIndex lines(x.sizes(), {axis});
-  for (int64_t line = 0; line < std::ssize(lines.starts); ++line) {
-    evaluation.outputs[0].set_integer(line, best_position(x, fold, lines.starts[line], lines.offsets, last));
+  const ReductionSlices slices(x.sizes(), {axis});
+  for (int64_t index = 0; index < std::ssize(slices.starts); ++index) {
+    evaluation.outputs[0].set_integer(index, best_position(x, fold, slices.starts[index], slices.offsets, tie));
   }
 }
 
 PrimitivePtr ArgReduce::permuted(const Ints& order) const {
-  return std::make_shared<ArgReduce>(fold, inverse(order)[axis], last);
+  return std::make_shared<ArgReduce>(fold, inverse(order)[axis], tie);
 }
 
-Value reduce(Value x, Fold fold, const Ints& axes, bool keep_dims) {
+Value reduce(Value x, Fold fold, const Ints& axes, KeepDims keep_dims) {
   Ints long_axes = normalize_axes(axes, x.rank());
   std::erase_if(long_axes, [&](int64_t axis) { return x.dim(axis) == 1; });
   std::sort(long_axes.begin(), long_axes.end());
@@ -142,13 +144,13 @@ Value reduce(Value x, Fold fold, const Ints& axes, bool keep_dims) {
   } else if (fold == Fold::sum_of_squares) {
     x = x * x;
   }
-  return keep_dims ? x : squeeze(x, axes);
+  return keep_dims == KeepDims::yes ? x : squeeze(x, axes);
 }
 
-Value arg_reduce(Value x, Fold fold, int64_t axis, bool keep_dims, bool last) {
+Value arg_reduce(Value x, Fold fold, int64_t axis, KeepDims keep_dims, Tie tie) {
   axis = normalize_axis(axis, x.rank());
-  const Value positions = x.graph().add(ArgReduce(fold, axis, last), {x})[0];
-  return keep_dims ? positions : squeeze(positions, {axis});
+  const Value positions = x.graph().add(ArgReduce(fold, axis, tie), {x})[0];
+  return keep_dims == KeepDims::yes ? positions : squeeze(positions, {axis});
 }
 
 } // namespace ingot::translator

@@ -6,9 +6,14 @@ namespace ingot::translator {
 
 enum class Fold : uint8_t { sum, mean, sum_of_squares, product, max, min };
 
+/// Whether the reduction axes stay in the result, with extent 1.
+enum class KeepDims : uint8_t { no, yes };
+/// Which of equal extremes wins.
+enum class Tie : uint8_t { first, last };
+
 std::string_view to_string(Fold fold);
 
-/// Folds `axes`, which stay with extent 1. Integers wrap, and their mean is truncated. An empty line gives the fold's
+/// Folds `axes`, which stay with extent 1. Integers wrap, and their mean is truncated. An empty slice gives the fold's
 /// identity, and max and min pass a NaN on.
 struct Reduce final : Primitive {
   Fold fold;
@@ -28,9 +33,9 @@ struct Reduce final : Primitive {
 struct ArgReduce final : Primitive {
   Fold fold;
   int64_t axis;
-  bool last; ///< Whether the last of equal extremes wins.
+  Tie tie;
 
-  ArgReduce(Fold how, int64_t along, bool last_wins) : fold(how), axis(along), last(last_wins) {}
+  ArgReduce(Fold how, int64_t along, Tie winner) : fold(how), axis(along), tie(winner) {}
   std::string_view name() const override { return "arg_reduce"; }
   std::string attributes() const override;
   std::vector<Type> infer(const std::vector<Type>& inputs) const override;
@@ -41,7 +46,7 @@ struct ArgReduce final : Primitive {
 };
 
 /// With no axes, nothing is folded.
-Value reduce(Value x, Fold fold, const Ints& axes, bool keep_dims = true);
-Value arg_reduce(Value x, Fold fold, int64_t axis, bool keep_dims = true, bool last = false);
+Value reduce(Value x, Fold fold, const Ints& axes, KeepDims keep_dims = KeepDims::yes);
+Value arg_reduce(Value x, Fold fold, int64_t axis, KeepDims keep_dims = KeepDims::yes, Tie tie = Tie::first);
 
 } // namespace ingot::translator

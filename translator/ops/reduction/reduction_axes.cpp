@@ -6,7 +6,7 @@
 
 namespace ingot::translator {
 
-LineIndex::LineIndex(const Ints& sizes, const Ints& axes) : starts{0}, offsets{0} {
+ReductionSlices::ReductionSlices(const Ints& sizes, const Ints& axes) : starts{0}, offsets{0} {
   const Ints strides = dense_strides(sizes);
   for (int64_t axis = 0; axis < std::ssize(sizes); ++axis) {
     Ints& positions = std::find(axes.begin(), axes.end(), axis) != axes.end() ? offsets : starts;

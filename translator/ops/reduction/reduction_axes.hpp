@@ -1,16 +1,17 @@
-// What reductions, softmax and the normalisations share. A line is the elements that differ only along some axes.
+// What reductions, softmax and the normalisations share.
+// A slice is the elements that differ only along the reduction axes.
 #pragma once
 
 #include "ir/graph.hpp"
 
 namespace ingot::translator {
 
-/// Element i of line n lies at starts[n] + offsets[i]. Both are in row-major order.
-struct LineIndex {
+/// Element i of slice n lies at starts[n] + offsets[i]. Both are in row-major order.
+struct ReductionSlices {
   Ints starts;
   Ints offsets;
 
-  LineIndex(const Ints& sizes, const Ints& axes);
+  ReductionSlices(const Ints& sizes, const Ints& axes);
 };
 
 /// Where `axes` land when a tensor is transposed by `order`, sorted.

@@ -10,13 +10,13 @@
 namespace ingot::translator {
 namespace {
 
-Value add_softmax(Value x, int64_t axis, bool logarithm) {
+Value add_softmax(Value x, int64_t axis, Softmax::Result result) {
   axis = normalize_axis(axis, x.rank());
-  if (x.dtype() == DType::f32) return x.graph().add(Softmax(axis, logarithm), {x})[0];
+  if (x.dtype() == DType::f32) return x.graph().add(Softmax(axis, result), {x})[0];
   const Value shifted = x - reduce(x, Fold::max, {axis});
   const Value weights = exp(shifted);
   const auto sum = [&](Value terms) { return reduce(terms, Fold::sum, {axis}); };
-  if (!logarithm) return weights / sum(weights);
+  if (result == Softmax::Result::probability) return weights / sum(weights);
   // The peak's own weight of 1 would round small ones away.
   const Value is_peak = equal(shifted, 0);
   return shifted - log1p(sum(where(is_peak, 0, weights)) + (sum(cast(is_peak, x.dtype())) - 1));
@@ -26,19 +26,19 @@ Value add_softmax(Value x, int64_t axis, bool logarithm) {
 
 void Softmax::evaluate(Evaluation& evaluation) const {
   const Tensor& x = evaluation.inputs[0];
-  const LineIndex lines(x.sizes(), {axis});
-  for (const int64_t start : lines.starts) {
+  const ReductionSlices slices(x.sizes(), {axis});
+  for (const int64_t start : slices.starts) {
     double peak = -HUGE_VAL;
-    for (const int64_t offset : lines.offsets) peak = std::max(peak, x.real(start + offset));
+    for (const int64_t offset : slices.offsets) peak = std::max(peak, x.real(start + offset));
     double peaks = 0;
     double others = 0;
-    for (const int64_t offset : lines.offsets) {
+    for (const int64_t offset : slices.offsets) {
       const double shifted = x.real(start + offset) - peak;
       (shifted == 0 ? peaks : others) += std::exp(shifted);
     }
     const double total = peaks + others;
     const double log_total = std::log1p(peaks - 1 + others);
-    for (const int64_t offset : lines.offsets) {
+    for (const int64_t offset : slices.offsets) {
       const double shifted = x.real(start + offset) - peak;
       evaluation.outputs[0].set_real(start + offset, logarithm ? shifted - log_total : std::exp(shifted) / total);
     }
@@ -46,7 +46,9 @@ void Softmax::evaluate(Evaluation& evaluation) const {
 }
 
 PrimitivePtr Softmax::permuted(const Ints& order) const {
-  return std::make_shared<Softmax>(inverse(order)[axis], logarithm);
+  const auto moved = std::make_shared<Softmax>(*this);
+  moved->axis = inverse(order)[axis];
+  return moved;
 }
 
 bool Softmax::accepts_input(const Node& /*node*/, size_t /*index*/, const Layout& layout) const {
@@ -56,7 +58,7 @@ bool Softmax::accepts_output(const Node& /*node*/, size_t /*index*/, const Layou
   return suits_vectors(layout);
 }
 
-Value softmax(Value x, int64_t axis) { return add_softmax(x, axis, false); }
-Value log_softmax(Value x, int64_t axis) { return add_softmax(x, axis, true); }
+Value softmax(Value x, int64_t axis) { return add_softmax(x, axis, Softmax::Result::probability); }
+Value log_softmax(Value x, int64_t axis) { return add_softmax(x, axis, Softmax::Result::logarithm); }
 
 } // namespace ingot::translator

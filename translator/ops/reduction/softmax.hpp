@@ -4,12 +4,14 @@
 
 namespace ingot::translator {
 
-/// Of float32. A line with a NaN or +infinity, or with nothing but -infinity, becomes NaN.
+/// Of float32. A slice with a NaN or +infinity, or with nothing but -infinity, becomes NaN.
 struct Softmax final : Primitive {
+  enum class Result : uint8_t { probability, logarithm };
+
   int64_t axis;
   bool logarithm;
 
-  Softmax(int64_t along, bool take_logarithm) : axis(along), logarithm(take_logarithm) {}
+  Softmax(int64_t along, Result result) : axis(along), logarithm(result == Result::logarithm) {}
   std::string_view name() const override { return logarithm ? "log_softmax" : "softmax"; }
   std::string attributes() const override { return std::to_string(axis); }
   std::vector<Type> infer(const std::vector<Type>& inputs) const override { return inputs; }

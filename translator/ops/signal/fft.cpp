@@ -17,8 +17,8 @@ using Number = std::complex<double>;
 
 /// The kernel takes time in proportion to each prime factor. Beyond this one, three longer transforms are quicker.
 constexpr int64_t largest_direct_factor = 61;
-/// The lines of floats that the widest vector holds.
-constexpr int64_t interleaved_lines = 16;
+/// The signals of floats that the widest vector holds.
+constexpr int64_t interleaved_signals = 16;
 
 struct Frames final : ViewPrimitive {
   int64_t length;
@@ -101,23 +101,23 @@ Value complex_product(Value x, std::vector<Number> factors) {
   return real_part + slice(x, -1, 1, 1) * complex_constant(x, factors);
 }
 
-Value direct_fft(Value lines, int64_t bins) {
-  const int64_t length = lines.dim(1).value();
+Value direct_fft(Value signals, int64_t bins) {
+  const int64_t length = signals.dim(1).value();
   std::vector<Number> roots(length);
   for (int64_t k = 0; k < length; ++k) roots[k] = root_of_unity(k, length);
-  const int64_t points = lines.dim(2) == 1 && length % 2 == 0 ? length / 2 : length;
-  const int64_t width = lines.dtype() == DType::f32 ? std::min(lines.dim(0).upper(), interleaved_lines) : 1;
+  const int64_t points = signals.dim(2) == 1 && length % 2 == 0 ? length / 2 : length;
+  const int64_t width = signals.dtype() == DType::f32 ? std::min(signals.dim(0).upper(), interleaved_signals) : 1;
   return add_operation({.name = "fft",
-                        .results = {{lines.dtype(), {lines.dim(0), bins, 2}}},
+                        .results = {{signals.dtype(), {signals.dim(0), bins, 2}}},
                         .evaluator = evaluate_fft,
-                        .scratch = 4 * points * width * byte_size(lines.dtype()),
-                        .work = lines.dim(0) * 2 * points * static_cast<int64_t>(std::bit_width(uint64_t(points)))},
-                       {lines, complex_constant(lines, roots)})[0];
+                        .scratch = 4 * points * width * byte_size(signals.dtype()),
+                        .work = signals.dim(0) * 2 * points * static_cast<int64_t>(std::bit_width(uint64_t(points)))},
+                       {signals, complex_constant(signals, roots)})[0];
 }
 
 /// Bluestein's transform: a convolution with a chirp, which may be padded to a power of two.
-Value chirp_fft(Value lines, int64_t bins) {
-  const int64_t length = lines.dim(1).value();
+Value chirp_fft(Value signals, int64_t bins) {
+  const int64_t length = signals.dim(1).value();
   const auto padded = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(2 * length - 1)));
   if (padded > limits::fourier_length) {
     fail("a Fourier transform has {} samples, and the limit is {} for lengths with a large prime factor", length,
@@ -129,7 +129,7 @@ Value chirp_fft(Value lines, int64_t bins) {
     chirp[k] = root_of_unity(k * k, 2 * length);
     filter[k] = filter[(padded - k) % padded] = std::conj(chirp[k]);
   }
-  const Value spectrum = fft(pad(complex_product(lines, chirp), {0, 0, 0}, {0, padded - length, 0}));
+  const Value spectrum = fft(pad(complex_product(signals, chirp), {0, 0, 0}, {0, padded - length, 0}));
   const Value convolved = inverse_fft(complex_product(spectrum, spectrum_of(filter)));
   chirp.resize(bins);
   return complex_product(slice(convolved, 1, 0, bins), chirp);
@@ -137,19 +137,19 @@ Value chirp_fft(Value lines, int64_t bins) {
 
 } // namespace
 
-Value fft(Value x, bool one_sided) {
+Value fft(Value x, Spectrum sides) {
   if (x.rank() < 2 || (x.dim(-1) != 1 && x.dim(-1) != 2) || (x.dtype() != DType::f32 && x.dtype() != DType::f64))
     fail("a signal is floating-point and has a last axis of 1 or 2, but this one is {}", to_string(x.type()));
   const int64_t length = x.dim(-2).value();
   if (length < 1) fail("a Fourier transform needs at least one sample");
   if (length > limits::fourier_length)
     fail("a Fourier transform has {} samples, and the limit is {}", length, limits::fourier_length);
-  const int64_t bins = one_sided ? length / 2 + 1 : length;
-  const Value lines = reshape(x, {element_count(x.shape(), 0, x.rank() - 2), length, x.dim(-1)});
+  const int64_t bins = sides == Spectrum::one_sided ? length / 2 + 1 : length;
+  const Value signals = reshape(x, {element_count(x.shape(), 0, x.rank() - 2), length, x.dim(-1)});
 
   Shape shape(x.shape().begin(), x.shape().end() - 2);
   shape.insert(shape.end(), {bins, 2});
-  return reshape(largest_factor(length) > largest_direct_factor ? chirp_fft(lines, bins) : direct_fft(lines, bins),
+  return reshape(largest_factor(length) > largest_direct_factor ? chirp_fft(signals, bins) : direct_fft(signals, bins),
                  shape);
 }
 

@@ -5,9 +5,11 @@
 
 namespace ingot::translator {
 
+enum class Spectrum : uint8_t { two_sided, one_sided };
+
 /// The forward transform along the last axis but one, of float32 or float64 [..., length, 1 or 2]. The result is
-/// [..., length, 2], or has only length / 2 + 1 bins if `one_sided`.
-Value fft(Value x, bool one_sided = false);
+/// [..., length, 2], or has only length / 2 + 1 bins if it is one-sided.
+Value fft(Value x, Spectrum sides = Spectrum::two_sided);
 /// The inverse, with its division by the length.
 Value inverse_fft(Value x);
 /// The real signal [..., length, 1] with the one-sided spectrum `x` [..., length / 2 + 1, 2].

@@ -190,9 +190,12 @@ private:
     return {{first, last}};
   }
 
-  Pattern characters(const Ranges& ranges, bool negated = false) const {
-    const Ranges cased = flags_.ignore_case ? in_both_cases(ranges) : ranges;
-    return {.kind = Kind::characters, .ranges = negated ? complement(cased) : cased};
+  Pattern characters(const Ranges& ranges) const {
+    return {.kind = Kind::characters, .ranges = flags_.ignore_case ? in_both_cases(ranges) : ranges};
+  }
+
+  Pattern all_but(const Ranges& ranges) const {
+    return {.kind = Kind::characters, .ranges = complement(characters(ranges).ranges)};
   }
 
   Pattern brackets() {
@@ -202,7 +205,7 @@ private:
       const Ranges item = bracket_item();
       ranges.insert(ranges.end(), item.begin(), item.end());
     } while (!take("]"));
-    return characters(ranges, negated);
+    return negated ? all_but(ranges) : characters(ranges);
   }
 
   void read_flags() {
@@ -239,7 +242,7 @@ private:
   Pattern atom() {
     if (take("(")) return group();
     if (take("[")) return brackets();
-    if (take(".")) return characters(flags_.dot_takes_newline ? Ranges{} : Ranges{{'\n', '\n'}}, true);
+    if (take(".")) return all_but(flags_.dot_takes_newline ? Ranges{} : Ranges{{'\n', '\n'}});
     if (take("^") || take("\\A")) return {Kind::beginning};
     if (take("$") || take("\\z")) return {Kind::end};
     if (take("\\b")) return {Kind::boundary};

@@ -98,16 +98,17 @@ private:
   /// Without VNNI, ONNX Runtime adds pairs of uint8 x int8 products in 16 bits, with saturation. Its uint8 x uint8
   /// products are exact, and moving the weights and their zero point up by 128 changes no result.
   void avoid_saturation(onnx::GraphProto& graph, onnx::NodeProto& node, const Names& int8) {
-    const auto is_int8 = [&](int codes, int zero) {
-      return int8.contains(operand(node, codes)) || int8.contains(operand(node, zero));
+    const auto is_int8 = [&](int quantized, int zero) {
+      return int8.contains(operand(node, quantized)) || int8.contains(operand(node, zero));
     };
     for (auto [entry, end] = products().equal_range(node.op_type()); entry != end; ++entry) {
       const auto [activations, activation_zero, weights, weight_zero] = entry->second;
       if (is_int8(activations, activation_zero) || !is_int8(weights, weight_zero)) continue;
       const std::string offset = add_offset(graph);
-      const auto raised = [&](const std::string& codes) {
+      const auto raised = [&](const std::string& quantized) {
         const std::string sum =
-            codes.empty() ? offset : add_node(graph, "Add", {add_cast(graph, codes, DType::i32), offset}).output(0);
+            quantized.empty() ? offset
+                              : add_node(graph, "Add", {add_cast(graph, quantized, DType::i32), offset}).output(0);
         return add_cast(graph, sum, DType::u8);
       };
       while (node.input_size() <= weight_zero) node.add_input("");

@@ -1,4 +1,4 @@
-// Small codes, packed into words from the lowest bit up.
+// Small integers, packed into words from the lowest bit up.
 #include <bit>
 
 #include "frontend/onnx/extents.hpp"
@@ -9,7 +9,7 @@
 namespace ingot::translator {
 namespace {
 
-/// Groups of codes are the digits of one number, which takes `width` bits.
+/// Groups of values are the digits of one number, which takes `width` bits.
 struct Grouping {
   int64_t radix;
   Ints places; ///< What each digit counts for.
@@ -67,7 +67,7 @@ Value recut(Value fields, int64_t from, int64_t to, const Dim& count) {
   const Value lowered = elementwise(MapOp::shift_right, {read, cast(maximum(-offsets, 0), dtype)});
   const Value placed = elementwise(MapOp::shift_left, {lowered, cast(maximum(offsets, 0), dtype)});
   const Value mask = graph.add_constant(Tensor::of_integers({INT64_MAX >> (63 - to)}, dtype));
-  return elementwise(MapOp::bit_and, {reduce(placed, Fold::sum, {-1}, false), mask});
+  return elementwise(MapOp::bit_and, {reduce(placed, Fold::sum, {-1}, KeepDims::no), mask});
 }
 
 Value pack(Call& c) {
@@ -76,14 +76,14 @@ Value pack(Call& c) {
   const int64_t bits = word_bits(word);
   const int64_t axis = normalize_axis(c.integer("axis", -1), c[0].rank());
   if (c[0].dtype() != DType::u8) fail("its codes must be uint8, not {}", to_string(c[0].dtype()));
-  const Value codes = cast(move_axis(c[0], axis, -1), grouping.dtype());
-  require_all(codes < static_cast<double>(grouping.radix), text("a code is not below {}", grouping.radix));
+  const Value values = cast(move_axis(c[0], axis, -1), grouping.dtype());
+  require_all(values < static_cast<double>(grouping.radix), text("a code is not below {}", grouping.radix));
 
-  const Dim groups = ceil_div(codes.dim(-1), grouping.size());
+  const Dim groups = ceil_div(values.dim(-1), grouping.size());
   const Value digits =
-      reshape(with_length(codes, groups * grouping.size()), with_last_axes(codes, 1, {groups, grouping.size()}));
+      reshape(with_length(values, groups * grouping.size()), with_last_axes(values, 1, {groups, grouping.size()}));
   const Value places = c.constant(Tensor::of_integers(grouping.places, grouping.dtype()));
-  const Value numbers = reduce(digits * places, Fold::sum, {-1}, false);
+  const Value numbers = reduce(digits * places, Fold::sum, {-1}, KeepDims::no);
   return move_axis(cast(recut(numbers, grouping.width, bits, ceil_div(groups * grouping.width, bits)), word), -1, axis);
 }
 
@@ -100,8 +100,8 @@ Value unpack(Call& c) {
   const Value numbers = unsqueeze(recut(words, bits, grouping.width, room), {-1});
   const Value places = c.constant(Tensor::of_integers(grouping.places, grouping.dtype()));
   const Value digits = elementwise(MapOp::mod, {numbers / places, static_cast<double>(grouping.radix)});
-  const Value codes = reshape(cast(digits, DType::u8), with_last_axes(digits, 2, {room * grouping.size()}));
-  return move_axis(slice(codes, -1, 0, count), -1, axis);
+  const Value values = reshape(cast(digits, DType::u8), with_last_axes(digits, 2, {room * grouping.size()}));
+  return move_axis(slice(values, -1, 0, count), -1, axis);
 }
 
 } // namespace

@@ -17,8 +17,8 @@ struct Arm {
   Data results{};
   std::optional<StatusError> failure{};
 
-  Form form(size_t output) const {
-    return form_of(results.at(output), [this](const Dim& size) { return is_visible_outside(size, *body); });
+  BoundaryType type_of(size_t output) const {
+    return boundary_type_of(results.at(output), [this](const Dim& size) { return is_visible_outside(size, *body); });
   }
 
   /// The elements of an output that is a shape, or the like, in terms of sizes that the outside knows.
@@ -83,7 +83,7 @@ Value chosen_sizes(Value condition, const Shape& first, const Shape& second, con
 
 Data join_arms(const Call& c, Value condition, const Arms& arms) {
   Data results(c.output_count());
-  std::vector<std::pair<size_t, Form>> forms;
+  std::vector<std::pair<size_t, BoundaryType>> types;
   std::array<Values, 2> outputs;
   for (size_t i = 0; i < results.size(); ++i) {
     if (!c.wants_output(i)) continue;
@@ -93,9 +93,9 @@ Data join_arms(const Call& c, Value condition, const Arms& arms) {
       results[i] = chosen_sizes(condition, *first, *second, arms[0].results[i].parts[0].type());
       continue;
     }
-    const Form& form = forms.emplace_back(i, merge(arms[0].form(i), arms[1].form(i))).second;
+    const BoundaryType& type = types.emplace_back(i, merge(arms[0].type_of(i), arms[1].type_of(i))).second;
     for (size_t arm = 0; arm < 2; ++arm) {
-      for (const Value part : pack(arms[arm].results[i], form, *arms[arm].body)) outputs[arm].push_back(part);
+      for (const Value part : pack(arms[arm].results[i], type, *arms[arm].body)) outputs[arm].push_back(part);
     }
   }
 
@@ -106,7 +106,7 @@ Data join_arms(const Call& c, Value condition, const Arms& arms) {
   }
   const Values parts = c.graph().add(Branch({arms[0].body, arms[1].body}, c.graph().fresh_size_name("if")), inputs);
   auto next = parts.begin();
-  for (const auto& [output, form] : forms) results[output] = unpack(next, form, output_name(c, output));
+  for (const auto& [output, type] : types) results[output] = unpack(next, type, output_name(c, output));
   return results;
 }
 

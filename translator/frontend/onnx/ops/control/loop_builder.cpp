@@ -31,7 +31,7 @@ public:
     const int64_t last = std::max<int64_t>(start.trips.upper() - 1, 0);
     counter_ =
         std::make_shared<const Symbol>(Symbol{Symbol::Kind::named, start.graph.fresh_size_name("pass"), 0, last, 0, 0});
-    for (const Datum& datum : start.carried) forms_.push_back(form_of(datum, [](const Dim&) { return true; }));
+    for (const Datum& datum : start.carried) types_.push_back(boundary_type_of(datum, [](const Dim&) { return true; }));
   }
 
   LoopResults build() {
@@ -47,22 +47,22 @@ public:
 
 private:
   bool is_visible(const Dim& size) const { return is_visible_outside(size, *body_, counter_); }
-  Form form_in_body(const Datum& datum) const {
-    return form_of(datum, [this](const Dim& size) { return is_visible(size); });
+  BoundaryType type_in_body(const Datum& datum) const {
+    return boundary_type_of(datum, [this](const Dim& size) { return is_visible(size); });
   }
 
   void build_body() {
     body_ = std::make_shared<Graph>(&start_.graph);
     initial_.clear();
     Data carried;
-    for (size_t i = 0; i < forms_.size(); ++i) {
+    for (size_t i = 0; i < types_.size(); ++i) {
       Values parts;
-      for (const Value part : pack(start_.carried[i], forms_[i], start_.graph)) {
+      for (const Value part : pack(start_.carried[i], types_[i], start_.graph)) {
         initial_.push_back(part);
         parts.push_back(body_->add_input(part.type()));
       }
       auto next = parts.cbegin();
-      carried.push_back(unpack(next, forms_[i], output_name(c_, start_.outputs[i])));
+      carried.push_back(unpack(next, types_[i], output_name(c_, start_.outputs[i])));
     }
     Values& counters = c_.scope().importer.loop_counters;
     counters.push_back(size_scalar(*body_, Dim(counter_)));
@@ -70,13 +70,13 @@ private:
     pass_ = build_pass_(*body_, Dim(counter_), carried);
   }
 
-  // Finding the forms
+  // Finding the types
 
   bool widen_forms() {
     bool changed = false;
-    for (size_t i = 0; i < forms_.size(); ++i) {
-      const Form& before = forms_[i];
-      Form after = merge(before, form_in_body(pass_.carried[i]));
+    for (size_t i = 0; i < types_.size(); ++i) {
+      const BoundaryType& before = types_[i];
+      BoundaryType after = merge(before, type_in_body(pass_.carried[i]));
       if (after.tensor && after.tensor->mixes_ranks && !after.is_sequence) {
         fail("the rank of {} changes from one pass to the next", quoted_name(output_name(c_, start_.outputs[i])));
       }
@@ -87,13 +87,13 @@ private:
         hold_back(i, axis + (after.is_sequence ? 1 : 0), before.tensor->extents[axis], after.tensor->extents[axis]);
       }
       changed |= after != before;
-      forms_[i] = after;
+      types_[i] = after;
     }
     return changed;
   }
 
   /// Keeps an extent from changing in every round, by jumping to where it will end.
-  void hold_back(size_t value, int64_t axis, const ExtentForm& before, ExtentForm& after) {
+  void hold_back(size_t value, int64_t axis, const CommonExtent& before, CommonExtent& after) {
     if (after.lower < before.lower && round_ > 1) after.lower = 0;
     if (after.upper <= before.upper) return;
     Growth& growth = growths_[{value, axis}];
@@ -102,14 +102,14 @@ private:
       growth.last_step = after.upper - before.upper;
       ++growth.times;
     }
-    if (growth.limit) after = ExtentForm::between(after.lower, std::max(*growth.limit, before.upper));
+    if (growth.limit) after = CommonExtent::between(after.lower, std::max(*growth.limit, before.upper));
   }
 
   std::optional<int64_t> limit_of(size_t value, int64_t axis, const Growth& growth, int64_t before,
                                   int64_t after) const {
     const OutputAxis where{start_.outputs[value], axis};
-    const bool is_length = forms_[value].is_sequence && axis == 0;
-    const bool is_element = forms_[value].is_sequence && axis > 0;
+    const bool is_length = types_[value].is_sequence && axis == 0;
+    const bool is_element = types_[value].is_sequence && axis > 0;
     if (const auto chosen = is_element ? std::nullopt : chosen_bound(c_, where)) return chosen;
     const int64_t trips = std::max<int64_t>(start_.trips.upper(), 1);
     if (round_ > trips) return before;
@@ -136,8 +136,8 @@ private:
 
   LoopResults attach_body() {
     Values outputs;
-    for (size_t i = 0; i < forms_.size(); ++i) {
-      for (const Value part : pack(pass_.carried[i], forms_[i], *body_)) outputs.push_back(part);
+    for (size_t i = 0; i < types_.size(); ++i) {
+      for (const Value part : pack(pass_.carried[i], types_[i], *body_)) outputs.push_back(part);
     }
     const bool is_conditional = !always_holds(start_.condition) || !always_holds(pass_.condition);
     if (is_conditional) {
@@ -149,10 +149,10 @@ private:
       outputs[i] = conform(outputs[i], initial_[i].shape());
       body_->carried.push_back({i, i});
     }
-    std::vector<Form> collected;
+    std::vector<BoundaryType> collected;
     for (const Datum& datum : pass_.collected) {
       if (!datum.is_tensor()) fail("only tensors can be collected from the passes of a loop");
-      for (const Value part : pack(datum, collected.emplace_back(form_in_body(datum)), *body_)) outputs.push_back(part);
+      for (const Value part : pack(datum, collected.emplace_back(type_in_body(datum)), *body_)) outputs.push_back(part);
     }
     body_->set_outputs(outputs);
 
@@ -162,21 +162,21 @@ private:
                       is_conditional);
   }
 
-  LoopResults results_of(const Values& outputs, const std::vector<Form>& collected, bool is_conditional) const {
+  LoopResults results_of(const Values& outputs, const std::vector<BoundaryType>& collected, bool is_conditional) const {
     LoopResults results;
     auto next = outputs.begin();
-    for (size_t i = 0; i < forms_.size(); ++i) {
-      const Datum last = unpack(next, forms_[i], output_name(c_, start_.outputs[i]));
+    for (size_t i = 0; i < types_.size(); ++i) {
+      const Datum last = unpack(next, types_[i], output_name(c_, start_.outputs[i]));
       results.carried.push_back(is_optional(pass_.carried[i]) ? last : present_content(last));
     }
     results.condition = is_conditional ? *next++ : scalar(start_.graph, 1, DType::boolean);
     const Dim passes = is_conditional ? measure(outputs.back(), 0, start_.trips.upper(), "passes") : start_.trips;
-    for (const Form& form : collected) {
-      const TensorForm element = form.tensor.value_or(TensorForm{form.dtype});
+    for (const BoundaryType& type : collected) {
+      const CommonType element = type.tensor.value_or(CommonType{type.dtype});
       const Value rows = *next++;
       const Value stacked =
           element.exact() ? slice(rows, 0, 0, passes) : Table{element, rows, *next++, passes}.stacked();
-      results.collected.emplace_back(stacked).half = form.half;
+      results.collected.emplace_back(stacked).half = type.half;
     }
     return results;
   }
@@ -185,7 +185,7 @@ private:
   const LoopStart& start_;
   const PassBuilder& build_pass_;
   SymbolPtr counter_;
-  std::vector<Form> forms_;
+  std::vector<BoundaryType> types_;
   std::map<std::pair<size_t, int64_t>, Growth> growths_;
   int64_t round_ = 0;
   // Of the latest round.

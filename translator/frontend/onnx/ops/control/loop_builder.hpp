@@ -1,4 +1,4 @@
-// Builds a loop from a function that builds one pass, and finds forms that hold all that the passes carry.
+// Builds a loop from a function that builds one pass, and finds types that hold all that the passes carry.
 #pragma once
 
 #include "frontend/onnx/call.hpp"
@@ -26,7 +26,7 @@ struct LoopResults {
   Value condition{};
 };
 
-/// May be called several times, each with a new body, until the forms of the carried values settle.
+/// May be called several times, each with a new body, until the types of the carried values settle.
 using PassBuilder = std::function<LoopResults(Graph& body, const Dim& counter, const Data& carried)>;
 
 LoopResults build_loop(const Call& c, const LoopStart& start, const PassBuilder& build_pass);

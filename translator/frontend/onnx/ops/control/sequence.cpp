@@ -6,6 +6,7 @@
 #include "frontend/onnx/extents.hpp"
 #include "frontend/onnx/file/proto.hpp"
 #include "frontend/onnx/ops/control/loop_builder.hpp"
+#include "ops/reduction/reduce.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -95,14 +96,14 @@ Datum concatenate(Call& c) {
 }
 
 /// Parts of `size` along `axis`, of which the last may be shorter.
-Datum split_evenly(const Call& c, int64_t axis, const Dim& size, bool keeps_axis) {
+Datum split_evenly(const Call& c, int64_t axis, const Dim& size, KeepDims keep_dims) {
   const Value x = c[0];
   const std::optional<DType> half = c.datum(0).half;
   const Dim count = ceil_div(x.dim(axis), size);
   const auto part = [&](Graph& graph, const Dim& index) {
     const Dim extent = size == 1 ? 1 : max(min(size, x.dim(axis) - index * size), 0);
     const Value piece = slice(graph.capture(x), axis, index * size, extent);
-    return with_half(keeps_axis ? piece : squeeze(piece, {axis}), half);
+    return with_half(keep_dims == KeepDims::yes ? piece : squeeze(piece, {axis}), half);
   };
   if (count.is_constant() && count.value() <= longest_list) {
     Values parts;
@@ -111,7 +112,7 @@ Datum split_evenly(const Call& c, int64_t axis, const Dim& size, bool keeps_axis
   }
   if (size == 1) {
     const Value rows = move_axis(x, axis, 0);
-    return Table::of_rows(keeps_axis ? unsqueeze(rows, {axis + 1}) : rows, count).datum(half);
+    return Table::of_rows(keep_dims == KeepDims::yes ? unsqueeze(rows, {axis + 1}) : rows, count).datum(half);
   }
   const Dim trips = min(count, x.dim(axis).upper());
   const auto append_part = [&](Graph& body, const Dim& index, const Data& carried) {
@@ -124,12 +125,12 @@ Datum split_to_sequence(Call& c) {
   const Value x = c[0];
   const int64_t axis = normalize_axis(c.integer("axis"), x.rank());
   const int64_t most = x.dim(axis).upper();
-  if (!c.has_input(1)) return split_evenly(c, axis, 1, c.flag("keepdims"));
+  if (!c.has_input(1)) return split_evenly(c, axis, 1, c.flag("keepdims") ? KeepDims::yes : KeepDims::no);
   c.ignore({"keepdims"}); // Parts of given sizes keep their axis.
   if (c[1].rank() == 0) {
     const int64_t longest = std::max<int64_t>(most, 1);
     const Value size = minimum(cast(c[1], DType::i64), double(longest));
-    return split_evenly(c, axis, measure(size, 1, longest, "part", Status::invalid_value), true);
+    return split_evenly(c, axis, measure(size, 1, longest, "part", Status::invalid_value), KeepDims::yes);
   }
   Shape sizes(part_count(c, 1));
   for (int64_t i = 0; i < std::ssize(sizes); ++i) {

@@ -13,7 +13,9 @@ Value leaky_relu(Value x, double slope) {
 }
 
 Value swish(Value x, double alpha) { return x * sigmoid(x * alpha); }
-bool approximates(const Call& c) { return c.choice("approximate", {"none", "tanh"}, "none") == "tanh"; }
+Value chosen_gelu(const Call& c) {
+  return c.choice("approximate", {"none", "tanh"}, "none") == "tanh" ? gelu_tanh(c[0]) : gelu(c[0]);
+}
 Value gated(const Call& c, Value gate) { return gate * conform(c[1], gate.shape()); }
 
 Value parametric_relu(Call& c) {
@@ -49,9 +51,9 @@ void add_activation_ops(Operators& ops) {
   ops.add("Softplus", since(1), [](Call& c) { return softplus(c[0]); });
   ops.add("Softsign", since(1), [](Call& c) { return c[0] / (abs(c[0]) + 1); });
   ops.add("Mish", since(18), [](Call& c) { return c[0] * tanh(softplus(c[0])); });
-  ops.add("Gelu", since(20), [](Call& c) { return gelu(c[0], approximates(c)); });
+  ops.add("Gelu", since(20), [](Call& c) { return chosen_gelu(c); });
   ops.add("SwiGLU", since(28), [](Call& c) { return gated(c, swish(c[0], c.real("alpha", 1))); });
-  ops.add("GeGLU", since(29), [](Call& c) { return gated(c, gelu(c[0], approximates(c))); });
+  ops.add("GeGLU", since(29), [](Call& c) { return gated(c, chosen_gelu(c)); });
   ops.add("Shrink", since(9), shrink);
 }
 

@@ -66,7 +66,7 @@ Term sum_all_but(const Term& term, const std::string& needed) {
     if (needed.find(label) == std::string::npos) axes.push_back(term.axis(label));
   }
   if (axes.empty()) return term;
-  return {reduce(term.value, Fold::sum, axes, false),
+  return {reduce(term.value, Fold::sum, axes, KeepDims::no),
           labels_where(term.labels, [&](char label) { return needed.find(label) != std::string::npos; })};
 }
 

@@ -30,7 +30,7 @@ Value mean(Call& c) {
   // That sum may have wrapped.
   Values terms = c.inputs(0);
   for (Value& term : terms) term = expand(term, sum.shape());
-  return reduce(stack(terms, 0), Fold::mean, {0}, false);
+  return reduce(stack(terms, 0), Fold::mean, {0}, KeepDims::no);
 }
 
 Value power(Call& c) {

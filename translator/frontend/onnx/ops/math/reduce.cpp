@@ -38,7 +38,8 @@ Value log_sum_exp(Value x, const Ints& axes) {
 }
 
 Value position_of(const Call& c, Fold fold) {
-  return arg_reduce(c[0], fold, c.integer("axis"), c.flag("keepdims"), c.flag("select_last_index", 0));
+  return arg_reduce(c[0], fold, c.integer("axis"), c.flag("keepdims") ? KeepDims::yes : KeepDims::no,
+                    c.flag("select_last_index", 0) ? Tie::last : Tie::first);
 }
 
 Value hardmax(Value x, int64_t axis) {
@@ -52,9 +53,9 @@ void add_softmax_like(Operators& ops, const std::string& name, Value (*along)(Va
     const Shape shape = c[0].shape();
     const int64_t rank = c[0].rank();
     const int64_t axis = c.integer("axis") == rank ? rank : normalize_axis(c.integer("axis"), rank);
-    Shape lines(shape.begin(), shape.begin() + axis);
-    lines.push_back(element_count(shape, axis, rank));
-    return reshape(along(reshape(c[0], lines), axis), shape);
+    Shape folded(shape.begin(), shape.begin() + axis);
+    folded.push_back(element_count(shape, axis, rank));
+    return reshape(along(reshape(c[0], folded), axis), shape);
   });
   ops.add(name, since(13), [along](Call& c) { return along(c[0], normalize_axis(c.integer("axis"), c[0].rank())); });
 }

@@ -23,6 +23,8 @@ Value with_length(Value x, const Dim& length) {
   return pad(x, Shape(x.rank(), 0), added);
 }
 
+Spectrum spectrum_of(const Call& c) { return c.flag("onesided") ? Spectrum::one_sided : Spectrum::two_sided; }
+
 Value dft(const Call& c, int64_t chosen_axis) {
   const int64_t axis = normalize_axis(chosen_axis, c[0].rank());
   if (axis == c[0].rank() - 1) fail("the last axis holds the parts of complex numbers, and cannot be transformed");
@@ -32,7 +34,7 @@ Value dft(const Call& c, int64_t chosen_axis) {
   const Dim length = c.has_input(1) ? size_input(c, 1) : inverse && one_sided ? 2 * (x.dim(-2) - 1) : x.dim(-2);
   if (length.value() < 1) fail("the length of the transform is {}", length.value());
 
-  const Value result = !inverse     ? fft(with_length(x, length), one_sided)
+  const Value result = !inverse     ? fft(with_length(x, length), spectrum_of(c))
                        : !one_sided ? inverse_fft(with_length(x, length))
                                     : inverse_real_fft(with_length(x, floor_div(length, 2) + 1), length.value());
   return move_axis(result, -2, axis);
@@ -50,7 +52,7 @@ Value stft(const Call& c) {
   require_at_least(c.graph(), signal.dim(1), length, text("the signal is shorter than one frame of {}", length));
 
   const Value framed = frames(signal, length, step);
-  return fft(window ? framed * reshape(window, {length, 1}) : framed, c.flag("onesided"));
+  return fft(window ? framed * reshape(window, {length, 1}) : framed, spectrum_of(c));
 }
 
 /// Whether `x` is a part of what a Fourier transform gave.

@@ -25,7 +25,7 @@ Value negative_log_likelihood(const Call& c, Value log_probabilities) {
   losses = unless_ignored(losses);
 
   const std::string reduction = c.choice("reduction", {"none", "sum", "mean"});
-  const auto total = [](Value x) { return reduce(x, Fold::sum, axis_range(0, x.rank()), false); };
+  const auto total = [](Value x) { return reduce(x, Fold::sum, axis_range(0, x.rank()), KeepDims::no); };
   if (reduction == "none") return losses;
   if (reduction == "sum") return total(losses);
   return total(losses) / total(unless_ignored(weights));

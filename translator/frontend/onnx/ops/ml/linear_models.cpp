@@ -45,7 +45,7 @@ Value radial_basis(Value x, Value vectors, double gamma) {
   x = cast(x, dtype) - cast(centre, dtype);
   vectors = cast(vectors, dtype) - cast(centre, dtype);
   const Value exponent =
-      times_transposed(x, vectors * (2 * gamma)) + reduce(vectors, Fold::sum_of_squares, {1}, false) * -gamma;
+      times_transposed(x, vectors * (2 * gamma)) + reduce(vectors, Fold::sum_of_squares, {1}, KeepDims::no) * -gamma;
   return exp(cast(exponent - reduce(x, Fold::sum_of_squares, {1}) * gamma, DType::f32));
 }
 
@@ -214,7 +214,7 @@ Values svm_classifier(const Call& c) {
 
 Value distances(const Call& c) {
   const std::string metric = c.choice("metric", {"sqeuclidean", "euclidean"}, "sqeuclidean");
-  const Value lengths = reduce(c[0], Fold::sum_of_squares, {1}) + reduce(c[1], Fold::sum_of_squares, {1}, false);
+  const Value lengths = reduce(c[0], Fold::sum_of_squares, {1}) + reduce(c[1], Fold::sum_of_squares, {1}, KeepDims::no);
   const Value squared = relu(lengths - 2 * times_transposed(c[0], c[1]));
   return metric == "euclidean" ? sqrt(squared) : squared;
 }

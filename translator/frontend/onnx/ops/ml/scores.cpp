@@ -60,7 +60,7 @@ Value transform_scores(Value scores, const std::string& transform) {
 Value best_label(Value scores, const Tensor& labels) {
   if (scores.dim(1) != labels.count())
     fail("there are {} labels for {} classes", labels.count(), to_string(scores.dim(1)));
-  const Value best = arg_reduce(scores, Fold::max, 1, false);
+  const Value best = arg_reduce(scores, Fold::max, 1, KeepDims::no);
   if (labels == Tensor::of_integers(axis_range(0, labels.count()))) return best;
   return gather(scores.graph().add_constant(labels), best, 0);
 }

@@ -21,7 +21,7 @@ Value without_stop_words(const Call& c, Value words, const std::vector<std::stri
   const Value kept = look_up(comparable(words), keys, Tensor::of_integers(is_kept, DType::boolean));
 
   const int64_t most = words.dim(0).upper();
-  const Counted positions = compact(kept, most);
+  const Counted positions = nonzero(kept, most);
   const Dim count = measure(positions.count, 0, most, "words");
   const Value left = gather(words, slice(positions.buffer, 0, 0, count), 0);
   return slice(concat({left, c.constant(Tensor::of_strings({""}))}, 0), 0, 0, max(count, 1));

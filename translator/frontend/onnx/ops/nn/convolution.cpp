@@ -7,9 +7,12 @@
 namespace ingot::translator {
 namespace {
 
-Value convolve(const Call& c, bool transposed) {
+enum class ConvKind : uint8_t { plain, transposed };
+
+Value convolve(const Call& c, ConvKind kind) {
   const Ints taps = read_taps(c, c[1]);
-  const Window window = transposed ? read_transposed_window(c, c[0].shape(), taps) : read_window(c, c[0].shape(), taps);
+  const Window window =
+      kind == ConvKind::transposed ? read_transposed_window(c, c[0].shape(), taps) : read_window(c, c[0].shape(), taps);
   return channels_first(conv(channels_last(c[0]), c[1], c.optional(2), window, c.integer("group", 1)));
 }
 
@@ -51,11 +54,11 @@ Results batch_normalization(Call& c) {
 } // namespace
 
 void add_convolution_ops(Operators& ops) {
-  ops.add("Conv", since(1), [](Call& c) { return convolve(c, false); });
-  ops.add("ConvTranspose", since(1), [](Call& c) { return convolve(c, true); });
+  ops.add("Conv", since(1), [](Call& c) { return convolve(c, ConvKind::plain); });
+  ops.add("ConvTranspose", since(1), [](Call& c) { return convolve(c, ConvKind::transposed); });
   ops.add("BatchNormalization", since(1), batch_normalization);
   ops.add("FusedConv", microsoft(), [](Call& c) {
-    const Value sums = c.has_input(3) ? convolve(c, false) + c[3] : convolve(c, false);
+    const Value sums = c.has_input(3) ? convolve(c, ConvKind::plain) + c[3] : convolve(c, ConvKind::plain);
     return fused_activation(sums, c.string("activation", ""), c.reals("activation_params", std::vector<double>{}));
   });
 }

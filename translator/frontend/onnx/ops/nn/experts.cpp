@@ -35,7 +35,7 @@ Value selection_by_selection(const Call& c, const Routing& routing) {
 Value group_by_group(const Call& c, const Routing& routing) {
   const Dim& selections = routing.group_of.dim(0);
   const auto step = [&](Graph& body, const Dim& group, const Data& carried) {
-    const Counted found = compact(equal(body.capture(routing.group_of), size_scalar(body, group)), selections.upper());
+    const Counted found = nonzero(equal(body.capture(routing.group_of), size_scalar(body, group)), selections.upper());
     const Value members = slice(found.buffer, 0, 0, measure(found.count, 0, selections.upper(), "members"));
     const Value products = routing.product(body, gather(body.capture(routing.token_of), members, 0), group);
     return LoopResults{{scatter(carried[0].parts[0], members, products, 0)}};

@@ -96,7 +96,7 @@ Values embed_normalization(const Call& c) {
   const Value positions = c.has_input(8) ? c[8] : iota(c.graph(), c[0].dim(1));
   Value sum = gather(c[2], c[0], 0) + gather(c[3], positions, 0);
   if (c.has_input(1)) sum = sum + gather(c[4], c[1], 0);
-  const Value lengths = c.has_input(7) ? reduce(cast(equal(c[7], 1), DType::i32), Fold::sum, {1}, false)
+  const Value lengths = c.has_input(7) ? reduce(cast(equal(c[7], 1), DType::i32), Fold::sum, {1}, KeepDims::no)
                                        : full(c.graph(), {c[0].dim(0)}, 0, DType::i32);
   return {scaled(normalize(sum, {-1}, c.real("epsilon", 1e-12)), c[5], c[6]), lengths, sum};
 }

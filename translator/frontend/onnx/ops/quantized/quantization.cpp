@@ -28,8 +28,8 @@ Datum dequantize_linear(Call& c) {
 }
 
 Values dynamic_quantize_linear(Call& c) {
-  const auto [codes, scale, zero] = quantize_dynamically(c[0]);
-  return {codes, scale, zero};
+  const auto [quantized, scale, zero] = quantize_dynamically(c[0]);
+  return {quantized, scale, zero};
 }
 
 Value convolve(const Call& c, Value x, Value weights, Value bias) {
@@ -37,17 +37,21 @@ Value convolve(const Call& c, Value x, Value weights, Value bias) {
   return conv(channels_last(x), weights, bias, window, c.integer("group", 1));
 }
 
-Value qlinear_conv(const Call& c, bool is_last) {
+enum class Channels : uint8_t { first, last };
+
+Value qlinear_conv(const Call& c, Channels channels) {
+  const bool is_last = channels == Channels::last;
   const Value bias = c.has_input(8) ? cast(c[8], DType::f32) * (reshape(c[1], {}) * c[4]) : Value{};
   const Value x = dequantize(is_last ? channels_first(c[0]) : c[0], c[1], c[2]);
   const Value sums = convolve(c, x, dequantize(c[3], c[4], c[5], {.axis = 0}), bias);
-  const Value codes = quantize(channels_first(sums), c[6], c[7], c[7].dtype());
-  return is_last ? channels_last(codes) : codes;
+  const Value quantized = quantize(channels_first(sums), c[6], c[7], c[7].dtype());
+  return is_last ? channels_last(quantized) : quantized;
 }
 
 /// Parameters of a matrix are one number, one for each position along `axis`, or of the matrices' rank.
-Value dequantize_matrices(Value codes, Value scale, Value zero, int64_t axis) {
-  return scale.rank() > 1 ? dequantize_plainly(codes, scale, zero) : dequantize(codes, scale, zero, {.axis = axis});
+Value dequantize_matrices(Value quantized, Value scale, Value zero, int64_t axis) {
+  return scale.rank() > 1 ? dequantize_plainly(quantized, scale, zero)
+                          : dequantize(quantized, scale, zero, {.axis = axis});
 }
 
 Value qlinear_matmul(Call& c) {
@@ -85,8 +89,9 @@ void add_quantization_ops(Operators& ops) {
     ops.add("DequantizeLinear", domain, dequantize_linear);
   }
   ops.add("DynamicQuantizeLinear", since(11), dynamic_quantize_linear);
-  ops.add("QLinearConv", since(10), [](Call& c) { return qlinear_conv(c, false); });
-  ops.add("QLinearConv", microsoft(), [](Call& c) { return qlinear_conv(c, c.flag("channels_last", 0)); });
+  ops.add("QLinearConv", since(10), [](Call& c) { return qlinear_conv(c, Channels::first); });
+  ops.add("QLinearConv", microsoft(),
+          [](Call& c) { return qlinear_conv(c, c.flag("channels_last", 0) ? Channels::last : Channels::first); });
   ops.add("QLinearMatMul", since(10), qlinear_matmul);
   ops.add("ConvInteger", since(10), conv_integer);
   ops.add("MatMulInteger", since(10), [](Call& c) { return matmul_integer(c[0], c[1], c.optional(2), c.optional(3)); });

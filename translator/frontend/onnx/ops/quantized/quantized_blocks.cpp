@@ -57,7 +57,7 @@ Value matmul_n_bits(Call& c) {
   if (depth < 1 || columns < 1 || blocked.block < 1) fail("K, N and block_size must be positive");
   const Shape blocks{columns, ceil_div(depth, blocked.block)};
 
-  const Value codes = unpack_fields(c[1], columns, depth, bits);
+  const Value quantized = unpack_fields(c[1], columns, depth, bits);
   const Value scales = reshape(c[2], blocks);
   Value zeros = scalar(c.graph(), 1 << (bits - 1), DType::u8);
   if (c.has_input(3)) {
@@ -65,16 +65,16 @@ Value matmul_n_bits(Call& c) {
   }
   const auto for_each_weight = [&](Value parameter) {
     return c.has_input(4) && parameter.rank() > 0 ? gather(parameter, c[4], 1)
-                                                  : spread(parameter, codes.shape(), blocked);
+                                                  : spread(parameter, quantized.shape(), blocked);
   };
   const Value weights = c.has_input(4) || zeros.dtype() != DType::u8
-                            ? dequantize_plainly(codes, for_each_weight(scales), for_each_weight(zeros))
-                            : dequantize(codes, scales, zeros, blocked);
+                            ? dequantize_plainly(quantized, for_each_weight(scales), for_each_weight(zeros))
+                            : dequantize(quantized, scales, zeros, blocked);
   const Value product = matmul(c[0], transpose(weights, {1, 0}));
   return c.has_input(5) ? product + c[5] : product;
 }
 
-/// What the sixteen codes of bitsandbytes stand for: 4-bit floats, or quantiles of the normal distribution.
+/// What the sixteen values of bitsandbytes stand for: 4-bit floats, or quantiles of the normal distribution.
 std::vector<double> bnb_levels(bool is_normal) {
   if (is_normal) {
     return {-1.0,      -0.6961928, -0.52507305, -0.39491749, -0.28444138, -0.18477343, -0.09105004, 0.0,
@@ -97,9 +97,10 @@ Value matmul_bnb4(Call& c) {
   const Dim pairs = ceil_div(count, 2);
   // Here the high bits come first.
   const Value swapped = slice(reshape(unpack_fields(c[1], 1, pairs.value() * 2, 4), {pairs, 2}), 1, 1, 2, -1);
-  const Value codes = cast(slice(reshape(swapped, {pairs * 2}), 0, 0, count), DType::i32);
+  const Value quantized = cast(slice(reshape(swapped, {pairs * 2}), 0, 0, count), DType::i32);
   const Value levels = cast(c.constant(Tensor::of_reals(bnb_levels(c.flag("quant_type")))), c[2].dtype());
-  const Value weights = reshape(gather(levels, codes, 0) * spread(c[2], {count}, {.block = block}), {columns, depth});
+  const Value weights =
+      reshape(gather(levels, quantized, 0) * spread(c[2], {count}, {.block = block}), {columns, depth});
   return matmul(c[0], c.flag("transB", 1) ? transpose(weights, {1, 0}) : weights);
 }
 
@@ -126,8 +127,10 @@ Value gather_block_quantized(Call& c) {
   const Value rows = where(exists, where(given < 0, given + extent, given), 0);
   const Value block_rows = axis == blocked ? rows / static_cast<double>(block) : rows;
 
-  const auto widened = [&](Value codes) { return cast(is_packed ? split_bytes(codes, bits) : codes, DType::f32); };
-  const Value codes = widened(gather(table, rows, axis));
+  const auto widened = [&](Value quantized) {
+    return cast(is_packed ? split_bytes(quantized, bits) : quantized, DType::f32);
+  };
+  const Value quantized = widened(gather(table, rows, axis));
   const auto for_each_code = [&](Value parameter) {
     if (axis == blocked) return parameter;
     Shape wanted = parameter.shape();
@@ -141,7 +144,7 @@ Value gather_block_quantized(Call& c) {
     const Value all = widened(gather(c[3], block_rows, axis));
     zeros = for_each_code(is_packed ? slice_range(all, -1, 0, c[2].dim(-1)) : all);
   }
-  const Value reals = where(unsqueeze(exists, axis_range(1, table.rank() - axis)), (codes - zeros) * scales, 0);
+  const Value reals = where(unsqueeze(exists, axis_range(1, table.rank() - axis)), (quantized - zeros) * scales, 0);
 
   shape.insert(shape.erase(shape.begin() + axis), c[1].shape().begin(), c[1].shape().end());
   return reshape(reals, shape);

@@ -71,12 +71,12 @@ Value qgemm(Call& c) {
 }
 
 Values embed_normalization(Call& c) {
-  // The codes, the scales and the zero points each come in the order words, positions, segments, gamma and beta.
-  const auto real = [&](size_t which, Value codes) { return dequantize(codes, c[8 + which], c[13 + which]); };
+  // The values, the scales and the zero points each come in the order words, positions, segments, gamma and beta.
+  const auto real = [&](size_t which, Value quantized) { return dequantize(quantized, c[8 + which], c[13 + which]); };
   const auto embed = [&](size_t which, Value ids) { return real(which, gather(c[2 + which], ids, 0)); };
   Value sum = embed(0, c[0]) + embed(1, iota(c.graph(), c[0].dim(1)));
   if (c.has_input(1)) sum = sum + embed(2, c[1]);
-  const Value lengths = c.has_input(7) ? reduce(cast(equal(c[7], 1), DType::i32), Fold::sum, {1}, false)
+  const Value lengths = c.has_input(7) ? reduce(cast(equal(c[7], 1), DType::i32), Fold::sum, {1}, KeepDims::no)
                                        : full(c.graph(), {c[0].dim(0)}, 0, DType::i32);
   return {normalize(sum, {-1}, c.real("epsilon", 1e-12)) * real(3, c[5]) + real(4, c[6]), lengths};
 }

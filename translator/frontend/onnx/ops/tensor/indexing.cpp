@@ -78,9 +78,9 @@ Value tensor_scatter(Call& c) {
     require_all(logical_and(positions >= 0, positions < room), "the update passes the end of the cache",
                 Status::index_out_of_range);
   }
-  const Value lines = reshape(iota(c.graph(), rows[0]), {batch, element_count(cache.shape(), 1, axis), 1});
+  const Value heads = reshape(iota(c.graph(), rows[0]), {batch, element_count(cache.shape(), 1, axis), 1});
   const Dim count = rows[0] * steps;
-  return reshape(scatter(reshape(cache, {rows[0] * rows[1], rows[2]}), reshape(lines * room + positions, {count}),
+  return reshape(scatter(reshape(cache, {rows[0] * rows[1], rows[2]}), reshape(heads * room + positions, {count}),
                          reshape(conform(c[1], update_shape), {count, rows[2]}), 0),
                  cache.shape());
 }
@@ -113,7 +113,9 @@ Value one_hot(Call& c) {
 
 /// With an axis that arrives at run time, it works along each and keeps one result.
 Value running(const Call& c, Merge merge) {
-  const auto along = [&](int64_t axis) { return cumulate(c[0], axis, merge, c.flag("exclusive"), c.flag("reverse")); };
+  const auto along = [&](int64_t axis) {
+    return cumulate(c[0], axis, merge, {.exclusive = c.flag("exclusive"), .reverse = c.flag("reverse")});
+  };
   if (c[1].constant() != nullptr) return along(c.known_integer(1));
   const int64_t rank = c[0].rank();
   const Value axis = size_scalar(c.graph(), measure(c[1], -rank, rank - 1, "axis", Status::invalid_value));

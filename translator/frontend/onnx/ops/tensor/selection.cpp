@@ -14,7 +14,7 @@ Value filled_part(const Counted& result, const std::string& stem) {
 }
 
 Value true_positions(const Call& c, Value mask, OutputAxis where) {
-  return filled_part(compact(mask, extent_bound(c, where, mask.dim(0).upper(), 0)), "found");
+  return filled_part(nonzero(mask, extent_bound(c, where, mask.dim(0).upper(), 0)), "found");
 }
 
 Value is_not_zero(const Call& c, Value x) {
@@ -52,9 +52,10 @@ Value compress(Call& c) {
 
 Values distinct(Call& c) {
   const auto [x, axis] = operand_and_axis(c);
-  const Shape lines = around_axis(x.shape(), axis);
-  const Groups groups = unique(reshape(move_axis(x, axis, 0), {lines[1], lines[0] * lines[2]}), c.flag("sorted"));
-  const int64_t most = std::min(extent_bound(c, {0, axis}, lines[1].upper(), 0), lines[1].upper());
+  const Shape folded = around_axis(x.shape(), axis);
+  const Groups groups = unique(reshape(move_axis(x, axis, 0), {folded[1], folded[0] * folded[2]}),
+                               c.flag("sorted") ? GroupOrder::ascending : GroupOrder::first_appearance);
+  const int64_t most = std::min(extent_bound(c, {0, axis}, folded[1].upper(), 0), folded[1].upper());
   const Dim count = measure(groups.count, 0, most, "distinct");
   const Value firsts = slice(groups.firsts, 0, 0, count);
   return {gather(x, firsts, axis), firsts, groups.of_rows, slice(groups.sizes, 0, 0, count)};
@@ -64,7 +65,7 @@ Values best_along_axis(Call& c) {
   const int64_t axis = normalize_axis(c.integer("axis"), c[0].rank());
   const Dim k = c.opset() < 10 ? c.integer("k") : output_extent(c, c[1], {0, axis}, c[0].dim(axis).upper(), 1);
   c.ignore({"sorted"}); // Without it, any order will do.
-  return top_k(c[0], k, axis, c.flag("largest", 1));
+  return top_k(c[0], k, axis, c.flag("largest", 1) ? Best::largest : Best::smallest);
 }
 
 Value non_max_suppression(Call& c) {

@@ -1,4 +1,4 @@
-#include "frontend/onnx/codings.hpp"
+#include "frontend/onnx/quantization_uses.hpp"
 
 #include <algorithm>
 #include <array>
@@ -34,8 +34,8 @@ Granularity granularity_of(const onnx::NodeProto& node) {
   return granularity;
 }
 
-/// Whether a result that has an operand's type holds that operand's codes. Arithmetic on codes changes their meaning.
-bool moves_codes(const Node& node) {
+/// Whether a result that has an operand's type holds that operand's values. Arithmetic changes their meaning.
+bool moves_values(const Node& node) {
   const Map* map = node.as<Map>();
   if (map == nullptr) return node.primitive->bodies().empty();
   return std::ranges::all_of(map->program, [](const MapStep& step) {
@@ -58,21 +58,21 @@ std::string describe_parameter(const std::string& name, const Tensor& values) {
 
 } // namespace
 
-bool Coding::agrees_with(const Coding& other) const {
+bool QuantizationUse::agrees_with(const QuantizationUse& other) const {
   return have_same_elements(zero, other.zero) && (!scale || !other.scale || have_same_elements(*scale, *other.scale));
 }
 
-std::string to_string(const Coding& coding) {
-  return (coding.scale ? describe_parameter("scale", *coding.scale) + " and " : "") +
-         describe_parameter("zero point", coding.zero);
+std::string to_string(const QuantizationUse& use) {
+  return (use.scale ? describe_parameter("scale", *use.scale) + " and " : "") +
+         describe_parameter("zero point", use.zero);
 }
 
-Codings::Codings(Scope& scope) {
+QuantizationUses::QuantizationUses(Scope& scope) {
   std::vector<std::pair<Value, Quantization>> marked;
   for (const std::unique_ptr<Node>& node : scope.graph.nodes()) {
     if (const auto* reader = node->as<Dequantize>()) marked.emplace_back(node->inputs[0], reader->quantization);
     if (const auto* writer = node->as<Quantize>()) marked.emplace_back(node->output(), writer->quantization);
-    if (node->types.empty() || !moves_codes(*node)) continue;
+    if (node->types.empty() || !moves_values(*node)) continue;
     for (const Value input : node->inputs) {
       if (input && input.dtype() == node->types[0].dtype && input.constant() == nullptr &&
           !are_joined(input, node->output())) {
@@ -80,27 +80,27 @@ Codings::Codings(Scope& scope) {
       }
     }
   }
-  for (const auto& [codes, quantization] : marked) {
-    codings_[representative(codes)].push_back(
-        {codes, Tensor::scalar(quantization.scale, DType::f32), Tensor::scalar(quantization.zero, DType::f32)});
+  for (const auto& [quantized, quantization] : marked) {
+    uses_[representative(quantized)].push_back(
+        {quantized, Tensor::scalar(quantization.scale, DType::f32), Tensor::scalar(quantization.zero, DType::f32)});
   }
   add_operators(scope);
 }
 
-Value Codings::representative(Value x) {
+Value QuantizationUses::representative(Value x) {
   Value root = x;
   while (joined_to_.contains(root)) root = joined_to_.at(root);
   while (x != root) x = std::exchange(joined_to_.at(x), root);
   return root;
 }
 
-void Codings::add(Value codes, Value scale, Value zero) {
+void QuantizationUses::add(Value quantized, Value scale, Value zero) {
   if ((scale && scale.constant() == nullptr) || (zero && zero.constant() == nullptr)) return;
-  codings_[representative(codes)].push_back({codes, scale ? std::optional(as_parameter(scale)) : std::nullopt,
-                                             zero ? as_parameter(zero) : Tensor::scalar(0, DType::f32)});
+  uses_[representative(quantized)].push_back({quantized, scale ? std::optional(as_parameter(scale)) : std::nullopt,
+                                              zero ? as_parameter(zero) : Tensor::scalar(0, DType::f32)});
 }
 
-void Codings::add_operators(Scope& scope) {
+void QuantizationUses::add_operators(Scope& scope) {
   const Importer& importer = scope.importer;
   std::vector<std::string> outputs;
   for (const Port& port : importer.model.outputs) outputs.push_back(port.name);
@@ -113,16 +113,17 @@ void Codings::add_operators(Scope& scope) {
   for (const onnx::NodeProto* node : needed_nodes(importer.source.proto->graph().node(), outputs, is_given)) {
     const auto positions = parameter_positions().find(node->op_type());
     if (positions == parameter_positions().end() || importer.function(*node) != nullptr) continue;
-    const Value codes = scope.lookup(node->op_type() == "QuantizeLinear" ? node->output(0) : node->input(0)).parts[0];
-    if (codes.constant() != nullptr) continue;
+    const Value quantized =
+        scope.lookup(node->op_type() == "QuantizeLinear" ? node->output(0) : node->input(0)).parts[0];
+    if (quantized.constant() != nullptr) continue;
     const auto parameter = [&](std::optional<int> position) {
       if (!position || *position >= node->input_size() || node->input(*position).empty()) return Value{};
       const Value given = scope.lookup(node->input(*position)).parts[0];
       const Granularity granularity = granularity_of(*node);
       const bool is_spread = given.rank() > 1 && granularity.block == 0;
-      return is_spread || given.constant() == nullptr ? given : spread(given, codes.shape(), granularity);
+      return is_spread || given.constant() == nullptr ? given : spread(given, quantized.shape(), granularity);
     };
-    add(codes, parameter(positions->second.scale), parameter(positions->second.zero));
+    add(quantized, parameter(positions->second.scale), parameter(positions->second.zero));
   }
 }
 
