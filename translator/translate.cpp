@@ -4,12 +4,13 @@
 
 #include "lower/lower.hpp"
 #include "passes/passes.hpp"
+#include "plan/order.hpp"
 
 namespace ingot::translator {
 
 std::vector<std::string> pass_names() {
   std::vector<std::string> names;
-  for (const std::span<const Pass> stage : {simplifying_passes(), lowering_passes()}) {
+  for (const std::span<const Pass> stage : {simplifying_passes(), lowering_passes(), ordering_passes()}) {
     for (const Pass& pass : stage) {
       if (pass.is_optional && std::ranges::count(names, pass.name) == 0) names.emplace_back(pass.name);
     }
@@ -24,6 +25,7 @@ void optimize(Model& model, const Options& options) {
   }
   simplify(model, options);
   lower(model, options);
+  run_passes(ordering_passes(), model, options);
 }
 
 Translation translate(const Source& source, const Options& options) {

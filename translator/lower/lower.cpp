@@ -11,7 +11,6 @@ GraphRewrite fuse_epilogues;
 GraphRewrite fuse_maps;
 GraphRewrite lift_scalars;
 GraphRewrite merge_products;
-GraphRewrite order_for_memory;
 GraphRewrite select_kernels;
 
 std::span<const Pass> lowering_passes() {
@@ -25,7 +24,6 @@ std::span<const Pass> lowering_passes() {
       {"fuse_epilogues", on_graph<fuse_epilogues>},
       {"depth_first", on_graph<depth_first>},
       {"merge_products", on_graph<merge_products>},
-      {"order_for_memory", on_graph<order_for_memory>},
   };
   return passes;
 }

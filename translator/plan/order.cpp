@@ -1,4 +1,5 @@
-// Under --optimize size, looks for the order of the layers that keeps the fewest bytes in use at one time.
+#include "plan/order.hpp"
+
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
@@ -121,8 +122,7 @@ std::vector<Node*> nodes_in_order(const Graph& graph, const Jobs& jobs, const Sc
   return nodes;
 }
 
-} // namespace
-
+/// Looks for the order that keeps the fewest bytes live at one time.
 bool order_for_memory(Graph& graph, const Options& options) {
   constexpr size_t effort = 16'000'000;
   if (!target_of(options).minimizes_ram) return false;
@@ -140,6 +140,13 @@ bool order_for_memory(Graph& graph, const Options& options) {
   if (found.liveness.peak_bytes() >= given.liveness.peak_bytes()) return false;
   reorder(graph, nodes_in_order(graph, jobs, found));
   return true;
+}
+
+} // namespace
+
+std::span<const Pass> ordering_passes() {
+  static constexpr Pass passes[] = {{"order_for_memory", on_graph<order_for_memory>}};
+  return passes;
 }
 
 } // namespace ingot::translator
