@@ -161,14 +161,14 @@ Value cumulate(Value x, int64_t axis, Merge merge, ScanOptions scan) {
       }
     }
   };
-  return reshape(
-      add_operation(
-          {.name = "cumulate",
-           .results = {folded.type()},
-           .evaluator = evaluator,
-           .attributes = {{"merge", to_string(merge)}, {"exclusive", scan.exclusive}, {"reverse", scan.reverse}}},
-          {folded})[0],
-      x.shape());
+  return reshape(add_operation({.name = "cumulate",
+                                .results = {folded.type()},
+                                .evaluator = evaluator,
+                                .attributes = {{"merge", to_string(merge)},
+                                               {"scan", scan.exclusive ? "exclusive" : "inclusive"},
+                                               {"direction", scan.reverse ? "reverse" : "forward"}}},
+                               {folded})[0],
+                 x.shape());
 }
 
 } // namespace ingot::translator

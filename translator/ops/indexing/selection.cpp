@@ -74,7 +74,7 @@ void evaluate_unique(Evaluation& e, GroupOrder order) {
   for (int64_t row = 0; row < x.sizes()[0]; ++row) members[row].push_back(row);
   Ints firsts;
   for (const auto& entry : members) firsts.push_back(entry.first);
-  if (order == GroupOrder::first_appearance) std::sort(firsts.begin(), firsts.end());
+  if (order == GroupOrder::first_seen) std::sort(firsts.begin(), firsts.end());
 
   for (int64_t group = 0; group < std::ssize(firsts); ++group) {
     const Ints& rows = members[firsts[group]];
@@ -141,7 +141,7 @@ Values top_k(Value x, const Dim& k, int64_t axis, Best best) {
   const Values results = add_operation({.name = "top_k",
                                         .results = {{x.dtype(), chosen}, {DType::i64, chosen}},
                                         .evaluator = [best](Evaluation& e) { evaluate_top_k(e, best); },
-                                        .attributes = {{"largest", best == Best::largest}},
+                                        .attributes = {{"keep", best == Best::largest ? "largest" : "smallest"}},
                                         .scratch = k.upper() * (byte_size(x.dtype()) > 4 ? 16 : 8)},
                                        {reshape(x, folded)});
   Shape shape = x.shape();
@@ -160,11 +160,12 @@ Groups unique(Value rows, GroupOrder order) {
   if (is_complex(rows.dtype())) rows = reshape(complex_parts(rows), {rows.dim(0), 2 * rows.dim(1)});
   if (!has_order(rows.dtype()) && rows.dtype() != DType::string) fail("it cannot order {}", to_string(rows.dtype()));
   const Type vector{DType::i64, {rows.dim(0)}};
-  const Values results = add_operation({.name = "unique",
-                                        .results = {vector, vector, vector, count_type},
-                                        .evaluator = [order](Evaluation& e) { evaluate_unique(e, order); },
-                                        .attributes = {{"sorted", order == GroupOrder::ascending}}},
-                                       {rows});
+  const Values results =
+      add_operation({.name = "unique",
+                     .results = {vector, vector, vector, count_type},
+                     .evaluator = [order](Evaluation& e) { evaluate_unique(e, order); },
+                     .attributes = {{"order", order == GroupOrder::ascending ? "ascending" : "first_seen"}}},
+                    {rows});
   return {.count = results[3], .firsts = results[0], .sizes = results[2], .of_rows = results[1]};
 }
 

@@ -28,7 +28,7 @@ struct Groups {
   Value of_rows;
 };
 
-enum class GroupOrder : uint8_t { ascending, first_appearance };
+enum class GroupOrder : uint8_t { ascending, first_seen };
 
 /// Groups the equal rows of a matrix.
 Groups unique(Value rows, GroupOrder order);

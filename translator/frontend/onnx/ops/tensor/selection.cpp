@@ -54,7 +54,7 @@ Values distinct(Call& c) {
   const auto [x, axis] = operand_and_axis(c);
   const Shape folded = around_axis(x.shape(), axis);
   const Groups groups = unique(reshape(move_axis(x, axis, 0), {folded[1], folded[0] * folded[2]}),
-                               c.flag("sorted") ? GroupOrder::ascending : GroupOrder::first_appearance);
+                               c.flag("sorted") ? GroupOrder::ascending : GroupOrder::first_seen);
   const int64_t most = std::min(extent_bound(c, {0, axis}, folded[1].upper(), 0), folded[1].upper());
   const Dim count = measure(groups.count, 0, most, "distinct");
   const Value firsts = slice(groups.firsts, 0, 0, count);
