@@ -7,7 +7,7 @@
 #include "lower/layers/winograd.hpp"
 #include "ops/indexing/pad.hpp"
 #include "ops/indexing/view.hpp"
-#include "ops/integer/integer_conv.hpp"
+#include "ops/integer/integer_ops.hpp"
 #include "ops/source.hpp"
 
 namespace ingot::translator {
@@ -32,14 +32,8 @@ struct Formula {
 
 /// A primitive's parameters, less its epilogue, the weights that it holds and how it shares out its work.
 std::string parameters_of(const Primitive& primitive) {
-  if (const auto* conv = dynamic_cast<const IntegerConv*>(&primitive)) {
-    return text("{} {} {} {} {} {} {}", to_string(conv->window), to_string(conv->weights.sizes()), conv->groups,
-                conv->input_zero ? std::to_string(*conv->input_zero) : "given",
-                conv->dtype == DType::i8 ? to_string(conv->codes) : "",
-                conv->residual ? to_string(*conv->residual) : "", conv->compact);
-  }
   if (const auto* conv = dynamic_cast<const WinogradConv*>(&primitive))
-    return text("{} {}x{}", conv->direct.attributes(), conv->tiling.height, conv->tiling.width);
+    return text("{} {}x{}", parameters_of(Conv(*conv)), conv->tiling.height, conv->tiling.width);
   if (const auto* pair = dynamic_cast<const ExpandDepthwise*>(&primitive))
     return text("{}; {}", pair->expansion.attributes(), pair->depthwise.attributes());
   if (dynamic_cast<const Lookup*>(&primitive) != nullptr) return "";

@@ -51,10 +51,10 @@ std::string Layer::pointer(const Place& place) {
   return offset.is_constant() ? text("({} + {})", start, offset.value()) : text("({} + ({}))", start, number(offset));
 }
 
-std::string Layer::constant(const Tensor& tensor, std::string_view packing) {
+std::string Layer::constant(const Tensor& tensor) {
   block_.unit.report.layers.back().weight_bytes += tensor.byte_count();
   std::string table = block_.weight(tensor);
-  block_.unit.weights.note_table(node(), tensor, packing);
+  block_.unit.weights.note_table(node(), tensor);
   return table;
 }
 

@@ -30,9 +30,8 @@ public:
   std::string out(size_t index = 0) { return view(output(index)); }
   /// To the first element.
   std::string pointer(const Place& place);
-  /// A pointer to a read-only table that is no operand. `packing` names the order of its elements, where the
-  /// primitive leaves a choice.
-  std::string constant(const Tensor& tensor, std::string_view packing = "");
+  /// A pointer to a read-only table that is no operand.
+  std::string constant(const Tensor& tensor);
   /// A `void*` to the primitive's scratch bytes, or "nullptr" if it has none.
   std::string scratch();
   /// A Serial or an Executor.

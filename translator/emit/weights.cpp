@@ -121,8 +121,8 @@ const std::string& Weights::add(const Tensor& tensor, const std::string& stem) {
   return members_.emplace_back(Member{text("{}_{}", stem, members_.size()), flat, offset, alignment}).name;
 }
 
-void Weights::note_table(const Node& layer, const Tensor& table, std::string_view packing) {
-  tables_[&layer] += text("{} {}; ", packing, place_of(table).value_or("empty"));
+void Weights::note_table(const Node& layer, const Tensor& table) {
+  tables_[&layer] += text("{}; ", place_of(table).value_or("empty"));
 }
 
 std::optional<std::string> Weights::place_of(const Tensor& tensor) const {

@@ -16,9 +16,9 @@ public:
   /// The name of the member that holds the tensor. Equal tensors share one.
   const std::string& add(const Tensor& tensor, const std::string& stem);
   /// Notes that a layer reads a tensor that was added, and that is none of its operands.
-  void note_table(const Node& layer, const Tensor& table, std::string_view packing);
+  void note_table(const Node& layer, const Tensor& table);
 
-  /// For the fingerprint: where the tensor lies, if it was added, and where and how a layer's tables lie.
+  /// For the fingerprint: where the tensor lies, if it was added, and where a layer's tables lie.
   std::optional<std::string> place_of(const Tensor& tensor) const;
   std::string tables_of(const Node& layer) const;
 

@@ -27,8 +27,8 @@ Tensor present_taps(const Conv& conv, Value filters) {
 }
 
 /// The operands with new filters, and the bias repeated as often as the outputs are.
-Values with_filters(const Conv& form, Values inputs, Tensor filters, int64_t repeats) {
-  inputs[1] = add_constant(inputs[0].graph(), std::move(filters), lineage_of(form, {inputs[1]}));
+Values with_filters(const Conv& conv, Values inputs, Tensor filters, int64_t repeats) {
+  inputs[1] = add_constant(inputs[0].graph(), std::move(filters), lineage_of(conv, {inputs[1]}));
   if (inputs.size() > 2)
     inputs[2] = reshape(expand(inputs[2], {repeats, inputs[2].dim(0)}), {inputs[2].dim(0) * repeats});
   return inputs;
@@ -52,9 +52,9 @@ Value widen(const Conv& conv, const Values& inputs, int64_t factor, const ConvLo
   const Tensor weights = present_taps(conv, inputs[1]);
   Tensor filters = only_gaps({1, wide.window.tap_count() * channels, wide.outputs});
   for (int64_t row = 0; row < conv.window.tap_count() * channels; ++row) {
-    const int64_t line = row / channels / narrow.taps;
+    const int64_t tap_row = row / channels / narrow.taps;
     for (int64_t pixel = 0; pixel < factor; ++pixel) {
-      const int64_t wide_row = row + (line * (across.taps - narrow.taps) + pixel * narrow.stride) * channels;
+      const int64_t wide_row = row + (tap_row * (across.taps - narrow.taps) + pixel * narrow.stride) * channels;
       filters.copy_elements((wide_row * factor + pixel) * conv.outputs, weights, row * conv.outputs, conv.outputs);
     }
   }
@@ -66,7 +66,7 @@ Value widen(const Conv& conv, const Values& inputs, int64_t factor, const ConvLo
   return reshape(slice(pixels, 2, 0, narrow.outputs), conv.window.output_shape(inputs[0].shape(), conv.outputs));
 }
 
-Value pad_lines(const Conv& conv, const Values& inputs, const ConvLowering& add) {
+Value pad_rows(const Conv& conv, const Values& inputs, const ConvLowering& add) {
   const PlaneWindow plane = as_plane(conv.window, inputs[0].shape());
   const WindowAxis& across = plane.window.axes[1];
   const Dim before = max(across.pad, 0);
@@ -139,16 +139,16 @@ Value stack_taps(const Conv& conv, const Values& inputs, int64_t taps, const Con
   Values shifted;
   for (int64_t piece = 0; piece < pieces; ++piece) shifted.push_back(slice(x, 2, piece * taps, length));
 
-  const int64_t lines = plane.window.axes[0].taps;
+  const int64_t tap_rows = plane.window.axes[0].taps;
   const Dim per_tap = x.dim(3) * conv.outputs;
   Graph& graph = x.graph();
   const Value weights = add_constant(graph, present_taps(conv, inputs[1]), lineage_of(conv, {inputs[1]}));
-  const Value filters = pad(reshape(weights, {lines, across.taps, per_tap}), {0, 0, 0},
+  const Value filters = pad(reshape(weights, {tap_rows, across.taps, per_tap}), {0, 0, 0},
                             {0, pieces * taps - across.taps, 0}, Padding::constant, graph.add_constant(only_gaps({})));
   Values operands = inputs;
   operands[0] = concat(shifted, 3);
-  operands[1] = reshape(transpose(reshape(filters, {lines, pieces, taps, per_tap}), {0, 2, 1, 3}),
-                        {1, x.dim(3) * (lines * pieces * taps), conv.outputs});
+  operands[1] = reshape(transpose(reshape(filters, {tap_rows, pieces, taps, per_tap}), {0, 2, 1, 3}),
+                        {1, x.dim(3) * (tap_rows * pieces * taps), conv.outputs});
   Conv shorter = conv;
   shorter.window = plane.window;
   shorter.has_gaps = across.taps % taps != 0;

@@ -6,14 +6,14 @@
 
 namespace ingot::translator {
 
-/// Adds a Conv in whatever form suits it.
+/// Adds a Conv with the kernel that suits it.
 using ConvLowering = std::function<Value(const Conv&, const Values&)>;
 
-/// Computes `factor` neighbouring pixels of a line as the channels of one. For one group, and no dilation on that axis.
+/// Computes `factor` neighbouring pixels of a row as the channels of one. For one group, and no dilation on that axis.
 Value widen(const Conv& conv, const Values& inputs, int64_t factor, const ConvLowering& add);
 
-/// Makes the padding at both ends of a line part of the input.
-Value pad_lines(const Conv& conv, const Values& inputs, const ConvLowering& add);
+/// Makes the padding at both ends of a row part of the input.
+Value pad_rows(const Conv& conv, const Values& inputs, const ConvLowering& add);
 
 /// Filters each channel on its own and adds them up. For one group with one output.
 Value sum_channels(const Conv& conv, const Values& inputs, const ConvLowering& add);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "lower/layers/expand_depthwise.hpp"
-#include "options.hpp"
 #include "passes/rewriter.hpp"
 
 namespace ingot::translator {
@@ -48,20 +47,18 @@ Value filled_up(Value weights) {
 }
 
 Value join_pair(Value result) {
-  const auto* depthwise = result.from<Conv>();
-  if (depthwise == nullptr || depthwise->filters != Conv::Filters::depthwise) return {};
+  const auto* depthwise = result.from<DepthwiseConv>();
+  if (depthwise == nullptr) return {};
   const Value expanded = result.operand(0);
-  const auto* expansion = expanded.from<MatMul>();
-  if (expansion == nullptr || expansion->packed_columns == 0 || !expansion->shares_right(*expanded.node)) return {};
+  const auto* expansion = expanded.from<PanelMatMul>();
+  if (expansion == nullptr || !expansion->shares_right(*expanded.node)) return {};
   const PlaneWindow plane = as_plane(depthwise->window, expanded.shape());
   if (expanded.uses() != 1 || max_bytes(expanded.type()) < least_bytes || !slides(plane.window)) return {};
-  // The ring holds whole lines, so it saves nothing on an image that is no taller than the window.
+  // The ring holds whole rows, so it saves nothing on an image that is no taller than the window.
   const int64_t reach = plane.window.axes[0].reach();
   if (plane.input[1].upper() <= reach || !expanded.operand(0).dim(-1).is_constant()) return {};
 
-  ExpandDepthwise pair;
-  pair.expansion = *expansion;
-  pair.depthwise = *depthwise;
+  ExpandDepthwise pair(*expansion, *depthwise);
   const int64_t ring_pixels = (reach + 1) * plane.input[2].upper();
   pair.block = choose_block(expanded.operand(0).dim(-1).value(), depthwise->outputs, ring_pixels);
   // All rings together take at most half the memory of the tensor that they replace.

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "ir/lineage.hpp"
-#include "ops/dense/matmul.hpp"
+#include "lower/layers/dense.hpp"
 #include "passes/rewriter.hpp"
 #include "target/target.hpp"
 
@@ -14,7 +14,7 @@ namespace {
 
 /// What remains of a sibling once the rewriter has dropped its node.
 struct Part {
-  MatMul product;
+  PanelMatMul product;
   Tensor panels;
   Tensor bias;
   Lineage lineage;
@@ -31,10 +31,10 @@ struct Member {
 };
 
 bool can_merge(const Node& node) {
-  const auto* product = node.as<MatMul>();
+  const auto* product = node.as<PanelMatMul>();
   const auto is_constant = [](Value x) { return x.constant() != nullptr; };
-  return product != nullptr && product->packed_columns != 0 && product->shares_right(node) &&
-         product->epilogue.operand_count() == 0 && std::all_of(node.inputs.begin() + 1, node.inputs.end(), is_constant);
+  return product != nullptr && product->shares_right(node) && product->epilogue.operand_count() == 0 &&
+         std::all_of(node.inputs.begin() + 1, node.inputs.end(), is_constant);
 }
 
 /// The readers then get strided parts, and some copy them, so there has to be a gain.
@@ -43,9 +43,9 @@ bool is_worth_merging(const std::vector<const Node*>& siblings) {
   int64_t panels = 0;
   bool alike = siblings.size() == 3;
   for (const Node* node : siblings) {
-    columns += node->as<MatMul>()->packed_columns;
+    columns += node->as<PanelMatMul>()->weight_layout.columns;
     panels += node->inputs[1].dim(0).value();
-    alike &= node->types == siblings[0]->types && node->as<MatMul>()->epilogue.empty();
+    alike &= node->types == siblings[0]->types && node->as<PanelMatMul>()->epilogue.empty();
   }
   return alike || 4 * ((columns + panel_width - 1) / panel_width) <= 3 * panels;
 }
@@ -54,7 +54,8 @@ void find_members(const Graph& graph, std::map<const Node*, Member>& members) {
   std::unordered_map<Value, std::map<std::string, std::vector<const Node*>>, ValueHash> by_left;
   for (const auto& node : graph.nodes()) {
     for (const Graph* body : node->primitive->bodies()) find_members(*body, members);
-    if (can_merge(*node)) by_left[node->inputs[0]][node->as<MatMul>()->epilogue.attributes()].push_back(node.get());
+    if (can_merge(*node))
+      by_left[node->inputs[0]][node->as<PanelMatMul>()->epilogue.attributes()].push_back(node.get());
   }
   for (const auto& [left, by_epilogue] : by_left) {
     for (const auto& [epilogue, siblings] : by_epilogue) {
@@ -62,13 +63,13 @@ void find_members(const Graph& graph, std::map<const Node*, Member>& members) {
       const auto family = std::make_shared<Family>();
       int64_t column = 0;
       for (const Node* node : siblings) {
-        const MatMul& product = *node->as<MatMul>();
+        const PanelMatMul& product = *node->as<PanelMatMul>();
         const Tensor bias =
-            product.has_bias ? *node->inputs[2].constant() : Tensor(DType::f32, {product.packed_columns});
+            product.has_bias ? *node->inputs[2].constant() : Tensor(DType::f32, {product.weight_layout.columns});
         family->parts.push_back({product, *node->inputs[1].constant(), bias,
                                  lineage_of(product, {node->inputs.begin() + 1, node->inputs.end()})});
         members[node] = {family, column};
-        column += product.packed_columns;
+        column += product.weight_layout.columns;
       }
     }
   }
@@ -80,17 +81,14 @@ Value merge(Value left, const std::vector<Part>& parts) {
   Values matrices;
   Values biases;
   for (const Part& part : parts) {
-    const Value by_depth = transpose(add_constant(graph, part.panels, part.lineage), {1, 0, 2});
-    const Value filled = reshape(by_depth, {by_depth.dim(0), by_depth.dim(1) * panel_width});
-    matrices.push_back(slice(filled, 1, 0, part.product.packed_columns));
+    matrices.push_back(add_constant(graph, part.product.weight_layout.unpack(part.panels), part.lineage));
     biases.push_back(add_constant(graph, part.bias, part.lineage));
     product.has_bias |= part.product.has_bias;
   }
   const Value right = concat(matrices, 1);
-  product.packed_columns = right.dim(1).value();
-  Values inputs{left, pack_panels(right)};
+  Values inputs{left, right};
   if (product.has_bias) inputs.push_back(concat(biases, 0));
-  return graph.add(product, inputs)[0];
+  return add_packed(PanelMatMul(product, {right.dim(1).value()}), inputs)[0];
 }
 
 } // namespace

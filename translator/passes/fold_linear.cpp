@@ -98,7 +98,7 @@ Value fold_step(Value result) {
   }
 
   Value folded;
-  if (const auto* layer = sums.from<Conv>(); layer != nullptr && layer->filters == Conv::Filters::matrices) {
+  if (const auto* layer = sums.from<Conv>()) {
     folded = absorb(*layer, sums.node->inputs, layer->groups, *step);
   } else if (const auto* product = sums.from<MatMul>(); product != nullptr && sums.operand(1).rank() == 2) {
     folded = absorb(*product, sums.node->inputs, 1, *step);

@@ -17,8 +17,7 @@ bool hides(double bias) { return bias <= -1e30; }
 
 bool is_plain_product(Value x) {
   const auto* product = x.from<MatMul>();
-  return product != nullptr && x.dtype() == DType::f32 && !product->has_bias && product->packed_columns == 0 &&
-         product->epilogue.empty();
+  return product != nullptr && x.dtype() == DType::f32 && !product->has_bias && product->epilogue.empty();
 }
 
 Value flip(Value matrices) { return move_axis(matrices, -1, -2); }

@@ -38,7 +38,7 @@ std::optional<Moment> as_moment(const Operand& x) {
   return Moment{root ? root : terms, reduce->axes, static_cast<bool>(root)};
 }
 
-/// Whether `statistic` has one element for each line of `x`, in the place that broadcasts over that line.
+/// Whether `statistic` has one element for each slice of `x` that is reduced, and broadcasts over it.
 bool lines_up(Value statistic, Value x, const Ints& axes) {
   Shape shape = x.shape();
   for (const int64_t axis : axes) shape[axis] = 1;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lower/first_layers.hpp"
+#include "passes/first_layers.hpp"
 
 namespace ingot::translator {
 

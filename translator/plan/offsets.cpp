@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "ops/integer/overlap.hpp"
+#include "lower/layers/overlap.hpp"
 #include "plan/allocator.hpp"
 
 namespace ingot::translator {

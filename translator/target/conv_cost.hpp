@@ -2,7 +2,7 @@
 // processor: the unit is a cycle of a core that does two 16-lane multiply-adds in each, and has a megabyte of cache.
 #pragma once
 
-#include "lower/layers/winograd.hpp"
+#include "ops/dense/window.hpp"
 
 namespace ingot::translator {
 
@@ -66,6 +66,17 @@ Costed<DirectAlgorithm> best_direct(const PlaneConv& conv);
 
 /// For one output channel: a depthwise convolution, and then the sum of its channels.
 double channel_sum_cycles(const PlaneConv& conv, const ConvCosts& costs = {});
+
+struct WinogradTiling {
+  /// The outputs of a tile along the two axes of as_plane().
+  int64_t height = 1;
+  int64_t width = 1;
+  int64_t block = 1; ///< The tiles that are transformed and multiplied together.
+  int64_t slots = 1; ///< How many blocks can be under way at once.
+  /// Where the filters have gaps: the last `short_channels` channels have only `short_taps` taps in each row.
+  int64_t short_channels = 0;
+  int64_t short_taps = 0;
+};
 
 struct WinogradAlgorithm {
   WinogradTiling tiling;

@@ -24,8 +24,10 @@ Tensor transformed(const Node& layer, const Tensor& filters) {
   Graph graph;
   graph.folding_allowance = INT64_MAX / 2;
   Values inputs{graph.add_input(layer.inputs[0].type()), graph.add_constant(filters)};
-  if (conv.direct.has_bias) inputs.push_back(graph.add_input(layer.inputs[2].type()));
-  return flat(*winograd_conv(conv.direct, inputs, conv.tiling).operand(1).constant());
+  if (conv.has_bias) inputs.push_back(graph.add_input(layer.inputs[2].type()));
+  Conv direct = conv;
+  direct.epilogue = {};
+  return flat(*winograd_conv(direct, inputs, conv.tiling).operand(1).constant());
 }
 
 } // namespace

@@ -73,13 +73,13 @@ void emit_matmul(const MatMul& product, Layer& layer) {
   const std::string right = shares_right ? layer.in(1) : matrices(layer.input(1));
   layer.include("ingot/kernels/matmul.hpp");
   call_with_epilogue(layer, "matmul",
-                     {threads_for_products(layer), left, product.packed_columns != 0 ? "packed(" + right + ")" : right,
+                     {threads_for_products(layer), left,
+                      layer.node().as<PanelMatMul>() != nullptr ? "packed(" + right + ")" : right,
                       bias_text(layer, product.has_bias), matrices(layer.output())});
 }
 
 void emit_conv(const Conv& conv, Layer& layer) {
-  if (conv.filters == Conv::Filters::matrices) throw std::logic_error("a convolution was not given a kernel");
-  const bool is_depthwise = conv.filters == Conv::Filters::depthwise;
+  const bool is_depthwise = layer.node().as<DepthwiseConv>() != nullptr;
   const PlaneArguments plane(layer, conv.window);
   layer.include(is_depthwise ? "ingot/kernels/dense/depthwise.hpp" : "ingot/kernels/conv.hpp");
   call_with_epilogue(
@@ -89,13 +89,13 @@ void emit_conv(const Conv& conv, Layer& layer) {
 
 void emit_winograd(const WinogradConv& conv, Layer& layer) {
   const WinogradTiling& tiling = conv.tiling;
-  const PlaneArguments plane(layer, conv.direct.window);
+  const PlaneArguments plane(layer, conv.window);
   layer.include("ingot/kernels/dense/winograd.hpp");
-  const std::string gaps = conv.direct.has_gaps ? text(", {}, {}", tiling.short_channels, tiling.short_taps) : "";
+  const std::string gaps = conv.has_gaps ? text(", {}, {}", tiling.short_channels, tiling.short_taps) : "";
   call_with_epilogue(
       layer, text("winograd_conv<{}, {}, {}, {}{}>", tiling.height, tiling.width, tiling.block, tiling.slots, gaps),
-      {threads_for_products(layer), plane.in, layer.in(1), bias_text(layer, conv.direct.has_bias), plane.window,
-       plane.out, scratch_text(layer)});
+      {threads_for_products(layer), plane.in, layer.in(1), bias_text(layer, conv.has_bias), plane.window, plane.out,
+       scratch_text(layer)});
 }
 
 /// For an epilogue whose operands end before input `end`, and broadcast to `result`.
@@ -137,7 +137,9 @@ void emit_pool(const Pool& pool, Layer& layer) {
 
 void add_dense_layers(Emitters& emitters) {
   emitters.add<MatMul>(emit_matmul);
-  emitters.add<Conv>(emit_conv);
+  emitters.add<PanelMatMul>(emit_matmul);
+  emitters.add<DirectConv>(emit_conv);
+  emitters.add<DepthwiseConv>(emit_conv);
   emitters.add<WinogradConv>(emit_winograd);
   emitters.add<ExpandDepthwise>(emit_expand_depthwise);
   emitters.add<Pool>(emit_pool);

@@ -3,11 +3,10 @@
 #include <cmath>
 
 #include "emit/functor.hpp"
-#include "emit/integer_filters.hpp"
 #include "emit/literals.hpp"
-#include "ops/dense/matmul.hpp"
+#include "lower/layers/dense.hpp"
+#include "lower/layers/integer_conv.hpp"
 #include "ops/integer/dynamic_range.hpp"
-#include "ops/integer/weight_only_matmul.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -67,16 +66,23 @@ std::string window_argument(Layer& layer, const Window& window) {
   return text("window({}, {}, {}, dims({}))", layer.dims(taps), layer.dims(strides), layer.dims(dilations), join(pads));
 }
 
+std::string quantization_text(const OutputQuantization& result) {
+  if (result.lowest == INT8_MIN && result.highest == INT8_MAX) return text("OutputQuantization{{{}}}", result.zero);
+  return text("OutputQuantization{{{}, {}, {}}}", result.zero, result.lowest, result.highest);
+}
+
 std::string addition_name(Layer& layer, const Addition& addition) {
-  return layer.define("addition", text("inline constexpr Addition $({});", to_string(addition)));
+  const auto summand = [](const Summand& of) { return text("{{{}, {}}}", float_literal(of.factor), of.zero); };
+  return layer.define("addition", text("inline constexpr Addition $({}, {}, {});", summand(addition.left),
+                                       summand(addition.right), quantization_text(addition.result)));
 }
 
 std::string finish_argument(Layer& layer, const IntegerConv& conv) {
   if (conv.dtype != DType::i8) return epilogue_text(layer);
-  if (!conv.residual) return to_string(conv.codes);
+  if (!conv.residual) return quantization_text(conv.result);
   const Place& others = layer.input(conv.residual_input());
   const Layout rows = rows_of(others);
-  return text("Residual{{{}, {}, {}, {}}}", to_string(conv.codes), addition_name(layer, *conv.residual),
+  return text("Residual{{{}, {}, {}, {}}}", quantization_text(conv.result), addition_name(layer, *conv.residual),
               layer.pointer(others), layer.number(rows.shape[0] == 1 ? Dim(0) : rows.strides[0]));
 }
 
@@ -86,18 +92,27 @@ bool is_product(const Layer& layer, const IntegerConv& conv) {
   return conv.window.rank() == 0 || (conv.groups == 1 && conv.window.is_pointwise(input.shape) && is_rows(input));
 }
 
-Runs runs_for(const Layer& layer, const IntegerConv& conv) {
-  if (conv.window.rank() == 0) return Runs::rows;
-  const WindowAxis& along = conv.window.axes.back();
-  if (conv.groups > 1 || (along.dilation > 1 && along.taps > 1)) return Runs::taps;
-  const Layout& input = layer.input(0).layout;
-  const bool is_planar = !input.has_unit_inner_stride() && input.strides[conv.window.rank()] == 1;
-  return is_planar && along.taps >= 3 ? Runs::planes : Runs::rows;
+/// The struct through which the kernel reads the layout's tables.
+std::string filters_argument(Layer& layer, const PackedIntegerConv& conv) {
+  using enum IntegerLayout::Kind;
+  std::vector<std::string> tables;
+  for (size_t i = 1; i <= conv.filter_operands; ++i) tables.push_back(layer.pointer(layer.input(i)));
+  if (!conv.layout.is_micro()) {
+    const std::string members = text("{}, {{{}}}", tables[0], join({tables.begin() + 1, tables.end()}));
+    if (conv.layout.kind == depthwise) return text("DepthwiseFilters{{{}}}", members);
+    return text("PanelFilters{{{}, Runs::{}, {}}}", members, to_string(conv.layout.runs), conv.groups);
+  }
+  const char* type = conv.layout.kind == micro ? "MicroFilters" : "MicroDepthwiseFilters";
+  std::string members = join({tables.begin(), tables.begin() + 3});
+  const bool shares_multiplier = layer.node().inputs[3].dim(0) == 1;
+  if (conv.layout.kind == micro) members += text(", {}, {}", shares_multiplier ? 0 : 1, conv.groups);
+  if (tables.size() == 3) return text("{}{{{}}}", type, members);
+  return text("WithOffset<{}>{{{{{}}}, {}}}", type, members, tables[3]);
 }
 
-void emit_micro(const IntegerConv& conv, Layer& layer) {
+void emit_micro(const PackedIntegerConv& conv, Layer& layer) {
   layer.include("ingot/kernels/integer/micro_conv.hpp");
-  const std::string filters = conv.is_depthwise() ? micro_depthwise_filters(layer, conv) : micro_filters(layer, conv);
+  const std::string filters = filters_argument(layer, conv);
   const std::string finish = finish_argument(layer, conv);
   if (is_product(layer, conv)) {
     std::vector<std::string> arguments{rows_view(layer, layer.input(0)), filters, rows_view(layer, layer.output()),
@@ -117,13 +132,12 @@ void emit_micro(const IntegerConv& conv, Layer& layer) {
   layer.call("micro_conv", arguments);
 }
 
-void emit_integer_conv(const IntegerConv& conv, Layer& layer) {
-  if (conv.compact) return emit_micro(conv, layer);
+void emit_integer_conv(const PackedIntegerConv& conv, Layer& layer) {
+  if (conv.layout.is_micro()) return emit_micro(conv, layer);
   layer.include("ingot/kernels/integer/conv.hpp");
   const std::string zero =
-      conv.input_zero ? std::to_string(*conv.input_zero) : text("*({})", layer.pointer(layer.input(1)));
-  const std::string filters =
-      conv.is_depthwise() ? depthwise_filters(layer, conv) : panel_filters(layer, conv, runs_for(layer, conv));
+      conv.input_zero ? std::to_string(*conv.input_zero) : text("*({})", layer.pointer(layer.input(conv.zero_input())));
+  const std::string filters = filters_argument(layer, conv);
   if (is_product(layer, conv)) {
     return layer.call("integer_matmul",
                       {Layer::threads(), rows_view(layer, layer.input(0)), zero, filters,
@@ -143,7 +157,7 @@ void emit_integer_pool(const IntegerPool& pool, Layer& layer) {
   const char* divisor = mean.divides ? "taps_inside" : "in_scale";
   layer.call("integer_average_pool",
              {in, text("Averaging{{{}, {}, Divisor::{}}}", mean.zero, float_literal(mean.scale), divisor), window,
-              output_image_view(layer), to_string(mean.result)});
+              output_image_view(layer), quantization_text(mean.result)});
 }
 
 void emit_add(const IntegerAdd& add, Layer& layer) {
@@ -170,16 +184,16 @@ void emit_integer_softmax(const IntegerSoftmax& softmax, Layer& layer) {
              {rows_view(layer, layer.input(0)),
               text("Exponentials{{{}, {}}}", float_literal(softmax.input_scale),
                    layer.constant(Tensor::of_reals(exponentials))),
-              float_literal(softmax.factor), rows_view(layer, layer.output()), to_string(softmax.result)});
+              float_literal(softmax.factor), rows_view(layer, layer.output()), quantization_text(softmax.result)});
 }
 
-void emit_weight_only_matmul(const WeightOnlyMatMul& product, Layer& layer) {
+void emit_weight_only_matmul(const PanelWeightOnlyMatMul& product, Layer& layer) {
   layer.include("ingot/kernels/dense/weight_only_matmul.hpp");
   const std::string tables =
       join({layer.pointer(layer.input(1)), layer.pointer(layer.input(2)), layer.pointer(layer.input(3))});
   layer.call("weight_only_matmul",
              {threads_for(floor_div(product.multiply_adds(layer.node()), 8)), rows_view(layer, layer.input(0)),
-              text("BlockQuantized<{}, {}>{{{}}}", product.bits, product.block, tables),
+              text("BlockQuantized<{}, {}>{{{}}}", product.weight_layout.bits, product.block, tables),
               rows_view(layer, layer.output()), epilogue_text(layer)});
 }
 
@@ -193,12 +207,12 @@ void emit_dynamic_range(const DynamicRange& /*range*/, Layer& layer) {
 
 void add_integer_layers(Emitters& emitters) {
   emitters.add<DynamicRange>(emit_dynamic_range);
-  emitters.add<IntegerConv>(emit_integer_conv);
+  emitters.add<PackedIntegerConv>(emit_integer_conv);
   emitters.add<IntegerPool>(emit_integer_pool);
   emitters.add<IntegerAdd>(emit_add);
   emitters.add<Lookup>(emit_lookup);
   emitters.add<IntegerSoftmax>(emit_integer_softmax);
-  emitters.add<WeightOnlyMatMul>(emit_weight_only_matmul);
+  emitters.add<PanelWeightOnlyMatMul>(emit_weight_only_matmul);
 }
 
 } // namespace ingot::translator

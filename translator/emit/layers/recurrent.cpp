@@ -1,6 +1,6 @@
-#include "ops/dense/recurrent.hpp"
-
+// Recurrent layers.
 #include "emit/functor.hpp"
+#include "lower/layers/dense.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -16,7 +16,7 @@ std::string recurrence(const Recurrent& recurrent, Layer& layer) {
   return text("recurrence({})", join(parts));
 }
 
-void emit_recurrent(const Recurrent& recurrent, Layer& layer) {
+void emit_recurrent(const PanelRecurrent& recurrent, Layer& layer) {
   std::vector<std::string> parameters;
   for (const MapProgram& activation : recurrent.activations) parameters.push_back(functor_name(layer, activation));
   if (recurrent.cell == Cell::lstm_coupled) parameters.emplace_back("Forget::coupled");
@@ -26,11 +26,9 @@ void emit_recurrent(const Recurrent& recurrent, Layer& layer) {
   const auto add_panels = [&](const Dim& first, const Dim& end) {
     arguments.push_back(text("packed({})", layer.view({weights.buffer, weights.layout.sliced(0, first, end - first)})));
   };
-  const Dim panels = weights.layout.shape[0];
-  const Dim candidate_panels =
-      recurrent.cell == Cell::gru ? ceil_div(weights.layout.shape[1], weights.layout.shape[2]) : 0;
-  add_panels(0, panels - candidate_panels);
-  if (recurrent.cell == Cell::gru) add_panels(panels - candidate_panels, panels);
+  const int64_t gate_panels = Panels{recurrent.weight_layout.split}.count();
+  add_panels(0, gate_panels);
+  if (recurrent.cell == Cell::gru) add_panels(gate_panels, weights.layout.shape[0]);
 
   if (recurrent.has_memory())
     arguments.insert(arguments.end(), {layer.pointer(layer.input(3)), layer.pointer(layer.output(2))});
@@ -45,6 +43,6 @@ void emit_recurrent(const Recurrent& recurrent, Layer& layer) {
 
 } // namespace
 
-void add_recurrent_layers(Emitters& emitters) { emitters.add<Recurrent>(emit_recurrent); }
+void add_recurrent_layers(Emitters& emitters) { emitters.add<PanelRecurrent>(emit_recurrent); }
 
 } // namespace ingot::translator

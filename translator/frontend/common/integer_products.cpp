@@ -23,15 +23,17 @@ Value centered(Value values, Value zero, int64_t axis, DType dtype) {
 Value as_integer_layer(Value exact, const Window& window, Value values, Value zero) {
   const Tensor* matrices = exact.operand(1).constant();
   if (matrices == nullptr || matrices->count() == 0 || (zero && element_count(zero.shape()) != 1)) return {};
-  IntegerConv layer = integer_conv_of(window, *matrices);
-  if (layer.depth() > deepest_integer_product) return {};
+  const IntegerFilters filters = integer_filters(*matrices, window);
+  if (filters.depth() > deepest_integer_product) return {};
+  IntegerConv layer;
+  layer.window = window;
   Values inputs{conform(values, exact.operand(0).shape())};
   if (zero && zero.constant() == nullptr) {
     inputs.push_back(reshape(zero, {1}));
   } else {
     layer.input_zero = zero ? static_cast<int32_t>(zero.constant()->integer(0)) : 0;
   }
-  return values.graph().add(layer, inputs)[0];
+  return integer_conv(layer, filters, inputs);
 }
 
 Value matmul_integer(Value a, Value b, Value a_zero, Value b_zero) {

@@ -1,19 +1,20 @@
 // A pointwise convolution and the depthwise one after it, run depth first.
 #pragma once
 
-#include "ops/dense/conv.hpp"
-#include "ops/dense/matmul.hpp"
+#include "lower/layers/dense.hpp"
 
 namespace ingot::translator {
 
 /// The operands are those of `expansion`, then those of `depthwise` without its input. The latter's filters and bias
 /// have their channels filled up to a multiple of 16.
 struct ExpandDepthwise final : Primitive {
-  MatMul expansion;
-  Conv depthwise;
+  PanelMatMul expansion;
+  DepthwiseConv depthwise;
   int64_t block = panel_width; ///< The channels that pass through a ring together.
   int64_t rings = 1;           ///< How many threads can share the work.
 
+  ExpandDepthwise(PanelMatMul first, DepthwiseConv second)
+      : expansion(std::move(first)), depthwise(std::move(second)) {}
   std::string_view name() const override { return "expand_depthwise"; }
   std::string attributes() const override;
   std::vector<Type> infer(const std::vector<Type>& inputs) const override { return depthwise.infer(inputs); }

@@ -5,7 +5,7 @@
 
 #include "ingot/kernels/dense/winograd_layout.hpp"
 #include "ir/lineage.hpp"
-#include "ops/dense/matmul.hpp"
+#include "weights/layouts/panels.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -49,39 +49,26 @@ Tensor transform_filters(const Tensor& matrices, const Window& plane, const Wino
 } // namespace
 
 std::string WinogradConv::attributes() const {
-  return text("{} in {} slots of {} tiles of {}x{}{}", direct.attributes(), tiling.slots, tiling.block, tiling.height,
-              tiling.width, epilogue.attributes());
+  return text("{} slots of {} tiles of {}x{}: {}", tiling.slots, tiling.block, tiling.height, tiling.width,
+              Conv::attributes());
 }
 
 void WinogradConv::evaluate(Evaluation& evaluation) const {
   evaluation.inputs[1] = matrices;
-  direct.evaluate(evaluation);
-  epilogue.apply(evaluation);
-}
-
-bool WinogradConv::accepts_input(const Node& node, size_t index, const Layout& layout) const {
-  if (is_epilogue_operand(node, index)) return accepts_operand(node, layout);
-  return index == 0 ? layout.has_unit_inner_stride() : layout.is_dense();
-}
-
-bool WinogradConv::accepts_output(const Node& /*node*/, size_t /*index*/, const Layout& layout) const {
-  return layout.has_unit_inner_stride();
+  Conv::evaluate(evaluation);
 }
 
 int64_t WinogradConv::scratch_bytes(const Node& node) const {
   const int64_t positions = node.inputs[1].dim(0).value();
-  return tiling.slots * winograd_scratch_size(positions, tiling.block, node.inputs[0].dim(-1).value(), direct.outputs) *
+  return tiling.slots * winograd_scratch_size(positions, tiling.block, node.inputs[0].dim(-1).value(), outputs) *
          byte_size(DType::f32);
 }
 
 Value winograd_conv(const Conv& direct, Values inputs, const WinogradTiling& tiling) {
   Graph& graph = inputs[0].graph();
-  WinogradConv primitive;
-  primitive.direct = direct;
-  primitive.matrices = *inputs[1].constant();
-  primitive.tiling = tiling;
+  const WinogradConv primitive(direct, *inputs[1].constant(), tiling);
   const Window plane = as_plane(direct.window, inputs[0].shape()).window;
-  inputs[1] = pack_panels(
+  inputs[1] = Panels{direct.outputs}.pack(
       add_constant(graph, transform_filters(primitive.matrices, plane, tiling), lineage_of(primitive, {inputs[1]})));
   return graph.add(primitive, inputs)[0];
 }

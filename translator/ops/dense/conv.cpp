@@ -6,21 +6,10 @@
 #include "ops/dense/matmul.hpp"
 
 namespace ingot::translator {
-namespace {
-
-/// The elements of the filters in the order of Filters::matrices.
-std::vector<double> filter_matrices(const Conv& conv, const Tensor& filters) {
-  if (conv.filters == Conv::Filters::panels) return unpack_panels(filters, conv.outputs / conv.groups);
-  if (conv.filters == Conv::Filters::matrices) return to_reals(filters);
-  return to_reals(filters.strided_copy({conv.groups, conv.window.tap_count()}, {1, conv.groups}));
-}
-
-} // namespace
 
 std::string Conv::attributes() const {
-  const char* form = filters == Filters::matrices ? "" : filters == Filters::panels ? " packed" : " depthwise";
-  return text("{} {} outputs{}{}{}{}{}", to_string(window), outputs, groups != 1 ? text(" in {} groups", groups) : "",
-              form, has_gaps ? " with gaps" : "", has_bias ? " with bias" : "", epilogue.attributes());
+  return text("{} {} outputs{}{}{}{}", to_string(window), outputs, groups != 1 ? text(" in {} groups", groups) : "",
+              has_gaps ? " with gaps" : "", has_bias ? " with bias" : "", epilogue.attributes());
 }
 
 std::vector<Type> Conv::infer(const std::vector<Type>& inputs) const {
@@ -30,7 +19,7 @@ std::vector<Type> Conv::infer(const std::vector<Type>& inputs) const {
 void Conv::evaluate(Evaluation& evaluation) const {
   const Ints& sizes = evaluation.inputs[0].sizes();
   const std::vector<double> x = to_reals(evaluation.inputs[0]);
-  const std::vector<double> weights = filter_matrices(*this, evaluation.inputs[1]);
+  const std::vector<double> weights = to_reals(evaluation.inputs[1]);
   const std::vector<double> bias = has_bias ? to_reals(evaluation.inputs[2]) : std::vector<double>(outputs);
   const int64_t channels = sizes.back() / groups;
   const int64_t columns = outputs / groups;
@@ -44,11 +33,11 @@ void Conv::evaluate(Evaluation& evaluation) const {
         double* results = sums.data() + group * columns;
         for (int64_t channel = 0; channel < channels; ++channel) {
           const double factor = x[(link.pixel * groups + group) * channels + channel];
-          const double* line = weights.data() + ((group * taps + link.tap) * channels + channel) * columns;
+          const double* row = weights.data() + ((group * taps + link.tap) * channels + channel) * columns;
           const bool minds_gaps = has_gaps && !std::isfinite(factor);
           for (int64_t column = 0; column < columns; ++column) {
-            if (minds_gaps && line[column] == 0 && std::signbit(line[column])) continue;
-            results[column] += factor * line[column];
+            if (minds_gaps && row[column] == 0 && std::signbit(row[column])) continue;
+            results[column] += factor * row[column];
           }
         }
       }
@@ -69,11 +58,7 @@ bool Conv::takes_epilogue(const Node& node) const { return suits_epilogue(node.t
 
 bool Conv::accepts_input(const Node& node, size_t index, const Layout& layout) const {
   if (is_epilogue_operand(node, index)) return accepts_operand(node, layout);
-  if (index != 0) return layout.is_dense();
-  // The few planes of an image are read where they lie.
-  constexpr int64_t few_channels = 8;
-  return layout.has_unit_inner_stride() ||
-         (filters != Filters::depthwise && layout.shape.back().upper() <= few_channels);
+  return index == 0 ? layout.has_unit_inner_stride() : layout.is_dense();
 }
 
 bool Conv::accepts_output(const Node& /*node*/, size_t /*index*/, const Layout& layout) const {

@@ -6,18 +6,12 @@
 
 namespace ingot::translator {
 
-/// The operands are the input, the filters and, with `has_bias`, one number for each output channel.
-struct Conv final : WithEpilogue {
-  enum class Filters {
-    matrices,  ///< [groups, taps * channels of a group, outputs of a group]: what passes work on.
-    panels,    ///< The same after pack_panels().
-    depthwise, ///< [taps, channels], where each group has one channel and one output.
-  };
-
+/// The operands are the input, the filters as [groups, taps * channels of a group, outputs of a group] and, with
+/// `has_bias`, one number for each output channel.
+struct Conv : WithEpilogue {
   Window window;
   int64_t groups = 1;
   int64_t outputs = 1; ///< The channels of the result.
-  Filters filters = Filters::matrices;
   bool has_bias = false;
   bool has_gaps = false; ///< Whether a weight of -0 stands for no tap, which ignores even an infinity or a NaN.
 

@@ -19,8 +19,8 @@ std::vector<T> multiply(const std::vector<T>& a, const std::vector<T>& b, const 
     T* results = sums.data() + row * sizes.columns;
     for (int64_t k = 0; k < sizes.depth; ++k) {
       const T factor = a[row * sizes.depth + k];
-      const T* line = b.data() + (row / sizes.rows_per_right_matrix * sizes.depth + k) * sizes.columns;
-      for (int64_t column = 0; column < sizes.columns; ++column) results[column] += factor * line[column];
+      const T* right = b.data() + (row / sizes.rows_per_right_matrix * sizes.depth + k) * sizes.columns;
+      for (int64_t column = 0; column < sizes.columns; ++column) results[column] += factor * right[column];
     }
   }
   return sums;
@@ -51,13 +51,12 @@ bool suits_epilogue(const Type& result) {
 }
 
 std::string MatMul::attributes() const {
-  return text("{}{}{}", packed_columns != 0 ? text("{} packed", packed_columns) : "plain", has_bias ? " with bias" : "",
-              epilogue.attributes());
+  return text("{}{}", has_bias ? "with bias" : "without bias", epilogue.attributes());
 }
 
 std::vector<Type> MatMul::infer(const std::vector<Type>& inputs) const {
   Type result = inputs[0];
-  result.shape.back() = packed_columns != 0 ? packed_columns : inputs[1].shape.back();
+  result.shape.back() = inputs[1].shape.back();
   return {result};
 }
 
@@ -67,7 +66,7 @@ void MatMul::evaluate(Evaluation& evaluation) const {
   Tensor& result = evaluation.outputs[0];
   const int64_t columns = result.sizes().back();
   const int64_t rows = result.count() / columns;
-  const bool is_shared = b.rank() == (packed_columns != 0 ? 3 : 2);
+  const bool is_shared = b.rank() == 2;
   const ProductSizes sizes{rows, is_shared ? rows : a.sizes()[a.rank() - 2], a.sizes().back(), columns};
 
   if (is_integer(a.dtype())) {
@@ -75,8 +74,7 @@ void MatMul::evaluate(Evaluation& evaluation) const {
     for (int64_t i = 0; i < result.count(); ++i) result.set_integer(i, static_cast<int64_t>(sums[i]));
     return;
   }
-  const std::vector<double> sums =
-      multiply(to_reals(a), packed_columns != 0 ? unpack_panels(b, columns) : to_reals(b), sizes);
+  const std::vector<double> sums = multiply(to_reals(a), to_reals(b), sizes);
   for (int64_t i = 0; i < result.count(); ++i) {
     result.set_real(i, has_bias ? sums[i] + evaluation.inputs[2].real(i % columns) : sums[i]);
   }
@@ -95,7 +93,7 @@ bool MatMul::accepts_input(const Node& node, size_t index, const Layout& layout)
     const bool reads_well = layout.has_unit_inner_stride() || layout.shape.back().upper() <= shallow;
     return reads_well && (!shares_right(node) || as_rows(layout));
   }
-  return index == 1 && packed_columns == 0 ? layout.has_unit_inner_stride() : layout.is_dense();
+  return index == 1 ? layout.has_unit_inner_stride() : layout.is_dense();
 }
 
 bool MatMul::accepts_output(const Node& node, size_t /*index*/, const Layout& layout) const {
@@ -124,17 +122,6 @@ Value matmul(Value a, Value b) {
   return a.graph().add(MatMul(), {with_leading_axes(a, leading), b})[0];
 }
 
-Value pack_panels(Value matrices) {
-  const int64_t columns = matrices.dim(-1).value();
-  const int64_t panels = (columns + panel_width - 1) / panel_width;
-  Shape shape = matrices.shape();
-  shape.back() = panels * panel_width - columns;
-  if (shape.back() != 0) matrices = concat({matrices, full(matrices.graph(), shape, 0, matrices.dtype())}, -1);
-  shape.back() = panels;
-  shape.emplace_back(panel_width);
-  return move_axis(reshape(matrices, shape), -2, -3);
-}
-
 std::optional<Layout> as_rows(const Layout& layout) {
   return layout.reshaped({element_count(layout.shape, 0, std::ssize(layout.shape) - 1), layout.shape.back()});
 }
@@ -144,22 +131,6 @@ std::vector<double> to_reals(const Tensor& tensor) {
   std::vector<double> reals(tensor.count());
   for (int64_t i = 0; i < tensor.count(); ++i) reals[i] = tensor.real(i);
   return reals;
-}
-
-std::vector<double> unpack_panels(const Tensor& panels, int64_t columns) {
-  if (panels.count() == 0) return {};
-  const std::vector<double> packed = to_reals(panels);
-  const int64_t panel_count = panels.sizes()[panels.rank() - 3];
-  const int64_t depth = panels.sizes()[panels.rank() - 2];
-  std::vector<double> plain;
-  for (int64_t first = 0; first < panels.count(); first += panel_count * depth * panel_width) {
-    for (int64_t k = 0; k < depth; ++k) {
-      for (int64_t column = 0; column < columns; ++column) {
-        plain.push_back(packed[first + (column / panel_width * depth + k) * panel_width + column % panel_width]);
-      }
-    }
-  }
-  return plain;
 }
 
 } // namespace ingot::translator

@@ -1,7 +1,6 @@
 // Matrix products.
 #pragma once
 
-#include "ingot/kernels/dense/panel.hpp"
 #include "ir/graph.hpp"
 #include "ops/elementwise/epilogue.hpp"
 
@@ -12,10 +11,8 @@ bool suits_epilogue(const Type& result);
 
 /// [..., rows, depth] times [depth, columns], or times matrices with the same leading axes. A [columns] bias may
 /// follow.
-struct MatMul final : WithEpilogue {
+struct MatMul : WithEpilogue {
   bool has_bias = false;
-  /// If not zero, the right operand has this many columns and comes from pack_panels().
-  int64_t packed_columns = 0;
 
   std::string_view name() const override { return "matmul"; }
   std::string attributes() const override;
@@ -29,22 +26,16 @@ struct MatMul final : WithEpilogue {
   std::shared_ptr<WithEpilogue> clone() const override { return std::make_shared<MatMul>(*this); }
 
   /// Whether one right matrix serves all leading axes, so that those are merely more rows.
-  bool shares_right(const Node& node) const { return node.inputs[1].rank() == (packed_columns != 0 ? 3 : 2); }
+  virtual bool shares_right(const Node& node) const { return node.inputs[1].rank() == 2; }
 };
 
 /// numpy.matmul, for floating-point and integer types. Integers wrap.
 Value matmul(Value a, Value b);
 
-/// [..., depth, columns] as [..., panels, depth, 16], with zeros after the last column.
-Value pack_panels(Value matrices);
-
 /// All leading axes as one, if the strides allow that.
 std::optional<Layout> as_rows(const Layout& layout);
 
-// For evaluators.
-
+/// For evaluators.
 std::vector<double> to_reals(const Tensor& tensor);
-/// The elements of [..., depth, columns] matrices that are stored in panels.
-std::vector<double> unpack_panels(const Tensor& panels, int64_t columns);
 
 } // namespace ingot::translator

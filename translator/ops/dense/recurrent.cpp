@@ -3,12 +3,9 @@
 #include <array>
 
 #include "ir/builder.hpp"
-#include "ops/dense/matmul.hpp"
 
 namespace ingot::translator {
 namespace {
-
-int64_t whole_panels(int64_t columns) { return (columns + panel_width - 1) / panel_width * panel_width; }
 
 using Row = std::vector<double>;
 
@@ -48,7 +45,7 @@ public:
     } else {
       const Row keep = activate(0, sum(0) + extra(0));
       const Row reset = activate(0, sum(1) + extra(1));
-      const Row recalled = layer_.cell == Cell::gru ? product(reset * state_, whole_panels(2 * hidden_))
+      const Row recalled = layer_.cell == Cell::gru ? product(reset * state_, 2 * hidden_)
                                                     : reset * (product(state_, 2 * hidden_) + extra(2));
       state_ = complement(keep) * activate(1, input(2) + recalled) + keep * state_;
     }
@@ -71,11 +68,10 @@ private:
 
   Row product(const Row& left, int64_t first_column) const {
     const std::span<const float> weights = inputs_[1].elements<float>();
+    const int64_t columns = inputs_[1].sizes()[1];
     Row sums(hidden_);
-    for (int64_t i = 0; i < hidden_; ++i) {
-      const int64_t column = first_column + i;
-      const int64_t top = column / panel_width * hidden_ * panel_width + column % panel_width;
-      for (int64_t k = 0; k < hidden_; ++k) sums[i] += left[k] * weights[top + k * panel_width];
+    for (int64_t k = 0; k < hidden_; ++k) {
+      for (int64_t i = 0; i < hidden_; ++i) sums[i] += left[k] * weights[k * columns + first_column + i];
     }
     return sums;
   }
@@ -138,16 +134,6 @@ Dim Recurrent::multiply_adds(const Node& node) const {
   return element_count(node.inputs[0].shape()) * node.inputs[2].dim(1);
 }
 
-bool Recurrent::accepts_input(const Node& /*node*/, size_t index, const Layout& layout) const {
-  return index == 0 ? layout.has_unit_inner_stride() : layout.is_dense();
-}
-
-bool Recurrent::accepts_output(const Node& node, size_t index, const Layout& layout) const {
-  return accepts_input(node, index, layout);
-}
-
-int64_t Recurrent::scratch_bytes(const Node& node) const { return (gate_count(cell) + 1) * max_bytes(node.types[1]); }
-
 Recurrence conformed(Recurrence operands, Cell cell) {
   const Dim batch = operands.projected.dim(1);
   const Dim hidden = operands.weights.dim(0);
@@ -166,14 +152,7 @@ Recurrence conformed(Recurrence operands, Cell cell) {
 
 Values recur(Recurrent layer, const Recurrence& operands) {
   const Value weights = cast(operands.weights, DType::f32);
-  const Dim& hidden = weights.dim(0);
-  const Value panels =
-      layer.cell != Cell::gru
-          ? pack_panels(weights)
-          : concat({pack_panels(slice(weights, 1, 0, hidden * 2)), pack_panels(slice(weights, 1, hidden * 2, hidden))},
-                   0);
-
-  Values inputs{operands.projected, panels, operands.state};
+  Values inputs{operands.projected, weights, operands.state};
   for (const Value optional : {operands.memory, operands.extra, operands.lengths}) {
     if (optional) inputs.push_back(optional);
   }

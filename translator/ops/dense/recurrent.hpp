@@ -31,10 +31,9 @@ Recurrence conformed(Recurrence operands, Cell cell);
 
 /// The time loop of one direction, in float32.
 ///
-/// Its inputs are those of a Recurrence that are present, in that order, with the weights in panels; for Cell::gru, the
-/// candidate's start a panel of their own. Its outputs are all states [steps, batch, hidden], the last state, and an
-/// LSTM's last memory.
-struct Recurrent final : Primitive {
+/// Its inputs are those of a Recurrence that are present, in that order. Its outputs are all states [steps, batch,
+/// hidden], the last state, and an LSTM's last memory.
+struct Recurrent : Primitive {
   Cell cell;
   bool reverse;
   /// Programs of one operand: for the gates, for the candidate, and for an LSTM's output.
@@ -49,9 +48,6 @@ struct Recurrent final : Primitive {
   std::vector<Type> infer(const std::vector<Type>& inputs) const override;
   void evaluate(Evaluation& evaluation) const override;
   Dim multiply_adds(const Node& node) const override;
-  bool accepts_input(const Node& node, size_t index, const Layout& layout) const override;
-  bool accepts_output(const Node& node, size_t index, const Layout& layout) const override;
-  int64_t scratch_bytes(const Node& node) const override;
 
   bool has_memory() const { return translator::has_memory(cell); }
   size_t extra_input() const { return has_memory() ? 4 : 3; }

@@ -34,7 +34,7 @@ struct Window {
 std::string to_string(const Window& window);
 
 /// A window and the shape of its input with two spatial axes, the kernels' fast case, wherever adding or dropping axes
-/// of one element gets there. A single line runs along the second.
+/// of one element gets there. A single axis runs along the second.
 struct PlaneWindow {
   Window window;
   Shape input;

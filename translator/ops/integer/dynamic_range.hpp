@@ -4,7 +4,7 @@
 
 namespace ingot::translator {
 
-/// The float32 scale and the zero point under which uint8 codes just cover a float32 tensor, and zero.
+/// The float32 scale and the zero point under which uint8 values just cover a float32 tensor, and zero.
 struct DynamicRange final : Primitive {
   std::string_view name() const override { return "dynamic_range"; }
   std::string attributes() const override { return ""; }

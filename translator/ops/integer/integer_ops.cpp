@@ -24,23 +24,22 @@ Value with_same_views(Value x, Value source, Value replacement) {
 
 } // namespace
 
-int32_t Codes::of(double result) const {
+int32_t OutputQuantization::quantize(double result) const {
   return static_cast<int32_t>(std::clamp<double>(std::nearbyint(result) + zero, lowest, highest));
 }
 
-std::string to_string(const Codes& codes) {
-  if (codes.lowest == -128 && codes.highest == 127) return text("OutputQuantization{{{}}}", codes.zero);
-  return text("OutputQuantization{{{}, {}, {}}}", codes.zero, codes.lowest, codes.highest);
+std::string to_string(const OutputQuantization& result) {
+  return text("zero {} in {}..{}", result.zero, result.lowest, result.highest);
 }
 
-int32_t Addition::of(int64_t left_code, int64_t right_code) const {
-  return result.of(static_cast<double>(left_code - left.zero) * left.factor +
-                   static_cast<double>(right_code - right.zero) * right.factor);
+int32_t Addition::of(int64_t left_value, int64_t right_value) const {
+  return result.quantize(static_cast<double>(left_value - left.zero) * left.factor +
+                         static_cast<double>(right_value - right.zero) * right.factor);
 }
 
 std::string to_string(const Addition& addition) {
-  return text("{{{:#}f, {}}}, {{{:#}f, {}}}, {}", addition.left.factor, addition.left.zero, addition.right.factor,
-              addition.right.zero, to_string(addition.result));
+  return text("(a - {}) * {} + (b - {}) * {} to {}", addition.left.zero, addition.left.factor, addition.right.zero,
+              addition.right.factor, to_string(addition.result));
 }
 
 bool is_rows(const Layout& layout) {
@@ -62,26 +61,26 @@ bool Lookup::only_changes_sign(DType input) const {
   return true;
 }
 
-Value look_up(Value codes, DType to, const std::function<int64_t(int64_t)>& function) {
-  if (const Value earlier = lookup_behind(codes)) {
+Value look_up(Value values, DType to, const std::function<int64_t(int64_t)>& function) {
+  if (const Value earlier = lookup_behind(values)) {
     const Lookup& first = *earlier.from<Lookup>();
-    const auto both = [&](int64_t code) { return function(first.of(code)); };
-    return with_same_views(codes, earlier, look_up(earlier.operand(0), to, both));
+    const auto both = [&](int64_t value) { return function(first.of(value)); };
+    return with_same_views(values, earlier, look_up(earlier.operand(0), to, both));
   }
   Lookup lookup(Tensor(to, {256}));
-  for (int64_t code = lowest_integer(codes.dtype()); code <= highest_integer(codes.dtype()); ++code) {
-    lookup.table.set_integer(code & 255, function(code));
+  for (int64_t value = lowest_integer(values.dtype()); value <= highest_integer(values.dtype()); ++value) {
+    lookup.table.set_integer(value & 255, function(value));
   }
-  return to == codes.dtype() && lookup.only_changes_sign(to) ? codes : codes.graph().add(lookup, {codes})[0];
+  return to == values.dtype() && lookup.only_changes_sign(to) ? values : values.graph().add(lookup, {values})[0];
 }
 
-Value with_code_type(Value codes, DType to) {
-  if (codes.dtype() == to) return codes;
+Value with_signedness(Value values, DType to) {
+  if (values.dtype() == to) return values;
   // Most of these changes cancel, and the layers after them should not be said to come from their nodes.
-  std::vector<Origin>& origins = codes.graph().current_origins;
-  const Value earlier = lookup_behind(codes);
+  std::vector<Origin>& origins = values.graph().current_origins;
+  const Value earlier = lookup_behind(values);
   const std::vector<Origin> usual = std::exchange(origins, earlier ? earlier.node->origins : std::vector<Origin>{});
-  const Value result = look_up(codes, to, [&](int64_t code) { return code + (to == DType::u8 ? 128 : -128); });
+  const Value result = look_up(values, to, [&](int64_t value) { return value + (to == DType::u8 ? 128 : -128); });
   origins = usual;
   return result;
 }
@@ -119,13 +118,13 @@ void IntegerPool::evaluate(Evaluation& evaluation) const {
         largest = std::max(largest, x.integer(link.pixel * channels + channel));
         sum += x.integer(link.pixel * channels + channel);
       }
-      int64_t code = largest;
+      int64_t value = largest;
       if (averaging) {
         const double taps = averaging->divides && !links.empty() ? static_cast<double>(links.size()) : 1;
         const auto centered = static_cast<double>(sum - averaging->zero * std::ssize(links));
-        code = averaging->result.of(centered * averaging->scale / taps);
+        value = averaging->result.quantize(centered * averaging->scale / taps);
       }
-      evaluation.outputs[0].set_integer(pixel * channels + channel, code);
+      evaluation.outputs[0].set_integer(pixel * channels + channel, value);
     }
   });
 }
@@ -143,15 +142,16 @@ std::string IntegerSoftmax::attributes() const {
 }
 
 void IntegerSoftmax::evaluate(Evaluation& evaluation) const {
-  const std::vector<double> codes = to_reals(evaluation.inputs[0]);
+  const std::vector<double> values = to_reals(evaluation.inputs[0]);
   const int64_t columns = evaluation.inputs[0].sizes().back();
-  for (auto row = codes.begin(); row != codes.end(); row += columns) {
+  for (auto row = values.begin(); row != values.end(); row += columns) {
     const double largest = *std::max_element(row, row + columns);
     const auto weight = [&](int64_t column) { return std::exp((row[column] - largest) * input_scale); };
     double total = 0;
     for (int64_t column = 0; column < columns; ++column) total += weight(column);
     for (int64_t column = 0; column < columns; ++column) {
-      evaluation.outputs[0].set_integer(row - codes.begin() + column, result.of(weight(column) / total * factor));
+      evaluation.outputs[0].set_integer(row - values.begin() + column,
+                                        result.quantize(weight(column) / total * factor));
     }
   }
 }

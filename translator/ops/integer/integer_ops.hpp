@@ -1,4 +1,5 @@
-// The layers of a quantised model that have no weights. Their codes are int8; a Lookup converts from and to uint8.
+// The layers of a quantised model that have no weights. Their quantised values are int8; a Lookup converts from and to
+// uint8.
 #pragma once
 
 #include "ops/dense/window.hpp"
@@ -6,18 +7,17 @@
 namespace ingot::translator {
 
 /// A result is rounded, moved by `zero`, and cut to [lowest, highest].
-struct Codes {
+struct OutputQuantization {
   int32_t zero = 0;
   int32_t lowest = -128;
   int32_t highest = 127;
 
-  int32_t of(double result) const;
+  int32_t quantize(double result) const;
 };
 
-/// As the kernels spell it: "OutputQuantization{-3}".
-std::string to_string(const Codes& codes);
+std::string to_string(const OutputQuantization& result);
 
-/// (code - zero) * factor
+/// (value - zero) * factor
 struct Summand {
   float factor;
   int32_t zero;
@@ -26,12 +26,11 @@ struct Summand {
 struct Addition {
   Summand left;
   Summand right;
-  Codes result;
+  OutputQuantization result;
 
-  int32_t of(int64_t left_code, int64_t right_code) const;
+  int32_t of(int64_t left_value, int64_t right_value) const;
 };
 
-/// As the kernels spell its arguments.
 std::string to_string(const Addition& addition);
 
 /// Whether a layout is rows that are evenly spaced, of adjacent columns.
@@ -59,16 +58,16 @@ struct Lookup final : RowPrimitive {
   void evaluate(Evaluation& evaluation) const override;
   PrimitivePtr permuted(const Ints& /*order*/) const override { return std::make_shared<Lookup>(table); }
 
-  int64_t of(int64_t code) const { return table.integer(code & 255); }
-  /// Whether it only moves codes between int8 and uint8.
+  int64_t of(int64_t value) const { return table.integer(value & 255); }
+  /// Whether it only moves quantised values between int8 and uint8.
   bool only_changes_sign(DType input) const;
 };
 
-/// Applies `function` to each code. Tables that follow one another become one, even across views.
-Value look_up(Value codes, DType to, const std::function<int64_t(int64_t)>& function);
+/// Applies `function` to each quantised value. Tables that follow one another become one, even across views.
+Value look_up(Value values, DType to, const std::function<int64_t(int64_t)>& function);
 
-/// The same numbers as codes of the other type, whose zero point is 128 away.
-Value with_code_type(Value codes, DType to);
+/// The same numbers as quantised values of the other type, whose zero point is 128 away.
+Value with_signedness(Value values, DType to);
 
 /// The right operand has the left's shape, or is one row.
 struct IntegerAdd final : RowPrimitive {
@@ -83,12 +82,12 @@ struct IntegerAdd final : RowPrimitive {
   PrimitivePtr permuted(const Ints& order) const override;
 };
 
-/// The sum of (code - zero), times `scale`, and if it `divides`, over the number of taps inside the input.
+/// The sum of (value - zero), times `scale`, and if it `divides`, over the number of taps inside the input.
 struct Averaging {
   int32_t zero;
   float scale;
   bool divides;
-  Codes result;
+  OutputQuantization result;
 };
 
 /// Over [batch, space..., channels], with one or two axes of space.
@@ -109,9 +108,10 @@ struct IntegerPool final : Primitive {
 struct IntegerSoftmax final : RowPrimitive {
   float input_scale;
   float factor; ///< For the probabilities.
-  Codes result;
+  OutputQuantization result;
 
-  IntegerSoftmax(float scale, float times, Codes codes) : input_scale(scale), factor(times), result(codes) {}
+  IntegerSoftmax(float scale, float times, OutputQuantization values)
+      : input_scale(scale), factor(times), result(values) {}
   std::string_view name() const override { return "integer_softmax"; }
   std::string attributes() const override;
   std::vector<Type> infer(const std::vector<Type>& inputs) const override { return inputs; }

@@ -16,7 +16,7 @@ bool is_zero(Value zero) {
   return !zero || (known != nullptr && known->is_uniform() && known->real(0) == 0);
 }
 
-/// For 8-bit codes with one known scale and zero point.
+/// For 8-bit values with one known scale and zero point.
 std::optional<Quantization> per_tensor(DType dtype, Value scale, Value zero) {
   const auto is_one_number = [](Value x) { return x.constant() != nullptr && x.constant()->count() == 1; };
   if (!is_byte(dtype) || !is_one_number(scale) || (zero && !is_one_number(zero))) return std::nullopt;
@@ -30,25 +30,25 @@ Tensor for_each_element(const Tensor& parameter, const Ints& sizes, Granularity 
   return *expand(spread(graph.add_constant(parameter), to_shape(sizes), granularity), to_shape(sizes)).constant();
 }
 
-Tensor centered(const Tensor& codes, Value zero, Granularity granularity) {
-  const Tensor zeros = is_zero(zero) ? Tensor() : for_each_element(*zero.constant(), codes.sizes(), granularity);
-  Tensor result(DType::i16, codes.sizes());
+Tensor centered(const Tensor& values, Value zero, Granularity granularity) {
+  const Tensor zeros = is_zero(zero) ? Tensor() : for_each_element(*zero.constant(), values.sizes(), granularity);
+  Tensor result(DType::i16, values.sizes());
   const std::span<int16_t> integers = result.elements<int16_t>();
-  for (int64_t i = 0; i < codes.count(); ++i) {
-    integers[i] = static_cast<int16_t>(codes.integer(i) - (zeros.count() > 0 ? zeros.integer(i) : 0));
+  for (int64_t i = 0; i < values.count(); ++i) {
+    integers[i] = static_cast<int16_t>(values.integer(i) - (zeros.count() > 0 ? zeros.integer(i) : 0));
   }
   return result;
 }
 
-void check_zero_type(Value zero, DType codes) {
-  if (zero && zero.dtype() != codes) {
-    fail("the zero point is {}, but the quantised values are {}", to_string(zero.dtype()), to_string(codes));
+void check_zero_type(Value zero, DType values) {
+  if (zero && zero.dtype() != values) {
+    fail("the zero point is {}, but the quantised values are {}", to_string(zero.dtype()), to_string(values));
   }
 }
 
 } // namespace
 
-int32_t Quantization::code(float real, int32_t lowest, int32_t highest) const {
+int32_t Quantization::quantize(float real, int32_t lowest, int32_t highest) const {
   const float unbounded = std::nearbyint(real / scale) + static_cast<float>(zero);
   if (std::isnan(unbounded)) return std::clamp(0, lowest, highest);
   return static_cast<int32_t>(std::clamp(unbounded, static_cast<float>(lowest), static_cast<float>(highest)));
@@ -62,7 +62,7 @@ void Quantize::evaluate(Evaluation& evaluation) const {
   const std::span<const float> reals = std::as_const(evaluation.inputs[0]).elements<float>();
   const auto lowest = static_cast<int32_t>(lowest_integer(dtype));
   for (int64_t i = 0; i < std::ssize(reals); ++i) {
-    evaluation.outputs[0].set_integer(i, quantization.code(reals[i], lowest, lowest + 255));
+    evaluation.outputs[0].set_integer(i, quantization.quantize(reals[i], lowest, lowest + 255));
   }
 }
 
@@ -113,9 +113,9 @@ Value spread(Value parameter, const Shape& shape, Granularity granularity) {
   if (element_count(parameter.shape()) == 1) return reshape(parameter, {});
   const int64_t axis = normalize_axis(granularity.axis, std::ssize(shape));
   if (granularity.block == 0) {
-    Shape line(shape.size(), 1);
-    line[axis] = shape[axis];
-    return reshape(conform(parameter, {shape[axis]}), line);
+    Shape along_axis(shape.size(), 1);
+    along_axis[axis] = shape[axis];
+    return reshape(conform(parameter, {shape[axis]}), along_axis);
   }
   if (granularity.block < 0) fail("a block cannot have {} elements", granularity.block);
   Shape blocks = shape;
@@ -135,8 +135,8 @@ Value quantize_plainly(Value x, Value scale, Value zero, DType to, bool saturate
   return cast(clamp(scaled, static_cast<double>(lowest_integer(to)), static_cast<double>(highest_integer(to))), to);
 }
 
-Value dequantize_plainly(Value codes, Value scale, Value zero) {
-  const Value reals = cast(codes, DType::f32);
+Value dequantize_plainly(Value values, Value scale, Value zero) {
+  const Value reals = cast(values, DType::f32);
   return (is_zero(zero) ? reals : reals - cast(zero, DType::f32)) * cast(scale, DType::f32);
 }
 
@@ -148,19 +148,19 @@ Value quantize(Value x, Value scale, Value zero, DType to, Granularity granulari
                           to, saturate);
 }
 
-Value dequantize(Value codes, Value scale, Value zero, Granularity granularity) {
-  check_zero_type(zero, codes.dtype());
-  const Tensor* known = codes.constant();
-  if (known != nullptr && known->count() > 1 && is_integer(codes.dtype()) && bit_size(codes.dtype()) <= 8 &&
+Value dequantize(Value values, Value scale, Value zero, Granularity granularity) {
+  check_zero_type(zero, values.dtype());
+  const Tensor* known = values.constant();
+  if (known != nullptr && known->count() > 1 && is_integer(values.dtype()) && bit_size(values.dtype()) <= 8 &&
       scale.constant() != nullptr && (!zero || zero.constant() != nullptr)) {
     const Tensor scales = *cast(scale, DType::f32).constant();
     for_each_element(scales, known->sizes(), granularity); // Refuses a wrong shape while the node can be named.
-    return codes.graph().add(QuantizedConstant(centered(*known, zero, granularity), scales, granularity), {})[0];
+    return values.graph().add(QuantizedConstant(centered(*known, zero, granularity), scales, granularity), {})[0];
   }
-  if (const auto whole = per_tensor(codes.dtype(), scale, zero))
-    return codes.graph().add(Dequantize(*whole), {codes})[0];
-  return dequantize_plainly(codes, spread(scale, codes.shape(), granularity),
-                            zero ? spread(zero, codes.shape(), granularity) : zero);
+  if (const auto whole = per_tensor(values.dtype(), scale, zero))
+    return values.graph().add(Dequantize(*whole), {values})[0];
+  return dequantize_plainly(values, spread(scale, values.shape(), granularity),
+                            zero ? spread(zero, values.shape(), granularity) : zero);
 }
 
 } // namespace ingot::translator

@@ -6,14 +6,14 @@
 
 namespace ingot::translator {
 
-/// A code stands for (code - zero) * scale.
+/// A quantised value stands for (value - zero) * scale.
 struct Quantization {
   float scale;
   int32_t zero;
   bool operator==(const Quantization&) const = default;
 
-  float real(int64_t code) const { return static_cast<float>(code - zero) * scale; }
-  int32_t code(float real, int32_t lowest, int32_t highest) const;
+  float real(int64_t value) const { return static_cast<float>(value - zero) * scale; }
+  int32_t quantize(float real, int32_t lowest, int32_t highest) const;
 };
 
 /// float32 to int8 or uint8.
@@ -47,7 +47,7 @@ struct Granularity {
 
 /// A float32 constant whose elements are small integers times scales.
 struct QuantizedConstant final : Primitive {
-  Tensor integers; ///< int16: the codes less their zero points.
+  Tensor integers; ///< int16: the quantised values less their zero points.
   Tensor scales;
   Granularity granularity;
 
@@ -79,11 +79,11 @@ Value spread(Value parameter, const Shape& shape, Granularity granularity);
 // ONNX's operators. `zero` may be absent, and nothing needs to be constant.
 
 Value quantize(Value x, Value scale, Value zero, DType to, Granularity granularity = {}, bool saturate = true);
-Value dequantize(Value codes, Value scale, Value zero, Granularity granularity = {});
+Value dequantize(Value values, Value scale, Value zero, Granularity granularity = {});
 
 // The same as maps, with parameters that broadcast to the tensor.
 
 Value quantize_plainly(Value x, Value scale, Value zero, DType to, bool saturate = true);
-Value dequantize_plainly(Value codes, Value scale, Value zero);
+Value dequantize_plainly(Value values, Value scale, Value zero);
 
 } // namespace ingot::translator

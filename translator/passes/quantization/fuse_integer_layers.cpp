@@ -1,10 +1,8 @@
-// Hands additions and clamps of codes to the integer layer before them, and chooses the kernels for --optimize size.
+// Hands additions and clamps to the integer layer before them.
 #include <algorithm>
-#include <cmath>
 
 #include "ops/integer/integer_conv.hpp"
 #include "passes/rewriter.hpp"
-#include "target/target.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -18,11 +16,11 @@ Value fuse_clamp(Value x, const Lookup& lookup) {
   const IntegerConv* producer = sole_producer(x.operand(0));
   if (producer == nullptr || x.dtype() != DType::i8) return {};
   IntegerConv layer = *producer;
-  layer.codes.lowest = static_cast<int32_t>(lookup.of(producer->codes.lowest));
-  layer.codes.highest = static_cast<int32_t>(lookup.of(producer->codes.highest));
-  if (layer.codes.lowest < producer->codes.lowest || layer.codes.highest > producer->codes.highest) return {};
-  for (int32_t code = producer->codes.lowest; code <= producer->codes.highest; ++code) {
-    if (lookup.of(code) != std::min(std::max(code, layer.codes.lowest), layer.codes.highest)) return {};
+  layer.result.lowest = static_cast<int32_t>(lookup.of(producer->result.lowest));
+  layer.result.highest = static_cast<int32_t>(lookup.of(producer->result.highest));
+  if (layer.result.lowest < producer->result.lowest || layer.result.highest > producer->result.highest) return {};
+  for (int32_t value = producer->result.lowest; value <= producer->result.highest; ++value) {
+    if (lookup.of(value) != std::min(std::max(value, layer.result.lowest), layer.result.highest)) return {};
   }
   return x.graph().add(layer, x.operand(0).node->inputs)[0];
 }
@@ -51,36 +49,10 @@ Value fuse_into_layer(Value x) {
   return add != nullptr ? fuse_addition(x, *add) : Value{};
 }
 
-/// The compact kernels take weights with at most one zero point, and keep a bias and its scale in 32 bits each.
-bool fits_micro_kernels(const IntegerConv& layer, DType input) {
-  if (input != DType::i8 || layer.dtype != DType::i8 || !layer.input_zero) return false;
-  const auto [least, most] = std::ranges::minmax(layer.weights.elements<int16_t>());
-  if (most - least > 255 || most > 254) return false;
-  for (int64_t output = 0; output < layer.outputs(); ++output) {
-    const auto [lowest, highest] = std::ranges::minmax(layer.filter(output));
-    if (lowest == 0 && highest == 0) continue;
-    const double scale = std::abs(layer.scales[output]);
-    const double largest_sum =
-        std::abs(layer.biases[output]) / scale + 255.0 * 255 * static_cast<double>(layer.depth());
-    if (scale < 0x1p-24 || scale > 0.499 || largest_sum >= 0x1p31) return false;
-  }
-  return true;
-}
-
-Value compacted(Value x) {
-  const auto* found = x.from<IntegerConv>();
-  if (found == nullptr || found->compact || !fits_micro_kernels(*found, x.operand(0).dtype())) return {};
-  IntegerConv layer = *found;
-  layer.compact = true;
-  return x.graph().add(layer, x.node->inputs)[0];
-}
-
 } // namespace
 
-bool fuse_integer_layers(Graph& graph, const Options& options) {
-  const bool fused = rewrite(graph, value_rule(fuse_into_layer));
-  return (target_of(options).integer_kernels == IntegerKernels::micro && rewrite(graph, value_rule(compacted))) ||
-         fused;
+bool fuse_integer_layers(Graph& graph, const Options& /*options*/) {
+  return rewrite(graph, value_rule(fuse_into_layer));
 }
 
 } // namespace ingot::translator

@@ -32,17 +32,17 @@ struct Attempt {
 };
 
 /// Moves padding with the zero point into the window.
-Value absorb_padding(Value codes, IntegerConv& layer) {
-  const auto* transposed = codes.from<Transpose>();
-  const Value padded = transposed != nullptr ? codes.operand(0) : codes;
+Value absorb_padding(Value values, IntegerConv& layer) {
+  const auto* transposed = values.from<Transpose>();
+  const Value padded = transposed != nullptr ? values.operand(0) : values;
   const auto* pad = padded.from<Pad>();
-  if (pad == nullptr || pad->padding != Padding::constant || layer.window.rank() == 0) return codes;
+  if (pad == nullptr || pad->padding != Padding::constant || layer.window.rank() == 0) return values;
   const Tensor* filler = padded.operand(1).constant();
-  const Ints order = transposed != nullptr ? transposed->order : axis_range(0, codes.rank());
+  const Ints order = transposed != nullptr ? transposed->order : axis_range(0, values.rank());
   const auto is_kept = [&](int64_t axis) { return pad->before[axis] == 0 && pad->after[axis] == 0; };
   if (filler == nullptr || filler->integer(0) != layer.input_zero || !is_kept(order.front()) ||
       !is_kept(order.back())) {
-    return codes;
+    return values;
   }
   for (int64_t i = 0; i < layer.window.rank(); ++i) {
     layer.window.axes[i].pad = layer.window.axes[i].pad + pad->before[order[i + 1]];
@@ -55,9 +55,9 @@ std::optional<std::vector<double>> scales_by_output(const Tensor& scales) {
   const int64_t depth = scales.sizes()[scales.rank() - 2];
   const int64_t columns = scales.sizes().back();
   std::vector<double> result;
-  for (int64_t line = 0; line < scales.count() / columns; ++line) {
-    const float* row = scales.elements<float>().data() + line * columns;
-    if (line % depth == 0) {
+  for (int64_t k = 0; k < scales.count() / columns; ++k) {
+    const float* row = scales.elements<float>().data() + k * columns;
+    if (k % depth == 0) {
       result.insert(result.end(), row, row + columns);
     } else if (!std::equal(row, row + columns, row - columns)) {
       return std::nullopt;
@@ -68,25 +68,27 @@ std::optional<std::vector<double>> scales_by_output(const Tensor& scales) {
 
 Attempt integer_product(Value x, const Window& window, const ScaledIntegers& weights, Value bias) {
   if (window.transposed || window.rank() > 2) return {{}, "no integer kernel has a transposed or 3-D window"};
-  const std::optional<Coded> input = codes_behind(x.operand(0));
+  const std::optional<QuantizedValue> input = quantized_behind(x.operand(0));
   if (!input) return {{}, "its input is not quantised to 8 bits with one constant scale"};
   const std::optional<std::vector<double>> scales = scales_by_output(weights.scales);
   if (!scales) return {{}, "the scales of its weights vary within an output"};
   const std::optional<Tensor> biases = bias ? known_reals(bias) : std::nullopt;
   if (bias && !biases) return {{}, "its bias is not constant"};
 
-  IntegerConv layer = integer_conv_of(window, weights.integers);
-  if (layer.depth() > deepest_integer_product) return {{}, "its sums could overflow 32 bits"};
+  IntegerFilters filters = integer_filters(weights.integers, window);
+  if (filters.depth() > deepest_integer_product) return {{}, "its sums could overflow 32 bits"};
+  IntegerConv layer;
+  layer.window = window;
   layer.dtype = DType::f32;
   layer.input_zero = input->quantization.zero;
-  for (int64_t output = 0; output < layer.outputs(); ++output) {
-    const auto [lowest, highest] = std::ranges::minmax(layer.filter(output));
+  for (int64_t output = 0; output < filters.outputs(); ++output) {
+    const auto [lowest, highest] = std::ranges::minmax(filters.filter(output));
     if (highest - lowest > 255) return {{}, "the zero points of its weights vary within an output"};
-    layer.scales[output] = (*scales)[output] * input->quantization.scale;
-    layer.biases[output] = biases ? biases->real(output) : 0;
+    filters.scales[output] = (*scales)[output] * input->quantization.scale;
+    filters.biases[output] = biases ? biases->real(output) : 0;
   }
-  const Value codes = absorb_padding(input->codes, layer);
-  return {x.graph().add(layer, {codes})[0]};
+  const Value values = absorb_padding(input->values, layer);
+  return {integer_conv(layer, filters, {values})};
 }
 
 /// For the result of a Conv or a MatMul.
@@ -112,6 +114,7 @@ Value fold_into_layer(Value x, const MapProgram& program, size_t operand) {
   if (!hoisted || program.size() != step.arguments.size() + 1) return {};
   IntegerConv layer = *hoisted->producer.from<IntegerConv>();
   layer.dtype = DType::f32;
+  IntegerFilters filters = filters_of(hoisted->producer);
 
   if (step.op != MapOp::cast) {
     const auto other = std::find_if(program.begin(), program.end() - 1, [&](const MapStep& argument) {
@@ -123,29 +126,31 @@ Value fold_into_layer(Value x, const MapProgram& program, size_t operand) {
                      (numbers->count() != layer.outputs() || numbers->sizes().back() != layer.outputs()))) {
       return {};
     }
-    for (int64_t output = 0; output < layer.outputs(); ++output) {
+    for (int64_t output = 0; output < filters.outputs(); ++output) {
       const double number = numbers->real(output % numbers->count());
-      if (step.op == MapOp::mul) layer.scales[output] *= number;
-      layer.biases[output] = step.op == MapOp::mul ? layer.biases[output] * number : layer.biases[output] + number;
+      if (step.op == MapOp::mul) filters.scales[output] *= number;
+      filters.biases[output] =
+          step.op == MapOp::mul ? filters.biases[output] * number : filters.biases[output] + number;
       // The kernel holds both as floats.
-      const auto scale = static_cast<float>(layer.scales[output]);
-      const bool keeps_scale = std::isnormal(scale) || layer.scales[output] == 0;
-      if (step.op == MapOp::mul && !(keeps_scale && std::isfinite(static_cast<float>(layer.biases[output])))) return {};
+      const auto scale = static_cast<float>(filters.scales[output]);
+      const bool keeps_scale = std::isnormal(scale) || filters.scales[output] == 0;
+      if (step.op == MapOp::mul && !(keeps_scale && std::isfinite(static_cast<float>(filters.biases[output]))))
+        return {};
     }
   }
-  return hoisted->restore(x.graph().add(layer, hoisted->producer.node->inputs)[0]);
+  return hoisted->restore(integer_conv(layer, filters, operands_besides_filters(hoisted->producer)));
 }
 
-Value signed_codes(Value x, const Quantize& quantize) {
+Value quantize_to_int8(Value x, const Quantize& quantize) {
   Quantization quantization = quantize.quantization;
   if (quantize.dtype == DType::u8) quantization.zero -= 128;
-  Value codes = codes_for(x.operand(0), quantization);
-  if (!codes && quantize.dtype == DType::i8) return {};
-  if (!codes) codes = x.graph().add(Quantize(quantization, DType::i8), {x.operand(0)})[0];
-  return with_code_type(codes, quantize.dtype);
+  Value values = quantize_in_integers(x.operand(0), quantization);
+  if (!values && quantize.dtype == DType::i8) return {};
+  if (!values) values = x.graph().add(Quantize(quantization, DType::i8), {x.operand(0)})[0];
+  return with_signedness(values, quantize.dtype);
 }
 
-/// Whether `x` is a view of codes that a table made uint8.
+/// Whether `x` is a view of quantised values that a table made uint8.
 bool was_signed(Value x) {
   while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
   return x.dtype() == DType::u8 && x.from<Lookup>() != nullptr;
@@ -155,23 +160,23 @@ bool was_signed(Value x) {
 Value signed_concat(Value x) {
   if (!std::ranges::all_of(x.node->inputs, was_signed)) return {};
   Values parts;
-  for (const Value part : x.node->inputs) parts.push_back(with_code_type(part, DType::i8));
-  return with_code_type(x.graph().add(x.node->primitive, parts)[0], DType::u8);
+  for (const Value part : x.node->inputs) parts.push_back(with_signedness(part, DType::i8));
+  return with_signedness(x.graph().add(x.node->primitive, parts)[0], DType::u8);
 }
 
 Value integer_layer(Value x) {
-  if (const auto* quantize = x.from<Quantize>()) return signed_codes(x, *quantize);
+  if (const auto* quantize = x.from<Quantize>()) return quantize_to_int8(x, *quantize);
   if (x.from<Conv>() != nullptr || x.from<MatMul>() != nullptr) {
     return x.dtype() == DType::f32 ? quantized_product(x).value : Value{};
   }
   if (const auto* pool = x.from<Pool>(); pool != nullptr && is_byte(x.dtype()) && pool->window.rank() <= 2) {
-    return with_code_type(integer_max_pool(with_code_type(x.operand(0), DType::i8), pool->window), x.dtype());
+    return with_signedness(integer_max_pool(with_signedness(x.operand(0), DType::i8), pool->window), x.dtype());
   }
   if (x.from<Concat>() != nullptr && x.dtype() == DType::u8) return signed_concat(x);
   const bool is_embedding = x.from<Gather>() != nullptr && x.operand(0).from<QuantizedConstant>() != nullptr;
   if (is_embedding || (x.from<Dequantize>() != nullptr && was_signed(x.operand(0)))) {
-    const std::optional<Coded> coded = codes_behind(x);
-    return coded ? x.graph().add(Dequantize(coded->quantization), {coded->codes})[0] : Value{};
+    const std::optional<QuantizedValue> quantized = quantized_behind(x);
+    return quantized ? x.graph().add(Dequantize(quantized->quantization), {quantized->values})[0] : Value{};
   }
   if (const auto* map = x.from<Map>()) {
     for (size_t operand = 0; operand < x.node->inputs.size(); ++operand) {
@@ -196,11 +201,14 @@ std::string reason_for_floats(Node& node, const std::unordered_set<Value, ValueH
   if (only_converts || node.inputs.empty() || node.types.empty() || !is_float(node.types[0].dtype)) return "";
   if (element_count(node.types[0].shape) == 1 && node.as<Map>() != nullptr) return "";
   if (node.as<IntegerConv>() != nullptr || node.as<DynamicRange>() != nullptr) return "";
-  if (node.as<WeightOnlyMatMul>() != nullptr) return "only its weights are quantised, and they stay packed";
+  if (node.as<WeightOnlyMatMul>() != nullptr) return "only its weights are quantised, and they stay narrow in memory";
   if (node.as<Conv>() != nullptr || node.as<MatMul>() != nullptr) return quantized_product(node.output()).obstacle;
   if (only_products) return "";
-  const auto is_coded = [](Value x) { return !is_float(x.dtype()) || x.constant() != nullptr || codes_behind(x); };
-  if (!std::ranges::all_of(node.inputs, is_coded)) return "an input is not quantised to 8 bits with one constant scale";
+  const auto is_quantized_input = [](Value x) {
+    return !is_float(x.dtype()) || x.constant() != nullptr || quantized_behind(x);
+  };
+  if (!std::ranges::all_of(node.inputs, is_quantized_input))
+    return "an input is not quantised to 8 bits with one constant scale";
   return quantized.contains(node.output()) ? "it has no integer kernel" : "its result is not quantised";
 }
 

@@ -12,7 +12,7 @@
 namespace ingot::translator {
 namespace {
 
-/// Where the codes of `x` come from.
+/// Where the quantised values of `x` come from.
 Value origin_of(Value x) {
   while (x.from<ViewPrimitive>() != nullptr || x.from<Pool>() != nullptr) x = x.operand(0);
   return x;

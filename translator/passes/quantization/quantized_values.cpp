@@ -18,46 +18,46 @@
 namespace ingot::translator {
 namespace {
 
-/// The sum of this many codes still fits an int32.
+/// The sum of this many quantised values still fits an int32.
 constexpr int64_t most_pooled = 1 << 22;
 
 /// The node of `x` on other operands.
 Value again(Value x, const Values& operands) { return x.graph().add(x.node->primitive, operands)[0]; }
 
-std::optional<Coded> codes_of_constant(Value x, const QuantizedConstant& constant) {
+std::optional<QuantizedValue> quantized_constant(Value x, const QuantizedConstant& constant) {
   const auto scale = static_cast<float>(constant.scales.real(0));
   const auto [lowest, highest] = std::ranges::minmax(constant.integers.elements<int16_t>());
   if (!constant.scales.is_uniform() || !std::isnormal(scale) || scale < 0 || highest - lowest > 255)
     return std::nullopt;
   const int32_t zero = std::clamp(0, -128 - lowest, 127 - highest);
-  Tensor codes(DType::i8, constant.integers.sizes());
-  std::ranges::transform(constant.integers.elements<int16_t>(), codes.elements<int8_t>().begin(),
+  Tensor values(DType::i8, constant.integers.sizes());
+  std::ranges::transform(constant.integers.elements<int16_t>(), values.elements<int8_t>().begin(),
                          [&](int16_t integer) { return static_cast<int8_t>(integer + zero); });
-  return Coded{x.graph().add_constant(codes), {scale, zero}};
+  return QuantizedValue{x.graph().add_constant(values), {scale, zero}};
 }
 
-std::optional<Coded> codes_of_concat(Value x) {
+std::optional<QuantizedValue> quantized_concat(Value x) {
   Values parts;
   std::optional<Quantization> shared;
   for (const Value part : x.node->inputs) {
-    const std::optional<Coded> coded = codes_behind(part);
-    if (!coded || shared.value_or(coded->quantization) != coded->quantization) return std::nullopt;
-    shared = coded->quantization;
-    parts.push_back(coded->codes);
+    const std::optional<QuantizedValue> quantized = quantized_behind(part);
+    if (!quantized || shared.value_or(quantized->quantization) != quantized->quantization) return std::nullopt;
+    shared = quantized->quantization;
+    parts.push_back(quantized->values);
   }
-  return shared ? std::optional(Coded{again(x, parts), *shared}) : std::nullopt;
+  return shared ? std::optional(QuantizedValue{again(x, parts), *shared}) : std::nullopt;
 }
 
 /// Pools all of some neighbouring axes, or gives no value.
-Value pool_axes(Value codes, const Ints& axes, const std::optional<Averaging>& averaging) {
+Value pool_axes(Value values, const Ints& axes, const std::optional<Averaging>& averaging) {
   const int64_t end = axes.back() + 1;
-  if (end - axes.front() != std::ssize(axes) || element_count(codes.shape(), axes.front(), end).upper() > most_pooled)
+  if (end - axes.front() != std::ssize(axes) || element_count(values.shape(), axes.front(), end).upper() > most_pooled)
     return {};
-  Shape result = codes.shape();
+  Shape result = values.shape();
   for (const int64_t axis : axes) result[axis] = 1;
   // The channels of an image that is last in line here came last before, and will again once transposes cancel.
-  const bool is_image = end == codes.rank() && axes.front() == 2;
-  const Value x = is_image ? channels_last(codes) : codes;
+  const bool is_image = end == values.rank() && axes.front() == 2;
+  const Value x = is_image ? channels_last(values) : values;
   const Shape around =
       is_image ? Shape{x.dim(0), element_count(x.shape(), 1, end - 1), x.dim(-1)}
                : Shape{element_count(x.shape(), 0, axes.front()), element_count(x.shape(), axes.front(), end),
@@ -68,25 +68,25 @@ Value pool_axes(Value codes, const Ints& axes, const std::optional<Averaging>& a
   return reshape(x.graph().add(IntegerPool(window, averaging), {reshape(x, around)})[0], result);
 }
 
-/// What is wanted of a float value: its codes under `scale` and codes.zero, within a range.
+/// What is wanted of a float value: its quantised values under `scale` and quantised values.zero, within a range.
 struct Requantization {
   float scale;
-  Codes codes;
+  OutputQuantization result;
   /// Whether nothing else needs the value, so that no work is done twice.
   bool exclusive = true;
 
   int32_t of(double real) const {
-    return Quantization{scale, codes.zero}.code(static_cast<float>(real), codes.lowest, codes.highest);
+    return Quantization{scale, result.zero}.quantize(static_cast<float>(real), result.lowest, result.highest);
   }
 };
 
 /// Tabulates maps of a single quantised tensor.
-class FunctionOfCodes {
+class TabulatedFunction {
 public:
   Value apply(Value x, const Requantization& wanted) {
     const std::optional<Tensor> reals = tabulate(x, 0);
     if (!reals || !source_) return {};
-    return look_up(source_->codes, DType::i8, [&](int64_t code) { return wanted.of(reals->real(code + 128)); });
+    return look_up(source_->values, DType::i8, [&](int64_t value) { return wanted.of(reals->real(value + 128)); });
   }
 
 private:
@@ -104,18 +104,18 @@ private:
       run_program(map->program, operands, table);
     } else {
       if (source_) return std::nullopt;
-      source_ = codes_behind(x);
+      source_ = quantized_behind(x);
       if (!source_) return std::nullopt;
       for (int64_t i = 0; i < 256; ++i) table.set_real(i, source_->quantization.real(i - 128));
     }
     return tables_[x] = table;
   }
 
-  std::optional<Coded> source_;
+  std::optional<QuantizedValue> source_;
   std::unordered_map<Value, Tensor, ValueHash> tables_;
 };
 
-Value codes_for(Value x, Requantization wanted);
+Value quantize_in_integers(Value x, Requantization wanted);
 
 /// Clamps and positive factors only change what is wanted of their operand.
 Value through_monotone_map(Value x, Requantization wanted) {
@@ -123,105 +123,106 @@ Value through_monotone_map(Value x, Requantization wanted) {
     for (const auto& [operand, other] : match_either_way(x, op)) {
       const std::optional<double> bound = uniform_number(other);
       if (!bound || std::isnan(*bound) || !operand.value || operand.value.shape() != x.shape()) continue;
-      const int32_t code = wanted.of(*bound);
-      (op == MapOp::max ? wanted.codes.lowest : wanted.codes.highest) = code;
-      return codes_for(operand.value, wanted);
+      const int32_t value = wanted.of(*bound);
+      (op == MapOp::max ? wanted.result.lowest : wanted.result.highest) = value;
+      return quantize_in_integers(operand.value, wanted);
     }
   }
   const Scaled scaled = without_scale(x);
   wanted.scale = static_cast<float>(wanted.scale / scaled.factor);
   if (scaled.value == x || scaled.value.shape() != x.shape() || !std::isnormal(wanted.scale) || wanted.scale < 0)
     return {};
-  return codes_for(scaled.value, wanted);
+  return quantize_in_integers(scaled.value, wanted);
 }
 
-Value sum_codes(Value x, const Requantization& wanted) {
+Value add_in_integers(Value x, const Requantization& wanted) {
   constexpr float largest_factor = 1024;
   for (const auto& [a, b] : match_either_way(x, MapOp::add)) {
     if (!a.value || !b.value || a.value.shape() != x.shape()) continue;
     const bool one_row = b.value.shape() != x.shape();
     if (one_row && (b.value.dim(-1) != x.dim(-1) || element_count(b.value.shape()) != x.dim(-1))) continue;
-    const std::optional<Coded> left = codes_behind(a.value);
-    const std::optional<Coded> right = codes_behind(b.value);
+    const std::optional<QuantizedValue> left = quantized_behind(a.value);
+    const std::optional<QuantizedValue> right = quantized_behind(b.value);
     if (!left || !right) return {};
     const auto summand = [&](Quantization of) { return Summand{of.scale / wanted.scale, of.zero}; };
-    const Addition addition{summand(left->quantization), summand(right->quantization), wanted.codes};
+    const Addition addition{summand(left->quantization), summand(right->quantization), wanted.result};
     if (addition.left.factor + addition.right.factor > largest_factor) return {};
-    return x.graph().add(IntegerAdd(addition, one_row), {left->codes, right->codes})[0];
+    return x.graph().add(IntegerAdd(addition, one_row), {left->values, right->values})[0];
   }
   return {};
 }
 
 Value requantized(Value x, IntegerConv layer, const Requantization& wanted) {
   if (layer.dtype != DType::f32 || !layer.epilogue.empty() || !wanted.exclusive) return {};
+  IntegerFilters filters = filters_of(x);
   for (int64_t output = 0; output < layer.outputs(); ++output) {
-    layer.scales[output] /= wanted.scale;
-    layer.biases[output] /= wanted.scale;
-    if (!std::isfinite(static_cast<float>(layer.scales[output] + layer.biases[output]))) return {};
+    filters.scales[output] /= wanted.scale;
+    filters.biases[output] /= wanted.scale;
+    if (!std::isfinite(static_cast<float>(filters.scales[output] + filters.biases[output]))) return {};
   }
   layer.dtype = DType::i8;
-  layer.codes = wanted.codes;
-  return x.graph().add(layer, x.node->inputs)[0];
+  layer.result = wanted.result;
+  return integer_conv(layer, filters, operands_besides_filters(x));
 }
 
-Value joined_codes(Value x, const Requantization& wanted) {
+Value concat_in_integers(Value x, const Requantization& wanted) {
   Values parts;
   for (const Value part : x.node->inputs) {
-    parts.push_back(codes_for(part, wanted));
+    parts.push_back(quantize_in_integers(part, wanted));
     if (!parts.back()) return {};
   }
   return again(x, parts);
 }
 
 /// For the layers that have one quantised operand.
-Value reduced_codes(Value x, const Requantization& wanted) {
+Value reduce_in_integers(Value x, const Requantization& wanted) {
   const auto* pool = x.from<Pool>();
   const auto* reduce = x.from<Reduce>();
   const auto* softmax = x.from<Softmax>();
   if (pool == nullptr && reduce == nullptr && softmax == nullptr) return {};
-  const std::optional<Coded> in = codes_behind(x.operand(0));
+  const std::optional<QuantizedValue> in = quantized_behind(x.operand(0));
   if (!in) return {};
   const auto averaging = [&](bool divides) {
-    return Averaging{in->quantization.zero, in->quantization.scale / wanted.scale, divides, wanted.codes};
+    return Averaging{in->quantization.zero, in->quantization.scale / wanted.scale, divides, wanted.result};
   };
   if (pool != nullptr && pool->pooling != Pooling::max && pool->window.rank() <= 2 &&
       pool->window.tap_count() <= most_pooled) {
-    return x.graph().add(IntegerPool(pool->window, averaging(pool->pooling == Pooling::average)), {in->codes})[0];
+    return x.graph().add(IntegerPool(pool->window, averaging(pool->pooling == Pooling::average)), {in->values})[0];
   }
   if (reduce != nullptr && (reduce->fold == Fold::mean || reduce->fold == Fold::sum)) {
-    return pool_axes(in->codes, reduce->axes, averaging(reduce->fold == Fold::mean));
+    return pool_axes(in->values, reduce->axes, averaging(reduce->fold == Fold::mean));
   }
   if (softmax == nullptr || softmax->logarithm) return {};
-  const IntegerSoftmax layer(in->quantization.scale, 1 / wanted.scale, wanted.codes);
-  return move_axis(x.graph().add(layer, {move_axis(in->codes, softmax->axis, -1)})[0], -1, softmax->axis);
+  const IntegerSoftmax layer(in->quantization.scale, 1 / wanted.scale, wanted.result);
+  return move_axis(x.graph().add(layer, {move_axis(in->values, softmax->axis, -1)})[0], -1, softmax->axis);
 }
 
-Value codes_for(Value x, Requantization wanted) {
+Value quantize_in_integers(Value x, Requantization wanted) {
   if (x.dtype() != DType::f32) return {};
   wanted.exclusive = wanted.exclusive && x.uses() <= 1;
-  if (const Value codes = FunctionOfCodes().apply(x, wanted)) return codes;
+  if (const Value values = TabulatedFunction().apply(x, wanted)) return values;
   if (x.from<ViewPrimitive>() != nullptr) {
-    const Value codes = codes_for(x.operand(0), wanted);
-    return codes ? again(x, {codes}) : codes;
+    const Value values = quantize_in_integers(x.operand(0), wanted);
+    return values ? again(x, {values}) : values;
   }
   if (const auto* layer = x.from<IntegerConv>()) return requantized(x, *layer, wanted);
-  if (x.from<Concat>() != nullptr) return joined_codes(x, wanted);
-  if (x.from<Map>() == nullptr) return reduced_codes(x, wanted);
-  const Value sums = sum_codes(x, wanted);
+  if (x.from<Concat>() != nullptr) return concat_in_integers(x, wanted);
+  if (x.from<Map>() == nullptr) return reduce_in_integers(x, wanted);
+  const Value sums = add_in_integers(x, wanted);
   return sums ? sums : through_monotone_map(x, wanted);
 }
 
 } // namespace
 
-std::optional<Coded> codes_behind(Value x) {
+std::optional<QuantizedValue> quantized_behind(Value x) {
   if (x.dtype() != DType::f32) return std::nullopt;
   if (const auto* source = x.from<Dequantize>()) {
     Quantization quantization = source->quantization;
     if (x.operand(0).dtype() == DType::u8) quantization.zero -= 128;
-    return Coded{with_code_type(x.operand(0), DType::i8), quantization};
+    return QuantizedValue{with_signedness(x.operand(0), DType::i8), quantization};
   }
-  if (const auto* constant = x.from<QuantizedConstant>()) return codes_of_constant(x, *constant);
-  if (x.from<Concat>() != nullptr) return codes_of_concat(x);
+  if (const auto* constant = x.from<QuantizedConstant>()) return quantized_constant(x, *constant);
+  if (x.from<Concat>() != nullptr) return quantized_concat(x);
 
   const auto* pad = x.from<Pad>();
   const auto* pool = x.from<Pool>();
@@ -232,31 +233,31 @@ std::optional<Coded> codes_behind(Value x) {
                      (pad != nullptr && (pad->padding != Padding::constant || uniform_number(x.operand(1)) == 0.0));
   const bool selects = (pool != nullptr && pool->pooling == Pooling::max && pool->window.rank() <= 2) ||
                        (reduce != nullptr && reduce->fold == Fold::max);
-  std::optional<Coded> coded = moves || selects ? codes_behind(x.operand(0)) : std::nullopt;
-  if (!coded) return std::nullopt;
+  std::optional<QuantizedValue> quantized = moves || selects ? quantized_behind(x.operand(0)) : std::nullopt;
+  if (!quantized) return std::nullopt;
 
   if (pool != nullptr) {
-    coded->codes = integer_max_pool(coded->codes, pool->window);
+    quantized->values = integer_max_pool(quantized->values, pool->window);
   } else if (reduce != nullptr) {
-    coded->codes = pool_axes(coded->codes, reduce->axes, std::nullopt);
+    quantized->values = pool_axes(quantized->values, reduce->axes, std::nullopt);
   } else {
     Values operands = x.node->inputs;
-    operands[0] = coded->codes;
+    operands[0] = quantized->values;
     if (pad != nullptr && pad->padding == Padding::constant) {
-      if (std::clamp(coded->quantization.zero, -128, 127) != coded->quantization.zero) return std::nullopt;
-      operands[1] = scalar(x.graph(), coded->quantization.zero, DType::i8);
+      if (std::clamp(quantized->quantization.zero, -128, 127) != quantized->quantization.zero) return std::nullopt;
+      operands[1] = scalar(x.graph(), quantized->quantization.zero, DType::i8);
     }
-    coded->codes = again(x, operands);
+    quantized->values = again(x, operands);
   }
-  return coded->codes ? coded : std::nullopt;
+  return quantized->values ? quantized : std::nullopt;
 }
 
-Value codes_for(Value x, Quantization quantization) {
-  return codes_for(x, Requantization{quantization.scale, {quantization.zero}});
+Value quantize_in_integers(Value x, Quantization quantization) {
+  return quantize_in_integers(x, Requantization{quantization.scale, {quantization.zero}});
 }
 
-Value integer_max_pool(Value codes, const Window& window) {
-  return codes.graph().add(IntegerPool(window, std::nullopt), {codes})[0];
+Value integer_max_pool(Value values, const Window& window) {
+  return values.graph().add(IntegerPool(window, std::nullopt), {values})[0];
 }
 
 std::optional<Tensor> known_reals(Value x) {

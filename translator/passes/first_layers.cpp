@@ -1,8 +1,7 @@
-#include "lower/first_layers.hpp"
+#include "passes/first_layers.hpp"
 
 #include <algorithm>
 
-#include "lower/layers/winograd.hpp"
 #include "ops/dense/conv.hpp"
 #include "ops/dense/matmul.hpp"
 #include "ops/dense/recurrent.hpp"
@@ -12,8 +11,7 @@ namespace ingot::translator {
 namespace {
 
 bool is_layer(const Node& node) {
-  return node.as<Conv>() != nullptr || node.as<WinogradConv>() != nullptr || node.as<MatMul>() != nullptr ||
-         node.as<Recurrent>() != nullptr;
+  return node.as<Conv>() != nullptr || node.as<MatMul>() != nullptr || node.as<Recurrent>() != nullptr;
 }
 
 } // namespace

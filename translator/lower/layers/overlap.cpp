@@ -1,4 +1,4 @@
-#include "ops/integer/overlap.hpp"
+#include "lower/layers/overlap.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,50 @@
+#include "lower/layers/integer_conv.hpp"
+
+namespace ingot::translator {
+
+bool reads_planes(const IntegerConv& conv) {
+  constexpr int64_t few_channels = 4;
+  return conv.groups == 1 && conv.group_channels() <= few_channels;
+}
+
+void PackedIntegerConv::evaluate(Evaluation& evaluation) const {
+  convolve(layout.unpack(*this, std::span(evaluation.inputs).subspan(1, filter_operands)), evaluation);
+}
+
+bool PackedIntegerConv::is_matvec(const Node& node) const {
+  return layout.is_micro() && groups == 1 && element_count(node.types[0].shape) == outputs() &&
+         (window.rank() == 0 || window.is_pointwise(node.inputs[0].shape()));
+}
+
+bool PackedIntegerConv::accepts_input(const Node& node, size_t index, const Layout& input) const {
+  if (is_epilogue_operand(node, index)) return accepts_operand(node, input);
+  if (index != 0 || window.rank() == 0 || is_matvec(node)) return is_rows(input);
+  return input.has_unit_inner_stride() || reads_planes(*this);
+}
+
+bool PackedIntegerConv::accepts_output(const Node& /*node*/, size_t /*index*/, const Layout& output) const {
+  return is_rows(output);
+}
+
+bool PackedIntegerConv::may_overwrite(const Node& /*node*/, size_t index) const {
+  return residual && index == residual_input();
+}
+
+int64_t PackedIntegerConv::scratch_bytes(const Node& node) const {
+  if (layout.is_micro())
+    return is_depthwise() || is_matvec(node) ? 0 : detail::micro_scratch_bytes(depth(), outputs() / groups);
+  Shape padded = node.inputs[0].shape();
+  for (int64_t i = 0; i < window.rank(); ++i) {
+    const WindowAxis& axis = window.axes[i];
+    padded[i + 1] = max((axis.outputs - 1) * axis.stride + axis.reach(), 0);
+  }
+  return max_bytes({DType::u8, padded}) + detail::image_slack;
+}
+
+std::optional<int64_t> PackedIntegerConv::lead(const Node& node, size_t index, const Layout& input,
+                                               const Layout& output) const {
+  if (!layout.is_micro() || index != 0 || is_matvec(node) || (groups > 1 && !is_depthwise())) return std::nullopt;
+  return window_lead(window, input, output);
+}
+
+} // namespace ingot::translator

@@ -1,0 +1,61 @@
+// Chooses the kernels for layers with integer weights.
+#include <algorithm>
+
+#include "lower/layers/dense.hpp"
+#include "lower/layers/integer_conv.hpp"
+#include "lower/selection.hpp"
+#include "ops/indexing/view.hpp"
+
+namespace ingot::translator {
+namespace {
+
+/// How `x` will lie in memory, if the tensor that it is a view of is dense. A wrong guess costs only speed.
+Layout likely_layout(Value x) {
+  const auto* view = x.from<ViewPrimitive>();
+  const std::optional<Layout> layout = view != nullptr ? view->apply(likely_layout(x.operand(0))) : std::nullopt;
+  return layout.value_or(Layout::dense(x.shape()));
+}
+
+Runs runs_for(const IntegerConv& conv, Value input) {
+  if (conv.window.rank() == 0) return Runs::rows;
+  const WindowAxis& along = conv.window.axes.back();
+  if (conv.groups > 1 || (along.dilation > 1 && along.taps > 1)) return Runs::taps;
+  if (!reads_planes(conv) || along.taps < 3) return Runs::rows;
+  const Layout layout = likely_layout(input);
+  return !layout.has_unit_inner_stride() && layout.strides[conv.window.rank()] == 1 ? Runs::planes : Runs::rows;
+}
+
+IntegerLayout layout_for(const IntegerConv& conv, Value input, const IntegerFilters& filters, const Target& target) {
+  using enum IntegerLayout::Kind;
+  const bool is_all_int8 = input.dtype() == DType::i8 && conv.dtype == DType::i8 && conv.input_zero;
+  if (target.integer_kernels == IntegerKernels::micro && is_all_int8 && fits_micro_layouts(filters))
+    return {conv.is_depthwise() ? micro_depthwise : micro};
+  return conv.is_depthwise() ? IntegerLayout{depthwise} : IntegerLayout{panels, runs_for(conv, input)};
+}
+
+} // namespace
+
+Value select_integer_conv(Value x, const Target& target) {
+  const IntegerConv& conv = *x.from<IntegerConv>();
+  const IntegerFilters filters = filters_of(x);
+  PackedIntegerConv layer(conv, layout_for(conv, x.operand(0), filters, target));
+  Values tables;
+  for (Tensor& table : layer.layout.pack(conv, filters)) tables.push_back(x.graph().add_constant(std::move(table)));
+  layer.filter_operands = tables.size();
+  Values inputs = operands_besides_filters(x);
+  inputs.insert(inputs.begin() + 1, tables.begin(), tables.end());
+  return x.graph().add(layer, inputs)[0];
+}
+
+Value select_weight_only_matmul(Value x) {
+  const WeightOnlyMatMul& product = *x.from<WeightOnlyMatMul>();
+  Values inputs = x.node->inputs;
+  const Tensor& values = *inputs[1].constant();
+  // The two halves of a byte must lie in one block.
+  const bool fits_four_bits = std::ranges::max(values.elements<uint8_t>()) < 16 && product.block % 2 == 0;
+  for (const size_t table : {2, 3}) inputs[table] = Panels{product.columns}.pack(inputs[table]);
+  const BitPanels layout{.depth = values.sizes()[0], .columns = product.columns, .bits = fits_four_bits ? 4 : 8};
+  return add_packed(PanelWeightOnlyMatMul(product, layout), inputs)[0];
+}
+
+} // namespace ingot::translator
