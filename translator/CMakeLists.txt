@@ -41,9 +41,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/translator/(cli|report)/")
 add_library(ingot_translator STATIC ${sources})
 compile_by_folder(ingot_translator ${sources})
-# These folders are small and read the same headers.
-file(GLOB_RECURSE run_sources run/*.cpp)
-set_source_files_properties(${run_sources} PROPERTIES UNITY_GROUP translator_run)
+# The folders below each of these are small, and read the same headers.
+foreach(stage lower run weights)
+  file(GLOB_RECURSE stage_sources ${stage}/*.cpp)
+  set_source_files_properties(${stage_sources} PROPERTIES UNITY_GROUP translator_${stage})
+endforeach()
 list_registrations(frontend/onnx/ops ops Operators add_all_ops)
 list_registrations(emit/layers layers Emitters add_all_layers)
 

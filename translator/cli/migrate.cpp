@@ -3,7 +3,7 @@
 #include "report/format.hpp"
 #include "report/terminal.hpp"
 #include "run/supervisor.hpp"
-#include "weights/migration.hpp"
+#include "weights/migration/migration.hpp"
 #include "weights/weight_file.hpp"
 
 namespace ingot::cli {

@@ -11,10 +11,20 @@
 namespace ingot::translator {
 namespace {
 
-void collect_types(const Plan& plan, std::set<DType>& types) {
+struct ElementTypes {
+  std::set<DType> all;
+  std::set<DType> of_variables;
+};
+
+void collect_types(const Plan& plan, ElementTypes& types) {
+  const auto add = [&](const Place& place) {
+    const Buffer& buffer = plan.buffers[place.buffer];
+    types.all.insert(buffer.dtype);
+    if (buffer.kind != Buffer::Kind::constant) types.of_variables.insert(buffer.dtype);
+  };
   for (const Step& step : plan.steps) {
-    for (const Place& place : step.outputs) types.insert(plan.buffers[place.buffer].dtype);
-    for (const Place& place : step.inputs) types.insert(plan.buffers[place.buffer].dtype);
+    std::ranges::for_each(step.outputs, add);
+    std::ranges::for_each(step.inputs, add);
     for (const Plan& body : step.bodies) collect_types(body, types);
   }
 }
@@ -77,9 +87,9 @@ Core emit_core(const Model& model, const Options& options) {
   Emission unit(options);
   unit.includes = {"ingot/core/embed.hpp", "ingot/core/executor.hpp", "ingot/core/status.hpp",
                    "ingot/core/workspace.hpp"};
-  std::set<DType> types;
+  ElementTypes types;
   collect_types(steps, types);
-  unit.mixes_types = types.size() > 1;
+  unit.mixes_types = types.of_variables.size() > 1;
   unit.weights.note_lineages(*model.graph);
   write_function(unit, model, steps);
 
@@ -89,7 +99,7 @@ Core emit_core(const Model& model, const Options& options) {
   if (options.trace) core.text = "extern \"C\" void ingot_trace(int layer);\n\n";
   core.digest = digest(unit.weights.digest() + unit.definition_text + unit.code.text() + port_facts(model));
   core.text += text("namespace {} {{\ninline namespace content_{} {{\n\n", core.scope, core.digest);
-  if (!unit.weights.are_literals() || !std::ranges::all_of(types, suits_any_byte_order))
+  if (!unit.weights.are_literals() || !std::ranges::all_of(types.all, suits_any_byte_order))
     core.text += "INGOT_REQUIRE_LITTLE_ENDIAN;\n\n";
   core.text += unit.weights.define(core.files);
   if (options.weights == WeightStorage::file) {

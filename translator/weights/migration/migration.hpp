@@ -1,7 +1,7 @@
 // From a stored weight file to the one that today's code for a model loads.
 #pragma once
 
-#include "weights/translators.hpp"
+#include "weights/migration/translators.hpp"
 
 namespace ingot::translator {
 

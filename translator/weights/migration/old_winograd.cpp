@@ -1,4 +1,4 @@
-#include "weights/old_winograd.hpp"
+#include "weights/migration/old_winograd.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // Undoes the transform that release 0.1 applied to the filters of Winograd's method.
 #pragma once
 
-#include "weights/packed_weights.hpp"
+#include "weights/migration/packed_weights.hpp"
 
 namespace ingot::translator {
 

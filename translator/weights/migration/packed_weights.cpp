@@ -1,4 +1,4 @@
-#include "weights/packed_weights.hpp"
+#include "weights/migration/packed_weights.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "weights/translators.hpp"
+#include "weights/migration/translators.hpp"
 
 #include <algorithm>
 

@@ -3,8 +3,8 @@
 
 #include "support/files.hpp"
 #include "translate.hpp"
+#include "weights/migration/packed_weights.hpp"
 #include "weights/model_tensors.hpp"
-#include "weights/packed_weights.hpp"
 
 namespace ingot::translator {
 

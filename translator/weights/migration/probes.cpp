@@ -1,4 +1,4 @@
-#include "weights/probes.hpp"
+#include "weights/migration/probes.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "support/error.hpp"
-#include "weights/packed_weights.hpp"
+#include "weights/migration/packed_weights.hpp"
 
 namespace ingot::translator {
 

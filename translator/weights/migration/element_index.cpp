@@ -1,4 +1,4 @@
-#include "weights/element_index.hpp"
+#include "weights/migration/element_index.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,10 +1,10 @@
-#include "weights/migration.hpp"
+#include "weights/migration/migration.hpp"
 
 #include <algorithm>
 
-#include "weights/old_winograd.hpp"
-#include "weights/probes.hpp"
-#include "weights/repacking.hpp"
+#include "weights/migration/old_winograd.hpp"
+#include "weights/migration/probes.hpp"
+#include "weights/migration/repacking.hpp"
 #include "weights/weight_file.hpp"
 
 namespace ingot::translator {

@@ -1,11 +1,11 @@
-#include "weights/repacking.hpp"
+#include "weights/migration/repacking.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
 #include <unordered_set>
 
-#include "weights/element_index.hpp"
+#include "weights/migration/element_index.hpp"
 
 namespace ingot::translator {
 namespace {

@@ -1,7 +1,7 @@
 // Finds an element of one release's packed weights by the values that it takes in a series of probes.
 #pragma once
 
-#include "weights/packed_weights.hpp"
+#include "weights/migration/packed_weights.hpp"
 
 namespace ingot::translator {
 
