@@ -4,13 +4,14 @@
 #include <cstring>
 #include <regex>
 
+#include "ingot/core/meta.hpp"
 #include "support/error.hpp"
 #include "support/strings.hpp"
 
 namespace ingot::translator {
 namespace {
 
-int64_t round_up(int64_t value, int64_t step) { return (value + step - 1) / step * step; }
+using detail::round_up;
 
 DType dtype_named(const std::string& name) {
   for (int number = static_cast<int>(DType::f32); number <= static_cast<int>(DType::i2); ++number) {
