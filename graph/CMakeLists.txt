@@ -1,6 +1,6 @@
 file(GLOB graph_sources CONFIGURE_DEPENDS *.cpp)
 add_library(ingot_graph STATIC ${graph_sources})
-compile_by_folder(ingot_graph ${graph_sources})
+set_target_properties(ingot_graph PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_library(ingot::graph ALIAS ingot_graph)
 target_compile_features(ingot_graph PUBLIC cxx_std_20)
 target_include_directories(ingot_graph PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

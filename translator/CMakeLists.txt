@@ -3,16 +3,12 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(reproc++ REQUIRED)
 
-# Compiles the sources of each folder as one unit, since their headers take longer to read than their own code. So the
-# names in a folder's unnamed namespaces must differ.
-function(compile_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  foreach(source IN LISTS ARGN)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
+# Compiles the sources below some folders as one unit, since instantiating the standard library takes longer than their
+# own code. So the names in a unit's unnamed namespaces must differ.
+function(compile_together unit)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE files ${patterns})
+  set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${unit})
 endfunction()
 
 # Writes `function`, which calls add_NAME_`kind` of every NAME.cpp below `folder` that has no header, so that a new file
@@ -40,11 +36,19 @@ endfunction()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/translator/(cli|report)/")
 add_library(ingot_translator STATIC ${sources})
-compile_by_folder(ingot_translator ${sources})
-# The folders below each of these are small, and read the same headers.
-foreach(stage lower run weights)
-  file(GLOB_RECURSE stage_sources ${stage}/*.cpp)
-  set_source_files_properties(${stage_sources} PROPERTIES UNITY_GROUP translator_${stage})
+set_target_properties(ingot_translator PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+# A later line takes its folders from an earlier one. Each unit is small enough for an edit to build within a minute.
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ir)
+compile_together(ops ops)
+compile_together(ops_of_layers ops/dense ops/integer ops/ml ops/text)
+compile_together(frontend frontend)
+compile_together(onnx_file frontend/common frontend/onnx/custom frontend/onnx/file)
+compile_together(onnx_ops frontend/onnx/ops)
+compile_together(onnx_ops_of_layers frontend/onnx/ops/attention frontend/onnx/ops/ml frontend/onnx/ops/nn
+                 frontend/onnx/ops/quantized)
+compile_together(lower lower target)
+foreach(stage passes plan emit weights run)
+  compile_together(${stage} ${stage})
 endforeach()
 list_registrations(frontend/onnx/ops ops Operators add_all_ops)
 list_registrations(emit/layers layers Emitters add_all_layers)

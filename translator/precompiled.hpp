@@ -1,11 +1,10 @@
-// The library headers that nearly every folder reads.
+// The headers that nearly every folder reads.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <functional>
 #include <map>
 #include <memory>
@@ -18,3 +17,5 @@
 #include <unordered_map>
 #include <variant>
 #include <vector>
+
+#include "ir/builder.hpp"

@@ -4,7 +4,7 @@ find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/translator/report/*.cpp *.cpp)
 add_executable(ingot ${sources})
 set_target_properties(ingot PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_precompile_headers(ingot PRIVATE ../precompiled.hpp)
+target_precompile_headers(ingot REUSE_FROM ingot_translator)
 target_link_libraries(ingot PRIVATE ingot_translator CLI11::CLI11)
 set_target_properties(ingot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

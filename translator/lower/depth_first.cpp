@@ -11,7 +11,7 @@ namespace {
 /// A smaller tensor stays in the first cache anyway.
 constexpr int64_t least_bytes = 24'000;
 /// What a ring and the weights of its channels may take of the first cache.
-constexpr int64_t cached_floats = 8'000;
+constexpr int64_t first_cache_floats = 8'000;
 
 bool slides(const Window& plane) {
   if (plane.transposed || plane.rank() != 2) return false;
@@ -31,7 +31,7 @@ int64_t choose_block(int64_t inputs, int64_t channels, int64_t ring_pixels) {
     const int64_t whole_blocks = panels / block;
     double cost = static_cast<double>(whole_blocks) * cost_of(block) + cost_of(panels % block);
     if (panels % block != 0) cost *= 1.03;
-    if ((inputs + ring_pixels) * block * panel_width > cached_floats) cost *= 1.06;
+    if ((inputs + ring_pixels) * block * panel_width > first_cache_floats) cost *= 1.06;
     if (block == 1 || cost < best_cost) {
       best = block;
       best_cost = cost;

@@ -132,7 +132,7 @@ Value fold_padding(Value result) {
   const auto* layer = result.from<Pool>();
   if (layer == nullptr || !layer->epilogue.empty() || layer->pooling == Pooling::arg_max) return {};
   Window window = layer->window;
-  const Value inner = take_padding(window, inputs[0], layer->pooling == Pooling::max ? -INFINITY : 0);
+  const Value inner = take_padding(window, inputs[0], layer->pooling == Pooling::max ? -HUGE_VAL : 0);
   if (!inner) return {};
   if (layer->pooling != Pooling::average) return pool(inner, layer->pooling, window);
   if (!layer->window.stays_inside(inputs[0].shape())) return {};

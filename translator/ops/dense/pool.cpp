@@ -30,7 +30,7 @@ void Pool::evaluate(Evaluation& evaluation) const {
 
   const auto pooled = [&](const std::vector<WindowLink>& links, int64_t channel) -> double {
     double sum = 0;
-    double largest = -INFINITY;
+    double largest = -HUGE_VAL;
     int64_t winner = -1;
     for (const WindowLink& link : links) {
       const double value = x[link.pixel * channels + channel];

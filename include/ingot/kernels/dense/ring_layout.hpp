@@ -15,7 +15,7 @@ inline constexpr int most_ring_tile_rows = 16;
 /// The floats of one ring of `block` channels, for a window that reaches over `reach` lines of at most `width` pixels.
 /// A tile may run ahead of the window, and over the end of the ring.
 constexpr Index ring_size(Index block, Index reach, Index width) {
-  return ((reach + 1) * width + 2 * detail::most_ring_tile_rows) * block;
+  return ((reach + 1) * width + Index{2} * detail::most_ring_tile_rows) * block;
 }
 
 } // namespace INGOT_ABI

@@ -31,7 +31,7 @@ Operators::Rule binary(MapOp op) {
   };
 }
 
-Value average_pool(const Call& c, Value x) {
+Value quantized_average_pool(const Call& c, Value x) {
   const bool is_last = c.flag("channels_last", 0);
   const Value pixels = is_last ? x : channels_last(x);
   const Window window = read_window(c, channels_first(pixels).shape(), c.integers("kernel_shape"));
@@ -89,7 +89,7 @@ void add_quantized_contrib_ops(Operators& ops) {
   ops.add("QLinearSigmoid", microsoft(), unary([](const Call& /*c*/, Value x) { return sigmoid(x); }));
   ops.add("QLinearLeakyRelu", microsoft(),
           unary([](const Call& c, Value x) { return where(x < 0, x * c.real("alpha", 0.01), x); }));
-  ops.add("QLinearAveragePool", microsoft(), unary(average_pool));
+  ops.add("QLinearAveragePool", microsoft(), unary(quantized_average_pool));
   ops.add("QLinearGlobalAveragePool", microsoft(), unary(global_average_pool));
   ops.add("QLinearSoftmax", microsoft(), unary(softmax_of));
   ops.add("QLinearConcat", microsoft(), qlinear_concat);
