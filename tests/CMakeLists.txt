@@ -96,6 +96,7 @@ add_subdirectory(fuzz)
 
 add_library(graph_test_support STATIC EXCLUDE_FROM_ALL graph/support/four_ways.cpp)
 target_link_libraries(graph_test_support PUBLIC test_settings ingot::graph ingot_translator)
+target_include_directories(graph_test_support PRIVATE ${PROJECT_SOURCE_DIR})
 
 file(GLOB graph_sources CONFIGURE_DEPENDS graph/*.cpp)
 set_source_files_properties(${graph_sources} PROPERTIES COMPILE_OPTIONS -O0)

@@ -103,7 +103,7 @@ int main(int argc, char** argv) {
   fit_cached_columns(watch, serial);
   fit_least_block_rows(watch, serial);
 
-  ThreadPool pool(int(std::thread::hardware_concurrency()));
+  ThreadPool pool(static_cast<int>(std::thread::hardware_concurrency()));
   std::printf("\nOn %d threads:\n", pool.size());
   const Executor threads = pool.executor();
   fit_least_shared_strips(watch, threads);

@@ -51,7 +51,7 @@ TEST_CASE("a planar image is read in place") {
   const Layer layer{1, {{{}, {9, 3, 2, 1, 1, 1}, {27, 3, 2, 1, 1, 1}}}};
   ConvCase c(layer, 1, 3, 40);
   auto planes = filled(0, 3, 9 * 27);
-  for (Index i = 0; i < 3 * 9 * 27; ++i) planes(i % 3, i / 3) = c.input.flat(size_t(i));
+  for (Index i = 0; i < Index{3} * 9 * 27; ++i) planes(i % 3, i / 3) = c.input.flat(size_t(i));
   const auto panels = pack(c.filters);
   conv(Serial{}, view(planes.data(), dims(1_c, 9_c, 27_c, 3_c), dims(0_c, 27_c, 1_c, 243_c)),
        view<1, 3, 27, 16>(panels.data()), c.bias_view(),

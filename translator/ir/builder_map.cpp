@@ -147,7 +147,7 @@ Value pow(Value base, Operand exponent) {
     if (power == 3) return x * x * x;
     if (power == 0.5 && is_float(x.dtype())) {
       // Unlike the root, the power is positive at -infinity and at -0.
-      return where(equal(x, -INFINITY), INFINITY, abs(sqrt(x)));
+      return where(equal(x, -HUGE_VAL), HUGE_VAL, abs(sqrt(x)));
     }
     if (power == -1 && is_float(x.dtype())) return 1 / x;
   }

@@ -29,7 +29,9 @@ INGOT_INLINE Vec pick(const Vec (&from)[Count], Vec picked, [[maybe_unused]] det
 /// The last of the loads starts early, so that nothing after the last wanted element is read.
 template <int Stride> struct EveryNth {
   static constexpr int overlap = Stride - 1;
-  static constexpr int at(int lane) { return lane * Stride + (lane * Stride >= (Stride - 1) * lanes ? overlap : 0); }
+  static constexpr int at(int lane) {
+    return lane * Stride + (lane * Stride >= (Stride - 1) * int{lanes} ? overlap : 0);
+  }
 };
 
 /// from[0], from[Stride], from[2 * Stride] and so on.

@@ -94,7 +94,7 @@ INGOT_NOINLINE void multiply_pixels(const RunLoops& run_loops, const simd::Input
   constexpr int fewer = Rows > 4 ? 4 : Rows > 1 ? 1 : 0;
   const RunLoops loops = run_loops;
   const Index panel_bytes = loops.panel_bytes();
-  for (; count > fewer; count -= Rows, offsets += Rows, results += Rows * Vectors) {
+  for (; count > fewer; count -= Rows, offsets += Rows, results += Index{Rows} * Vectors) {
     multiply_tile<Rows, Vectors>(loops, panel_bytes, image, offsets, weights, results);
   }
   if constexpr (fewer > 0) {

@@ -316,7 +316,7 @@ INGOT_INLINE void transpose(Floats (&rows)[INGOT_LANES]) {
   for (int round = 0; round < 4; ++round) {
     Floats mixed[16];
     INGOT_UNROLL
-    for (int i = 0; i < 8; ++i) interleave(rows[i], rows[i + 8], mixed[2 * i], mixed[2 * i + 1]);
+    for (size_t i = 0; i < 8; ++i) interleave(rows[i], rows[i + 8], mixed[2 * i], mixed[2 * i + 1]);
     INGOT_UNROLL
     for (int i = 0; i < 16; ++i) rows[i] = mixed[i];
   }

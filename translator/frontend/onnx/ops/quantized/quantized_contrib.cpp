@@ -70,7 +70,7 @@ Value qgemm(Call& c) {
   return c.has_input(7) ? coded_result(c, product, 7, c[0].dtype()) : product;
 }
 
-Values embed_normalization(Call& c) {
+Values quantized_embed_normalization(Call& c) {
   // The values, the scales and the zero points each come in the order words, positions, segments, gamma and beta.
   const auto real = [&](size_t which, Value quantized) { return dequantize(quantized, c[8 + which], c[13 + which]); };
   const auto embed = [&](size_t which, Value ids) { return real(which, gather(c[2 + which], ids, 0)); };
@@ -95,7 +95,7 @@ void add_quantized_contrib_ops(Operators& ops) {
   ops.add("QLinearConcat", microsoft(), qlinear_concat);
   ops.add("QLinearWhere", microsoft(),
           [](Call& c) { return coded_result(c, where(c[0], real_input(c, 1), real_input(c, 4)), 7, c[1].dtype()); });
-  ops.add("QEmbedLayerNormalization", microsoft(), embed_normalization);
+  ops.add("QEmbedLayerNormalization", microsoft(), quantized_embed_normalization);
   ops.add("QGemm", microsoft(), qgemm);
 }
 
