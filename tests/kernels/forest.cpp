@@ -50,7 +50,7 @@ template <Index Width> struct Trees {
         place =
             (link >> 8) + (std::isnan(row[source / 2]) ? source % 2 : uint32_t(row[source / 2] > thresholds[place]));
       }
-      for (Index i = 0; i < Width; ++i) scores[groups[tree / 3 * 2 + 1] + i] += leaves[2 * place + i];
+      for (Index i = 0; i < Width; ++i) scores[groups[tree / 3 * 2 + 1] + i] += leaves[Index{2} * place + i];
     }
   }
 

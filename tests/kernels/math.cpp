@@ -34,7 +34,7 @@ double worst_error(Vec (*function)(Vec), double (*oracle)(double)) {
     const float actual = first(function(x));
     if (actual == float(expected) || (std::isnan(actual) && std::isnan(expected))) continue;
     if (std::abs(expected) < least_normal && std::abs(actual) < least_normal) continue;
-    if (!std::isfinite(actual) || !std::isfinite(expected) || expected == 0) return infinity;
+    if (!std::isfinite(actual) || !std::isfinite(expected) || expected == 0) return HUGE_VAL;
     worst = std::max(worst, std::abs(actual - expected) / std::ldexp(1.0, std::ilogb(expected) - 23));
   }
   return worst;

@@ -6,6 +6,7 @@
 #include "emit/embedding.hpp"
 #include "emit/fingerprint.hpp"
 #include "emit/literals.hpp"
+#include "ops/integer/quantize.hpp"
 #include "weights/weight_file.hpp"
 
 namespace ingot::translator {
@@ -89,7 +90,8 @@ Core emit_core(const Model& model, const Options& options) {
                    "ingot/core/workspace.hpp"};
   ElementTypes types;
   collect_types(steps, types);
-  unit.mixes_types = types.of_variables.size() > 1;
+  // Bytes may alias anything. Otherwise constants count too: a forest keeps integer keys, like its tables, in scratch.
+  unit.mixes_types = types.all.size() > 1 && !std::ranges::all_of(types.of_variables, is_byte);
   unit.weights.note_lineages(*model.graph);
   write_function(unit, model, steps);
 
