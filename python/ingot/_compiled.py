@@ -44,12 +44,12 @@ class Port:
     """A text stands for a size that varies."""
 
     @staticmethod
-    def of(facts: Mapping[str, Any]) -> "Port":
-        name, element = facts["name"], facts["type"]
-        if facts["part"] != "tensor":
+    def of(description: Mapping[str, Any]) -> "Port":
+        name, element = description["name"], description["type"]
+        if description["part"] != "tensor":
             raise Error(f"{name!r} is a sequence or optional; run this model with ingot.backend")
         try:
-            return Port(name, np.dtype(SPECIAL_TYPES.get(element, element)), tuple(facts["shape"]))
+            return Port(name, np.dtype(SPECIAL_TYPES.get(element, element)), tuple(description["shape"]))
         except TypeError:
             raise Error(f"{name!r} is {element}, which NumPy lacks; run this model with ingot.backend") from None
 

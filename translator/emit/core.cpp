@@ -99,7 +99,7 @@ Core emit_core(const Model& model, const Options& options) {
   Core core{
       std::move(unit.includes), text("ingot::generated::{}_layers", options.name), "", {}, std::move(unit.report)};
   if (options.trace) core.text = "extern \"C\" void ingot_trace(int layer);\n\n";
-  core.digest = digest(unit.weights.digest() + unit.definition_text + unit.code.text() + port_facts(model));
+  core.digest = digest(unit.weights.digest() + unit.definition_text + unit.code.text() + describe_ports(model));
   core.text += text("namespace {} {{\ninline namespace content_{} {{\n\n", core.scope, core.digest);
   if (!unit.weights.are_literals() || !std::ranges::all_of(types.all, suits_any_byte_order))
     core.text += "INGOT_REQUIRE_LITTLE_ENDIAN;\n\n";

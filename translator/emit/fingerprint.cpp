@@ -144,27 +144,27 @@ private:
   std::unordered_map<Value, Formula, ValueHash> formulas_;
 };
 
-std::string facts_of(const Port& port) {
-  std::string facts = text("\n{} {}", port.name, to_string(port.type));
-  if (port.quantization) facts += text(" {} {}", port.quantization->scale, port.quantization->zero_point);
+std::string describe_port(const Port& port) {
+  std::string description = text("\n{} {}", port.name, to_string(port.type));
+  if (port.quantization) description += text(" {} {}", port.quantization->scale, port.quantization->zero_point);
   for (const std::optional<Tensor>& values : {port.initial, port.fill, port.labels}) {
-    if (values) facts += bytes_of(*values);
+    if (values) description += bytes_of(*values);
   }
-  return facts;
+  return description;
 }
 
 } // namespace
 
-std::string port_facts(const Model& model) {
+std::string describe_ports(const Model& model) {
   std::string all;
-  for (const Port& port : model.inputs) all += facts_of(port);
-  for (const Port& port : model.outputs) all += facts_of(port);
+  for (const Port& port : model.inputs) all += describe_port(port);
+  for (const Port& port : model.outputs) all += describe_port(port);
   return all;
 }
 
 uint64_t weight_fingerprint(const Model& model, const Weights& weights) {
   const uint64_t graph = GraphHasher(weights).hash(*model.graph);
-  return hash_of(text("{} {} {:x}{}", packing_revision, weights.bytes(), graph, port_facts(model)));
+  return hash_of(text("{} {} {:x}{}", packing_revision, weights.bytes(), graph, describe_ports(model)));
 }
 
 } // namespace ingot::translator

@@ -6,7 +6,7 @@
 namespace ingot::translator {
 
 /// The values that the API has from the model.
-std::string port_facts(const Model& model);
+std::string describe_ports(const Model& model);
 
 /// A hash of what the model computes from each member of `weights`, and of where and how that member lies. The
 /// members' values, the text of the code, the workspace and the fusing of elementwise work play no part.

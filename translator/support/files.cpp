@@ -39,9 +39,9 @@ template <class Consume> void read_pieces(const fs::path& path, Consume consume)
 using FileIdentity = std::pair<dev_t, ino_t>;
 
 std::optional<FileIdentity> identify(const fs::path& path) {
-  struct stat facts {};
-  if (stat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode)) return std::nullopt;
-  return FileIdentity{facts.st_dev, facts.st_ino};
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return FileIdentity{status.st_dev, status.st_ino};
 }
 
 std::map<FileIdentity, std::string>& protected_roles() {

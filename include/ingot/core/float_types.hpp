@@ -7,7 +7,7 @@
 
 namespace ingot {
 
-/// What a format spends its largest codes on.
+/// What a format uses its largest bit patterns for.
 enum class Specials {
   ieee,              ///< The top exponent holds the infinities and NaNs.
   top_nan,           ///< No infinity; the largest magnitude is NaN.

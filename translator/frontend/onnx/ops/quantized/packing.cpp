@@ -75,7 +75,7 @@ Value pack(Call& c) {
   const DType word = c.has("output_type") ? c.dtype("output_type") : DType::u8;
   const int64_t bits = word_bits(word);
   const int64_t axis = normalize_axis(c.integer("axis", -1), c[0].rank());
-  if (c[0].dtype() != DType::u8) fail("its codes must be uint8, not {}", to_string(c[0].dtype()));
+  if (c[0].dtype() != DType::u8) fail("its quantised values must be uint8, not {}", to_string(c[0].dtype()));
   const Value values = cast(move_axis(c[0], axis, -1), grouping.dtype());
   require_all(values < static_cast<double>(grouping.radix), text("a code is not below {}", grouping.radix));
 
@@ -95,7 +95,7 @@ Value unpack(Call& c) {
   const Dim room = floor_div(words.dim(-1) * bits, grouping.width);
   const Dim count = output_extent(c, c[1], {0, axis}, (room * grouping.size()).upper(), 1);
   require_equal(c.graph(), words.dim(-1), ceil_div(ceil_div(count, grouping.size()) * grouping.width, bits),
-                text("{} words do not hold {} codes", to_string(words.dim(-1)), to_string(count)));
+                text("{} words do not hold {} values", to_string(words.dim(-1)), to_string(count)));
 
   const Value numbers = unsqueeze(recut(words, bits, grouping.width, room), {-1});
   const Value places = c.constant(Tensor::of_integers(grouping.places, grouping.dtype()));
