@@ -28,7 +28,9 @@ def first_release():
         if not (folder / "build" / "build.ninja").exists():
             execute("git", "archive", "--output", folder / "source.tar", FIRST_RELEASE, cwd=ROOT)
             execute("tar", "xf", "source.tar", cwd=folder)
-            options = [f"-DCMAKE_MAKE_PROGRAM={tools / 'ninja'}", f"-DCMAKE_PREFIX_PATH={tools.parent}"]
+            installer = ROOT / "tools" / "environment.py"
+            execute(sys.executable, installer, folder / "env", "--listing", folder / "environment.yml")
+            options = [f"-DCMAKE_MAKE_PROGRAM={tools / 'ninja'}", f"-DCMAKE_PREFIX_PATH={folder / 'env'}"]
             options += ["-DINGOT_BUILD_TESTS=OFF", "-DINGOT_FETCH_LIBRARIES=OFF"]
             execute(tools / "cmake", "-B", "build", "-G", "Ninja", *options, cwd=folder)
         execute(tools / "cmake", "--build", "build", "--target", "ingot", cwd=folder)
