@@ -8,8 +8,8 @@ LIBRARY = "include/ingot/"
 
 # First to last. A stage may include itself and those before it. The longest match decides where a file belongs.
 STAGES = [
-    ("translator/support/", "translator/precompiled.hpp"),
-    ("translator/ir/", "translator/ops/"),
+    ("translator/support/",),
+    ("translator/ir/", "translator/ops/", "translator/precompiled.hpp"),
     ("translator/options.hpp",),
     ("translator/frontend/common/",),
     ("translator/frontend/onnx/",),

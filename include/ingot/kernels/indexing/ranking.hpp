@@ -46,7 +46,7 @@ template <> struct Ranked<uint32_t> {
   uint64_t word;
 
   INGOT_INLINE static Ranked of(uint32_t key, Index position) { return {uint64_t(key) << 32 | ~uint32_t(position)}; }
-  INGOT_INLINE Index position() const { return Index(~uint32_t(word)); }
+  INGOT_INLINE Index position() const { return Index(~word & UINT32_MAX); }
   INGOT_INLINE bool operator<(Ranked other) const { return word < other.word; }
   INGOT_INLINE static void sort(Ranked& higher, Ranked& lower) {
     const uint64_t larger_word = higher.word < lower.word ? lower.word : higher.word;
