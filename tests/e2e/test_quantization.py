@@ -163,11 +163,11 @@ def test_blocked_weights_stay_packed():
 def test_inspect_says_why_a_layer_stays_in_float():
     g = Qdq()
     x = g.input(1, 2, 3, 3, 3)
-    g.output(g.conv(x, (2, 2, 1, 1, 1)), g.apply("Mul", x, g.input(1, 2, 3, 3, 3)), g.node("Exp", g.real(x)))
+    g.output(g.conv(x, (2, 2, 1, 1, 1)), g.apply("Div", x, g.input(1, 2, 3, 3, 3)), g.node("Exp", g.real(x)))
     reasons = {layer["op"]: layer["reason"] for layer in inspect(g.model())["float_layers"]}
-    assert reasons.keys() == {"Conv", "Mul", "Exp"}
+    assert reasons.keys() == {"Conv", "Div", "Exp"}
     assert "3-D" in reasons["Conv"]
-    assert "no integer kernel" in reasons["Mul"]
+    assert "no integer kernel" in reasons["Div"]
     assert "not quantised" in reasons["Exp"]
 
 

@@ -1,7 +1,13 @@
 #include "ingot/kernels/integer/ops.hpp"
 
+#include <numeric>
+#include <tuple>
+
 #include "array_support.hpp"
 #include "ingot/kernels/integer/dynamic_range.hpp"
+#include "ingot/kernels/integer/elementwise.hpp"
+#include "ingot/kernels/integer/normalize.hpp"
+#include "ingot/kernels/integer/resample.hpp"
 #include "integer_support.hpp"
 
 using namespace ingot;
@@ -70,6 +76,75 @@ void check_softmax(Index rows, Index columns, const Integers& values, float inpu
   CHECK(out.mismatches(expected, half_a_step) == 0);
 }
 
+template <Norm Kind> void check_normalize(Index rows, Index columns, const Integers& values, int32_t zero) {
+  CAPTURE(columns, zero, Kind == Norm::standard);
+  constexpr float epsilon = 1e-4F;
+  const OutputQuantization quantization{9, -120, 127};
+  const auto gains = stored_as<float>(random_integers(columns, -60, 60));
+  const auto biases = stored_as<float>(random_integers(columns, -20, 20));
+  Reals expected(values.size());
+  for (Index first = 0; first < rows * columns; first += columns) {
+    double center = Kind == Norm::standard ? 0 : zero;
+    for (Index i = 0; Kind == Norm::standard && i < columns; ++i) center += values[first + i] / double(columns);
+    double variance = epsilon;
+    for (Index i = 0; i < columns; ++i) variance += std::pow(values[first + i] - center, 2) / double(columns);
+    for (Index i = 0; i < columns; ++i) {
+      expected[first + i] =
+          saturated((values[first + i] - center) / std::sqrt(variance) * gains[i] + biases[i], quantization);
+    }
+  }
+  const Input<int8_t> in(matrix_layer(rows), columns, values, Storage::gaps_between_pixels);
+  Output<int8_t> out(matrix_layer(rows), columns);
+  integer_normalize<Kind>(in.matrix(), zero, epsilon, gains.data(), biases.data(), out.matrix(), quantization);
+  CHECK(out.mismatches(expected, half_a_step) == 0);
+}
+
+/// The tables that stretch an axis linearly, with its corners aligned.
+struct Stretch {
+  Integers indices;
+  std::vector<float> weights;
+
+  Stretch(Index inputs, Index outputs) {
+    for (Index o = 0; o < outputs; ++o) {
+      const float position = float(o * (inputs - 1)) / float(std::max<Index>(outputs - 1, 1));
+      const auto first = int32_t(position);
+      indices.insert(indices.end(), {first, std::min(first + 1, int32_t(inputs - 1))});
+      weights.insert(weights.end(), {1 - (position - float(first)), position - float(first)});
+    }
+  }
+  auto tables() const { return taps(indices.data(), weights.data(), 2_c); }
+};
+
+template <class Channels> void check_resample(Index height, Index width, Channels channels) {
+  CAPTURE(height, width, Index(channels));
+  const Summand input{0.83F, -9};
+  const OutputQuantization quantization{4, -100, 127};
+  const Stretch rows(3, height), columns(5, width);
+  const Integers values = random_integers(Index{30} * channels);
+  Reals expected(2 * height * width * channels);
+  for (Index i = 0; i < std::ssize(expected); ++i) {
+    const Index pixel = i / channels;
+    for (const Index y : {2 * (pixel / width % height), 2 * (pixel / width % height) + 1}) {
+      for (const Index x : {2 * (pixel % width), 2 * (pixel % width) + 1}) {
+        const Index source = (pixel / width / height * 3 + rows.indices[y]) * 5 + columns.indices[x];
+        expected[i] += double(rows.weights[y]) * columns.weights[x] * input.factor *
+                       (values[source * channels + i % channels] - input.zero);
+      }
+    }
+    expected[i] = saturated(expected[i], quantization);
+  }
+  const auto bytes = stored_as<int8_t>(values);
+  const auto in = view(bytes.data(), dims(2_c, 3_c, 5_c, channels));
+  Output<int8_t> apart(image_layer(2, {height}, {width}), channels);
+  integer_resample(Serial{}, in, rows.tables(), columns.tables(), apart.image(), input, quantization);
+  CHECK(apart.mismatches(expected, half_a_step) == 0);
+
+  std::vector<int8_t> dense(expected.size());
+  const auto out = view(dense.data(), dims(2_c, height, width, channels));
+  integer_resample(backwards, in, rows.tables(), columns.tables(), out, input, quantization);
+  CHECK(apart.mismatches({dense.begin(), dense.end()}) == 0);
+}
+
 /// By the formula of ONNX's DynamicQuantizeLinear.
 bool has_right_range(const std::vector<float>& values) {
   float lowest = 0;
@@ -103,11 +178,11 @@ TEST_CASE("a global pool of extreme values does not overflow") {
 
 TEST_CASE("integer additions are exact at every edge of a vector, with a broadcast row and in place") {
   for (const Index columns : edges) {
-    for (const Index right_rows : {1, 3}) {
-      CAPTURE(columns, right_rows);
+    for (const Index right_stride : {Index{0}, columns + 2}) {
+      CAPTURE(columns, right_stride);
       const Integers values = random_integers(3 * columns);
-      const ResidualCase right(3, columns, right_rows == 1 ? 0 : columns + 2);
-      const auto right_view = view(right.others.data(), dims(UpTo<3>{right_rows}, columns), dims(columns + 2, 1_c));
+      const ResidualCase right(3, columns, right_stride);
+      const auto right_view = view(right.others.data(), dims(3_c, columns), dims(right_stride, 1_c));
       const Reals expected = right.added_to(Reals(values.begin(), values.end()), addition_ties);
 
       auto left = stored_as<int8_t>(values);
@@ -148,9 +223,67 @@ TEST_CASE("integer additions round every pair of values to the nearest, for smal
   }
 }
 
+TEST_CASE("integer multiplications round every pair of values to the nearest, for small and large factors") {
+  std::vector<int8_t> all(256);
+  std::iota(all.begin(), all.end(), -128);
+  for (const auto& [left_zero, right_zero, factor] :
+       {std::tuple(-128, -128, 0.0039F), {127, -128, 0.0021F}, {3, -7, 0.37F}, {0, 0, 1024.0F}, {127, 127, 1e-9F}}) {
+    const OutputQuantization quantization{-30, -128, 120};
+    Reals expected;
+    for (const int8_t left : all) {
+      for (const int8_t right : all)
+        expected.push_back(saturated(double(factor) * (left - left_zero) * (right - right_zero), quantization));
+    }
+    Output<int8_t> out(matrix_layer(256), 256);
+    integer_multiply(view<256, 1>(all.data()), view<256>(all.data()), out.matrix(),
+                     Multiplication(left_zero, right_zero, factor, quantization));
+    CHECK(out.mismatches(expected, half_a_step) == 0);
+  }
+}
+
+TEST_CASE("a gate multiplies the channels of each image, at every edge of a vector") {
+  const OutputQuantization quantization{5};
+  const Layer layer = image_layer(2, {2}, {3});
+  for (const Index channels : edges) {
+    CAPTURE(channels);
+    const Integers values = random_integers(12 * channels);
+    const auto gates = stored_as<int8_t>(random_integers(2 * channels));
+    Reals expected(values.size());
+    for (Index i = 0; i < 12 * channels; ++i) {
+      const int gate = gates[i / (6 * channels) * channels + i % channels] + 128;
+      expected[i] = saturated((values[i] - 11) * gate / 256.0, quantization);
+    }
+    const Input<int8_t> in(layer, channels, values, Storage::gaps_between_pixels);
+    Output<int8_t> out(layer, channels);
+    integer_multiply(in.image(), view(gates.data(), dims(2_c, 1_c, 1_c, channels)), out.image(),
+                     Multiplication(11, -128, 1.0F / 256, quantization));
+    CHECK(out.mismatches(expected, half_a_step) == 0);
+  }
+}
+
+TEST_CASE("integer normalisation is right at every edge of a vector") {
+  for (const Index columns : edges) {
+    check_normalize<Norm::standard>(3, columns, random_integers(3 * columns), -128);
+    check_normalize<Norm::root_mean_square>(3, columns, random_integers(3 * columns), 21);
+  }
+}
+
+TEST_CASE("integer normalisation keeps the variance of the longest row far from the zero point") {
+  Integers values(32768, 127);
+  values[5] = 126;
+  check_normalize<Norm::standard>(1, 32768, values, -128);
+  check_normalize<Norm::root_mean_square>(1, 32768, values, -128);
+}
+
+TEST_CASE("integer resizing is right at every edge of a vector and of a strip") {
+  for (const Index channels : edges) check_resample(7, 17, channels);
+  for (const Index channels : {1023, 1024, 1025}) check_resample(2, 3, channels);
+  for (const Index width : {1, 341, 342, 700}) check_resample(9, width, 3_c);
+}
+
 TEST_CASE("a table is looked up by the bits of each byte") {
   const auto table = stored_as<int8_t>(random_integers(256));
-  for (const Index columns : {1, 63, 64, 65, 128, 257}) {
+  for (const Index columns : {1, 15, 16, 17, 31, 32, 33, 63, 64, 65, 128, 257}) {
     CAPTURE(columns);
     Integers values(2 * columns);
     Reals expected(values.size());

@@ -12,11 +12,13 @@ GraphRewrite fuse_maps;
 GraphRewrite lift_scalars;
 GraphRewrite merge_products;
 GraphRewrite select_kernels;
+GraphRewrite split_transposed_convs;
 
 std::span<const Pass> lowering_passes() {
   static constexpr Pass passes[] = {
       {.name = "lift_scalars", .run = on_graph<lift_scalars>, .is_optional = false},
       {"fuse_maps", on_graph<fuse_maps>},
+      {.name = "split_transposed_convs", .run = on_graph<split_transposed_convs>, .is_optional = false},
       {.name = "select_kernels", .run = on_graph<select_kernels>, .is_optional = false},
       // Some kernels come with maps of their own.
       {.name = "lift_scalars", .run = on_graph<lift_scalars>, .is_optional = false},

@@ -79,13 +79,6 @@ INGOT_INLINE void copy_flipped(uint8_t* to, const uint8_t* from, Index count, ui
 #endif
 }
 
-#if !defined(INGOT_SIMD_HAS_LOOK_UP)
-/// to[i] = table[from[i]]. `to` may be `from`.
-INGOT_INLINE void look_up(uint8_t* to, const uint8_t* from, Index count, const uint8_t* table) {
-  for (Index i = 0; i < count; ++i) to[i] = table[from[i]];
-}
-#endif
-
 /// Multiplies each lane's input by a weight of 16 bits.
 struct WideProducts {
   INGOT_INLINE static Ints prepare(Ints weights) { return weights; }

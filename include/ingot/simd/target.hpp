@@ -5,6 +5,7 @@
 //   INGOT_ISA, INGOT_LANES   the name of the vector unit, and the floats in one of its registers
 //   INGOT_SIMD_FLOATS        "FOLDER/floats.hpp", which vec.hpp builds on
 //   INGOT_SIMD_INTEGERS      "FOLDER/integers.hpp", which integers.hpp builds on
+//   INGOT_SIMD_BYTES         "FOLDER/bytes.hpp", which bytes.hpp builds on
 //   INGOT_SIMD_MICRO         "FOLDER/micro.hpp", which micro.hpp builds on
 #pragma once
 

@@ -1,9 +1,10 @@
 // The kernels that move elements by position: gather, pad and resample.
 #include "emit/functor.hpp"
 #include "emit/literals.hpp"
+#include "emit/quantization.hpp"
 #include "ops/indexing/gather.hpp"
 #include "ops/indexing/pad.hpp"
-#include "ops/vision/resample.hpp"
+#include "ops/integer/integer_resample.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -64,15 +65,27 @@ std::string tables_text(const Resample& resize, Layer& layer, size_t axis) {
   std::string indices = exists ? layer.pointer(layer.input(1 + axis)) : layer.constant(Tensor(DType::i32, {1}));
   if (resize.taps.empty()) return indices;
   const std::string weights = exists ? layer.pointer(layer.input(1 + resize.sizes.size() + axis))
-                                     : layer.constant(Tensor::of_reals({1}, layer.node().types[0].dtype));
+                                     : layer.constant(Tensor::of_reals({1}, layer.node().inputs.back().dtype()));
   return text("taps({}, {}, {})", indices, weights, layer.extent(exists ? resize.taps[axis] : 1));
 }
 
-void emit_resample(const Resample& resize, Layer& layer) {
+std::vector<std::string> resample_arguments(const Resample& resize, Layer& layer) {
   const auto images = [&](const Place& place) { return layer.view(place, resize.as_images(place.layout.shape)); };
+  return {threads_for(element_count(layer.output().layout.shape)), images(layer.input(0)),
+          tables_text(resize, layer, 0), tables_text(resize, layer, 1), images(layer.output())};
+}
+
+void emit_resample(const Resample& resize, Layer& layer) {
   layer.include("ingot/kernels/vision/resample.hpp");
-  layer.call("resample", {threads_for(element_count(layer.output().layout.shape)), images(layer.input(0)),
-                          tables_text(resize, layer, 0), tables_text(resize, layer, 1), images(layer.output())});
+  layer.call("resample", resample_arguments(resize, layer));
+}
+
+void emit_integer_resample(const IntegerResample& blend, Layer& layer) {
+  layer.include("ingot/kernels/integer/resample.hpp");
+  std::vector<std::string> arguments = resample_arguments(blend.resize, layer);
+  arguments.push_back(text("Summand{{{}, {}}}", float_literal(blend.input.factor), blend.input.zero));
+  arguments.push_back(quantization_text(blend.result));
+  layer.call("integer_resample", arguments);
 }
 
 } // namespace
@@ -81,6 +94,7 @@ void add_indexing_layers(Emitters& emitters) {
   emitters.add<Gather>(emit_gather);
   emitters.add<Pad>(emit_pad);
   emitters.add<Resample>(emit_resample);
+  emitters.add<IntegerResample>(emit_integer_resample);
 }
 
 } // namespace ingot::translator

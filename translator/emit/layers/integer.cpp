@@ -4,9 +4,12 @@
 
 #include "emit/functor.hpp"
 #include "emit/literals.hpp"
+#include "emit/quantization.hpp"
 #include "lower/layers/dense.hpp"
 #include "lower/layers/integer_conv.hpp"
 #include "ops/integer/dynamic_range.hpp"
+#include "ops/integer/integer_batch_matmul.hpp"
+#include "ops/integer/integer_normalize.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -64,11 +67,6 @@ std::string window_argument(Layer& layer, const Window& window) {
     pads.push_back(axis.pad.lower() >= 0 ? layer.extent(axis.pad) : text("Index({})", layer.number(axis.pad)));
   }
   return text("window({}, {}, {}, dims({}))", layer.dims(taps), layer.dims(strides), layer.dims(dilations), join(pads));
-}
-
-std::string quantization_text(const OutputQuantization& result) {
-  if (result.lowest == INT8_MIN && result.highest == INT8_MAX) return text("OutputQuantization{{{}}}", result.zero);
-  return text("OutputQuantization{{{}, {}, {}}}", result.zero, result.lowest, result.highest);
 }
 
 std::string addition_name(Layer& layer, const Addition& addition) {
@@ -160,11 +158,47 @@ void emit_integer_pool(const IntegerPool& pool, Layer& layer) {
               output_image_view(layer), quantization_text(mean.result)});
 }
 
+/// The operands and the result, in as few axes as the kernel needs.
+std::vector<std::string> broadcast_views(Layer& layer) {
+  const std::vector<Place> places{layer.output(), layer.input(0), layer.input(1)};
+  const std::vector<std::string> all = views(layer, places, arrange_for_map(layouts_of(places)));
+  return {all[1], all[2], all[0]};
+}
+
 void emit_add(const IntegerAdd& add, Layer& layer) {
-  layer.include("ingot/kernels/integer/ops.hpp");
-  std::vector<std::string> arguments = elementwise_views(layer, {layer.input(0), layer.input(1), layer.output()});
+  layer.include("ingot/kernels/integer/elementwise.hpp");
+  std::vector<std::string> arguments = broadcast_views(layer);
   arguments.push_back(addition_name(layer, add.addition));
   layer.call("integer_add", arguments);
+}
+
+void emit_multiply(const IntegerMultiply& product, Layer& layer) {
+  layer.include("ingot/kernels/integer/elementwise.hpp");
+  const auto [left_zero, right_zero, factor] = product.multiplication;
+  std::vector<std::string> arguments = broadcast_views(layer);
+  arguments.push_back(
+      layer.define("multiplication", text("inline constexpr Multiplication $({}, {}, {}, {});", left_zero, right_zero,
+                                          float_literal(factor), quantization_text(product.result))));
+  layer.call("integer_multiply", arguments);
+}
+
+void emit_batch_matmul(const IntegerBatchMatMul& product, Layer& layer) {
+  layer.include("ingot/kernels/integer/batch_matmul.hpp");
+  const auto [left_zero, right_zero, factor] = product.multiplication;
+  const int64_t tasks = product.tasks(layer.node());
+  layer.call("integer_batch_matmul",
+             {tasks > 1 ? Layer::threads() : "Serial{}", layer.in(0), layer.in(1), layer.out(),
+              text("BatchProduct{{{}, {}, {}, {}}}", left_zero, right_zero, float_literal(factor),
+                   quantization_text(product.result.value_or(OutputQuantization{}))),
+              std::to_string(tasks), layer.scratch()});
+}
+
+void emit_integer_normalize(const IntegerNormalize& norm, Layer& layer) {
+  layer.include("ingot/kernels/integer/normalize.hpp");
+  layer.call(text("integer_normalize<Norm::{}>", norm.kind == Norm::standard ? "standard" : "root_mean_square"),
+             {rows_view(layer, layer.input(0)), std::to_string(norm.zero), float_literal(norm.epsilon),
+              layer.pointer(layer.input(1)), layer.pointer(layer.input(2)), rows_view(layer, layer.output()),
+              quantization_text(norm.result)});
 }
 
 void emit_lookup(const Lookup& lookup, Layer& layer) {
@@ -210,6 +244,9 @@ void add_integer_layers(Emitters& emitters) {
   emitters.add<PackedIntegerConv>(emit_integer_conv);
   emitters.add<IntegerPool>(emit_integer_pool);
   emitters.add<IntegerAdd>(emit_add);
+  emitters.add<IntegerMultiply>(emit_multiply);
+  emitters.add<IntegerBatchMatMul>(emit_batch_matmul);
+  emitters.add<IntegerNormalize>(emit_integer_normalize);
   emitters.add<Lookup>(emit_lookup);
   emitters.add<IntegerSoftmax>(emit_integer_softmax);
   emitters.add<PanelWeightOnlyMatMul>(emit_weight_only_matmul);

@@ -8,21 +8,6 @@
 #include "ops/indexing/view.hpp"
 
 namespace ingot::translator {
-namespace {
-
-/// The Lookup that `x` is a view of, if there is one.
-Value lookup_behind(Value x) {
-  while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
-  return x.from<Lookup>() != nullptr ? x : Value{};
-}
-
-/// The views that lead from `source` to `x`, applied to `replacement`.
-Value with_same_views(Value x, Value source, Value replacement) {
-  if (x == source) return replacement;
-  return x.graph().add(x.node->primitive, {with_same_views(x.operand(0), source, replacement)})[0];
-}
-
-} // namespace
 
 int32_t OutputQuantization::quantize(double result) const {
   return static_cast<int32_t>(std::clamp<double>(std::nearbyint(result) + zero, lowest, highest));
@@ -61,6 +46,16 @@ bool Lookup::only_changes_sign(DType input) const {
   return true;
 }
 
+Value lookup_behind(Value x) {
+  while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
+  return x.from<Lookup>() != nullptr ? x : Value{};
+}
+
+Value with_same_views(Value x, Value source, Value replacement) {
+  if (x == source) return replacement;
+  return x.graph().add(x.node->primitive, {with_same_views(x.operand(0), source, replacement)})[0];
+}
+
 Value look_up(Value values, DType to, const std::function<int64_t(int64_t)>& function) {
   if (const Value earlier = lookup_behind(values)) {
     const Lookup& first = *earlier.from<Lookup>();
@@ -83,18 +78,6 @@ Value with_signedness(Value values, DType to) {
   const Value result = look_up(values, to, [&](int64_t value) { return value + (to == DType::u8 ? 128 : -128); });
   origins = usual;
   return result;
-}
-
-void IntegerAdd::evaluate(Evaluation& evaluation) const {
-  const Tensor& left = evaluation.inputs[0];
-  const Tensor& right = evaluation.inputs[1];
-  for (int64_t i = 0; i < left.count(); ++i) {
-    evaluation.outputs[0].set_integer(i, addition.of(left.integer(i), right.integer(i % right.count())));
-  }
-}
-
-PrimitivePtr IntegerAdd::permuted(const Ints& /*order*/) const {
-  return repeats_row ? nullptr : std::make_shared<IntegerAdd>(*this);
 }
 
 std::string IntegerPool::attributes() const {

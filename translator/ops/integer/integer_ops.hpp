@@ -63,24 +63,17 @@ struct Lookup final : RowPrimitive {
   bool only_changes_sign(DType input) const;
 };
 
+/// The result of the Lookup that `x` is a view of, if there is one.
+Value lookup_behind(Value x);
+
+/// The views that lead from `source` to `x`, applied to `replacement`.
+Value with_same_views(Value x, Value source, Value replacement);
+
 /// Applies `function` to each quantised value. Tables that follow one another become one, even across views.
 Value look_up(Value values, DType to, const std::function<int64_t(int64_t)>& function);
 
 /// The same numbers as quantised values of the other type, whose zero point is 128 away.
 Value with_signedness(Value values, DType to);
-
-/// The right operand has the left's shape, or is one row.
-struct IntegerAdd final : RowPrimitive {
-  Addition addition;
-  bool repeats_row;
-
-  IntegerAdd(Addition how, bool one_row) : addition(how), repeats_row(one_row) {}
-  std::string_view name() const override { return "integer_add"; }
-  std::string attributes() const override { return to_string(addition); }
-  std::vector<Type> infer(const std::vector<Type>& inputs) const override { return {inputs[0]}; }
-  void evaluate(Evaluation& evaluation) const override;
-  PrimitivePtr permuted(const Ints& order) const override;
-};
 
 /// The sum of (value - zero), times `scale`, and if it `divides`, over the number of taps inside the input.
 struct Averaging {

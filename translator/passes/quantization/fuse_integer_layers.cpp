@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/integer/integer_conv.hpp"
+#include "ops/integer/integer_elementwise.hpp"
 #include "passes/rewriter.hpp"
 
 namespace ingot::translator {
@@ -25,13 +26,18 @@ Value fuse_clamp(Value x, const Lookup& lookup) {
   return x.graph().add(layer, x.operand(0).node->inputs)[0];
 }
 
+bool takes_residual(Value x, Value other) {
+  const IntegerConv* layer = sole_producer(x);
+  if (layer == nullptr || layer->is_depthwise() || layer->window.transposed) return false;
+  return other.shape() == x.shape() || (other.dim(-1) == x.dim(-1) && element_count(other.shape()) == x.dim(-1));
+}
+
 Value fuse_addition(Value x, const IntegerAdd& add) {
   // The layer moves to the addition's position and keeps its input alive until then, so prefer the smaller input.
   std::optional<size_t> side;
   const auto input_bytes = [&](size_t of) { return max_bytes(x.operand(of).operand(0).type()); };
-  for (size_t i = 0; i < (add.repeats_row ? 1U : 2U); ++i) {
-    const IntegerConv* producer = sole_producer(x.operand(i));
-    if (producer != nullptr && !producer->is_depthwise() && (!side || input_bytes(i) <= input_bytes(*side))) side = i;
+  for (size_t i = 0; i < 2; ++i) {
+    if (takes_residual(x.operand(i), x.operand(1 - i)) && (!side || input_bytes(i) <= input_bytes(*side))) side = i;
   }
   if (!side) return {};
   IntegerConv layer = *x.operand(*side).from<IntegerConv>();

@@ -16,9 +16,11 @@
 #include "ops/indexing/pad.hpp"
 #include "ops/indexing/view.hpp"
 #include "ops/integer/dynamic_range.hpp"
+#include "ops/integer/integer_batch_matmul.hpp"
 #include "ops/integer/integer_conv.hpp"
 #include "ops/integer/weight_only_matmul.hpp"
 #include "passes/fusion.hpp"
+#include "passes/quantization/activation_products.hpp"
 #include "passes/quantization/quantized_values.hpp"
 #include "passes/rewriter.hpp"
 
@@ -37,6 +39,7 @@ Value absorb_padding(Value values, IntegerConv& layer) {
   const Value padded = transposed != nullptr ? values.operand(0) : values;
   const auto* pad = padded.from<Pad>();
   if (pad == nullptr || pad->padding != Padding::constant || layer.window.rank() == 0) return values;
+  if (layer.window.transposed) return values;
   const Tensor* filler = padded.operand(1).constant();
   const Ints order = transposed != nullptr ? transposed->order : axis_range(0, values.rank());
   const auto is_kept = [&](int64_t axis) { return pad->before[axis] == 0 && pad->after[axis] == 0; };
@@ -66,8 +69,18 @@ std::optional<std::vector<double>> scales_by_output(const Tensor& scales) {
   return result;
 }
 
+/// A transposed window becomes a filter for each phase of its strides, with zeros where it has no tap.
+bool has_few_phases(const Window& window) {
+  constexpr int64_t most_growth = 4;
+  return std::ranges::all_of(window.axes, [](const WindowAxis& axis) {
+    return axis.stride == 1 || std::max(axis.stride, axis.reach()) <= most_growth * axis.taps;
+  });
+}
+
 Attempt integer_product(Value x, const Window& window, const ScaledIntegers& weights, Value bias) {
-  if (window.transposed || window.rank() > 2) return {{}, "no integer kernel has a transposed or 3-D window"};
+  if (window.rank() > 2) return {{}, "no integer kernel has a 3-D window"};
+  if (window.transposed && !has_few_phases(window))
+    return {{}, "its strides or dilations are far longer than its window"};
   const std::optional<QuantizedValue> input = quantized_behind(x.operand(0));
   if (!input) return {{}, "its input is not quantised to 8 bits with one constant scale"};
   const std::optional<std::vector<double>> scales = scales_by_output(weights.scales);
@@ -94,11 +107,12 @@ Attempt integer_product(Value x, const Window& window, const ScaledIntegers& wei
 /// For the result of a Conv or a MatMul.
 Attempt quantized_product(Value x) {
   const std::optional<ScaledIntegers> weights = scaled_integers(x.operand(1));
+  if (x.from<MatMul>() != nullptr && x.operand(1).constant() == nullptr && (!weights || weights->integers.rank() > 2))
+    return {integer_batch_matmul(x), "an input is not quantised to 8 bits with one constant scale"};
   if (!weights || weights->integers.count() == 0) return {{}, "its weights are not quantised constants"};
   if (const auto* conv = x.from<Conv>()) {
     return integer_product(x, conv->window, *weights, conv->has_bias ? x.operand(2) : Value{});
   }
-  if (weights->integers.rank() != 2) return {{}, "its weights are a stack of matrices"};
   const Attempt attempt = integer_product(x, Window{}, *weights, Value{});
   return attempt.value ? attempt : Attempt{weight_only_matmul(x.operand(0), *weights), attempt.obstacle};
 }
@@ -200,9 +214,13 @@ std::string reason_for_floats(Node& node, const std::unordered_set<Value, ValueH
                              node.as<Concat>() != nullptr || !node.primitive->bodies().empty();
   if (only_converts || node.inputs.empty() || node.types.empty() || !is_float(node.types[0].dtype)) return "";
   if (element_count(node.types[0].shape) == 1 && node.as<Map>() != nullptr) return "";
-  if (node.as<IntegerConv>() != nullptr || node.as<DynamicRange>() != nullptr) return "";
+  if (node.as<IntegerConv>() != nullptr || node.as<IntegerBatchMatMul>() != nullptr) return "";
+  if (node.as<DynamicRange>() != nullptr) return "";
   if (node.as<WeightOnlyMatMul>() != nullptr) return "only its weights are quantised, and they stay narrow in memory";
-  if (node.as<Conv>() != nullptr || node.as<MatMul>() != nullptr) return quantized_product(node.output()).obstacle;
+  if (node.as<Conv>() != nullptr || node.as<MatMul>() != nullptr) {
+    const Attempt attempt = quantized_product(node.output());
+    return attempt.value ? "the attention that it belongs to has no quantised scores" : attempt.obstacle;
+  }
   if (only_products) return "";
   const auto is_quantized_input = [](Value x) {
     return !is_float(x.dtype()) || x.constant() != nullptr || quantized_behind(x);
@@ -241,8 +259,12 @@ std::vector<FloatLayer> float_layers(Graph& graph) {
 } // namespace
 
 bool integer_layers(Model& model, const Options& /*options*/) {
-  const bool changed = is_quantized(*model.graph) && rewrite(*model.graph, value_rule(integer_layer));
-  model.float_layers = float_layers(*model.graph);
+  Graph& graph = *model.graph;
+  if (!is_quantized(graph)) return false;
+  const std::unordered_set<const Node*> scores = float_attention_scores(graph);
+  const bool changed =
+      rewrite(graph, value_rule([&](Value x) { return scores.contains(x.node) ? Value{} : integer_layer(x); }));
+  model.float_layers = float_layers(graph);
   return changed;
 }
 

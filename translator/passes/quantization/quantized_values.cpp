@@ -2,18 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
 
+#include "ops/dense/matmul.hpp"
 #include "ops/dense/pool.hpp"
 #include "ops/indexing/concat.hpp"
 #include "ops/indexing/gather.hpp"
 #include "ops/indexing/pad.hpp"
 #include "ops/indexing/view.hpp"
+#include "ops/integer/integer_batch_matmul.hpp"
 #include "ops/integer/integer_conv.hpp"
+#include "ops/integer/integer_normalize.hpp"
+#include "ops/integer/integer_resample.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "ops/reduction/softmax.hpp"
-#include "ops/vision/resample.hpp"
 #include "passes/patterns.hpp"
+#include "passes/quantization/tabulation.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -80,41 +83,6 @@ struct Requantization {
   }
 };
 
-/// Tabulates maps of a single quantised tensor.
-class TabulatedFunction {
-public:
-  Value apply(Value x, const Requantization& wanted) {
-    const std::optional<Tensor> reals = tabulate(x, 0);
-    if (!reals || !source_) return {};
-    return look_up(source_->values, DType::i8, [&](int64_t value) { return wanted.of(reals->real(value + 128)); });
-  }
-
-private:
-  std::optional<Tensor> tabulate(Value x, int depth) {
-    constexpr int deepest = 32;
-    if (const auto known = tables_.find(x); known != tables_.end()) return known->second;
-    Tensor table(x.dtype(), {256});
-    if (const auto* map = x.from<Map>(); map != nullptr && depth < deepest && !is_integer(x.dtype())) {
-      std::vector<Tensor> operands;
-      for (const Value input : x.node->inputs) {
-        const std::optional<Tensor> operand = tabulate(input, depth + 1);
-        if (!operand) return std::nullopt;
-        operands.push_back(*operand);
-      }
-      run_program(map->program, operands, table);
-    } else {
-      if (source_) return std::nullopt;
-      source_ = quantized_behind(x);
-      if (!source_) return std::nullopt;
-      for (int64_t i = 0; i < 256; ++i) table.set_real(i, source_->quantization.real(i - 128));
-    }
-    return tables_[x] = table;
-  }
-
-  std::optional<QuantizedValue> source_;
-  std::unordered_map<Value, Tensor, ValueHash> tables_;
-};
-
 Value quantize_in_integers(Value x, Requantization wanted);
 
 /// Clamps and positive factors only change what is wanted of their operand.
@@ -135,21 +103,97 @@ Value through_monotone_map(Value x, Requantization wanted) {
   return quantize_in_integers(scaled.value, wanted);
 }
 
-Value add_in_integers(Value x, const Requantization& wanted) {
+/// The same numbers negated. Turning each value's bits over loses none, as negating -128 would.
+QuantizedValue negated(const QuantizedValue& x) {
+  return {look_up(x.values, DType::i8, [](int64_t value) { return -1 - value; }),
+          {x.quantization.scale, -1 - x.quantization.zero}};
+}
+
+/// For the sum, the difference or the product of two quantised tensors.
+Value combine_in_integers(Value x, const Requantization& wanted) {
   constexpr float largest_factor = 1024;
-  for (const auto& [a, b] : match_either_way(x, MapOp::add)) {
-    if (!a.value || !b.value || a.value.shape() != x.shape()) continue;
-    const bool one_row = b.value.shape() != x.shape();
-    if (one_row && (b.value.dim(-1) != x.dim(-1) || element_count(b.value.shape()) != x.dim(-1))) continue;
-    const std::optional<QuantizedValue> left = quantized_behind(a.value);
-    const std::optional<QuantizedValue> right = quantized_behind(b.value);
-    if (!left || !right) return {};
-    const auto summand = [&](Quantization of) { return Summand{of.scale / wanted.scale, of.zero}; };
-    const Addition addition{summand(left->quantization), summand(right->quantization), wanted.result};
-    if (addition.left.factor + addition.right.factor > largest_factor) return {};
-    return x.graph().add(IntegerAdd(addition, one_row), {left->values, right->values})[0];
+  const MapOp op = x.from<Map>()->program.back().op;
+  const auto operands = op == MapOp::add || op == MapOp::sub || op == MapOp::mul ? match(x, op) : std::nullopt;
+  if (!operands || !operands->front().value || !operands->back().value) return {};
+  std::optional<QuantizedValue> left = quantized_behind(operands->front().value);
+  std::optional<QuantizedValue> right = left ? quantized_behind(operands->back().value) : std::nullopt;
+  if (!left || !right) return {};
+  if (op == MapOp::sub) right = negated(*right);
+  if (left->values.shape() != x.shape()) std::swap(left, right);
+
+  const Quantization a = left->quantization;
+  const Quantization b = right->quantization;
+  const Values values{left->values, right->values};
+  if (op == MapOp::mul) {
+    const Multiplication product{a.zero, b.zero, static_cast<float>(double{a.scale} * b.scale / wanted.scale)};
+    return product.factor <= largest_factor ? x.graph().add(IntegerMultiply(product, wanted.result), values)[0]
+                                            : Value{};
   }
-  return {};
+  const Addition sum{{a.scale / wanted.scale, a.zero}, {b.scale / wanted.scale, b.zero}, wanted.result};
+  return sum.left.factor + sum.right.factor <= largest_factor ? x.graph().add(IntegerAdd(sum), values)[0] : Value{};
+}
+
+/// A number for each column, if `x` is known and the same for all rows.
+std::optional<std::vector<double>> by_column(const Operand& x, int64_t columns) {
+  if (!x.value) return std::vector<double>(columns, x.number);
+  const std::optional<Tensor> reals =
+      element_count(x.value.shape()) == columns && x.value.dim(-1) == columns ? known_reals(x.value) : std::nullopt;
+  return reals ? std::optional(to_reals(*reals)) : std::nullopt;
+}
+
+/// If `x` is `op` of a tensor and a constant for each column, replaces it by that tensor and gives the constants.
+std::vector<double> peel_columns(Value& x, MapOp op, double neutral) {
+  const int64_t columns = x.dim(-1).value();
+  for (const auto& [rest, other] : match_either_way(x, op)) {
+    if (!rest.value || rest.value.shape() != x.shape() || rest.value.uses() > 1) continue;
+    if (const auto numbers = by_column(other, columns)) {
+      x = rest.value;
+      return *numbers;
+    }
+  }
+  return std::vector<double>(columns, neutral);
+}
+
+/// For a normalisation along the last axis, with its gain and its bias.
+Value normalize_in_integers(Value x, const Requantization& wanted) {
+  if (!wanted.exclusive || x.rank() == 0 || !x.dim(-1).is_constant()) return {};
+  if (x.dim(-1).value() < 1 || x.dim(-1).value() > deepest_integer_product) return {};
+  std::vector<double> biases = peel_columns(x, MapOp::add, 0);
+  std::vector<double> gains = peel_columns(x, MapOp::mul, 1);
+  const auto* norm = x.from<Normalize>();
+  if (norm == nullptr || norm->axes != Ints{x.rank() - 1}) return {};
+  const std::optional<QuantizedValue> in = quantized_behind(x.operand(0));
+  if (!in) return {};
+  const auto [scale, zero] = in->quantization;
+  const IntegerNormalize layer(norm->kind, zero, static_cast<float>(norm->epsilon / scale / scale), wanted.result);
+  if (!std::isnormal(layer.epsilon) || layer.epsilon < 0) return {};
+
+  Values inputs{in->values};
+  for (std::vector<double>* numbers : {&gains, &biases}) {
+    for (double& number : *numbers) number /= wanted.scale;
+    if (!std::ranges::all_of(*numbers, [](double number) { return std::isfinite(static_cast<float>(number)); }))
+      return {};
+    inputs.push_back(x.graph().add_constant(Tensor::of_reals(*numbers)));
+  }
+  return x.graph().add(layer, inputs)[0];
+}
+
+Value resample_in_integers(Value x, const Resample& resize, const Requantization& wanted) {
+  const bool is_linear = std::ranges::all_of(resize.taps, [](const Dim& taps) { return taps == 1 || taps == 2; });
+  const std::optional<QuantizedValue> in = is_linear ? quantized_behind(x.operand(0)) : std::nullopt;
+  if (!in) return {};
+  const Summand input{in->quantization.scale / wanted.scale, in->quantization.zero};
+  Values operands = x.node->inputs;
+  operands[0] = in->values;
+  return std::isnormal(input.factor * 255) ? x.graph().add(IntegerResample(resize, input, wanted.result), operands)[0]
+                                           : Value{};
+}
+
+Value requantized(Value x, IntegerBatchMatMul layer, const Requantization& wanted) {
+  layer.multiplication.factor /= wanted.scale;
+  layer.result = wanted.result;
+  return wanted.exclusive && std::isfinite(layer.multiplication.factor) ? x.graph().add(layer, x.node->inputs)[0]
+                                                                        : Value{};
 }
 
 Value requantized(Value x, IntegerConv layer, const Requantization& wanted) {
@@ -200,16 +244,19 @@ Value reduce_in_integers(Value x, const Requantization& wanted) {
 Value quantize_in_integers(Value x, Requantization wanted) {
   if (x.dtype() != DType::f32) return {};
   wanted.exclusive = wanted.exclusive && x.uses() <= 1;
-  if (const Value values = TabulatedFunction().apply(x, wanted)) return values;
+  if (const Value values = tabulated(x, [&](double real) { return wanted.of(real); })) return values;
   if (x.from<ViewPrimitive>() != nullptr) {
     const Value values = quantize_in_integers(x.operand(0), wanted);
     return values ? again(x, {values}) : values;
   }
   if (const auto* layer = x.from<IntegerConv>()) return requantized(x, *layer, wanted);
   if (x.from<Concat>() != nullptr) return concat_in_integers(x, wanted);
+  if (const auto* layer = x.from<IntegerBatchMatMul>()) return requantized(x, *layer, wanted);
+  if (const auto* resize = x.from<Resample>()) return resample_in_integers(x, *resize, wanted);
+  if (const Value values = normalize_in_integers(x, wanted)) return values;
   if (x.from<Map>() == nullptr) return reduce_in_integers(x, wanted);
-  const Value sums = add_in_integers(x, wanted);
-  return sums ? sums : through_monotone_map(x, wanted);
+  const Value values = combine_in_integers(x, wanted);
+  return values ? values : through_monotone_map(x, wanted);
 }
 
 } // namespace

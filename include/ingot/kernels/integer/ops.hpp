@@ -3,6 +3,7 @@
 
 #include "ingot/kernels/integer/requantize.hpp"
 #include "ingot/kernels/window/geometry.hpp"
+#include "ingot/simd/bytes.hpp"
 #include "ingot/simd/math.hpp"
 
 namespace ingot {
@@ -93,22 +94,6 @@ INGOT_NOINLINE void integer_average_pool(In in, Averaging averaging, W window, O
 }
 
 // The rest take [rows, columns] with adjacent columns, and `out` may be an input.
-
-/// `right` may have one row.
-template <class Left, class Right, class Out>
-INGOT_NOINLINE void integer_add(Left left, Right right, Out out, const Addition& addition) {
-  const Addition sum = addition;
-  for (Index row = 0; row < extent<0>(out); ++row) {
-    const int8_t* a = left.data + row * stride<0>(left);
-    const int8_t* b = right.data + (extent<0>(right) == 1 ? 0 : row * stride<0>(right));
-    int8_t* to = out.data + row * stride<0>(out);
-    for (Index i = 0; i < extent<1>(out); i += simd::lanes) {
-      detail::with_lanes(extent<1>(out) - i, [&](auto count) INGOT_INLINE_LAMBDA {
-        simd::store_int8(to + i, sum.of(simd::load_int8(a + i, count), simd::load_int8(b + i, count)), count);
-      });
-    }
-  }
-}
 
 /// Replaces each byte, of either signedness, by the entry of `table` that its bits number.
 template <class In, class T, class Out> INGOT_NOINLINE void look_up(In in, const T* table, Out out) {

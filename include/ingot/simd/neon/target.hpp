@@ -8,6 +8,7 @@
 #define INGOT_LANES 4
 #define INGOT_SIMD_FLOATS "neon/floats.hpp"
 #define INGOT_SIMD_INTEGERS "neon/integers.hpp"
+#define INGOT_SIMD_BYTES "neon/bytes.hpp"
 #endif
 
 // clang-format off

@@ -8,6 +8,7 @@
 #define INGOT_LANES 1
 #define INGOT_SIMD_FLOATS "scalar/floats.hpp"
 #define INGOT_SIMD_INTEGERS "scalar/integers.hpp"
+#define INGOT_SIMD_BYTES "scalar/bytes.hpp"
 #endif
 
 #if !defined(INGOT_SIMD_MICRO)

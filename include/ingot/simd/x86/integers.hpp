@@ -66,20 +66,6 @@ INGOT_INLINE void copy_flipped_tail(uint8_t* to, const uint8_t* from, Index star
 }
 #endif
 
-#if INGOT_LANES == 16 && INGOT_X86_AVX512_VBMI
-#define INGOT_SIMD_HAS_LOOK_UP
-INGOT_INLINE void look_up(uint8_t* to, const uint8_t* from, Index count, const uint8_t* table) {
-  const __m512i quarters[] = {load_ints(table), load_ints(table + 64), load_ints(table + 128), load_ints(table + 192)};
-  for (Index i = 0; i < count; i += 64) {
-    const __mmask64 inside = count - i >= 64 ? ~uint64_t(0) : (uint64_t(1) << (count - i)) - 1U;
-    const __m512i indices = _mm512_maskz_loadu_epi8(inside, from + i);
-    const __m512i low = _mm512_permutex2var_epi8(quarters[0], indices, quarters[1]);
-    const __m512i high = _mm512_permutex2var_epi8(quarters[2], indices, quarters[3]);
-    _mm512_mask_storeu_epi8(to + i, inside, _mm512_mask_blend_epi8(_mm512_movepi8_mask(indices), low, high));
-  }
-}
-#endif
-
 // Without VNNI each operand takes two registers.
 inline constexpr int dot_tile_rows = INGOT_X86_VNNI ? 6 : 4;
 

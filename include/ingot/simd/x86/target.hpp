@@ -18,6 +18,7 @@
 #if !defined(INGOT_SCALAR) && (defined(__SSE2__) || defined(_M_X64))
 #define INGOT_SIMD_FLOATS "x86/floats.hpp"
 #define INGOT_SIMD_INTEGERS "x86/integers.hpp"
+#define INGOT_SIMD_BYTES "x86/bytes.hpp"
 #if (defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)) ||               \
     INGOT_X86_BUILD >= INGOT_BUILD_AVX512
 #define INGOT_ISA avx512
