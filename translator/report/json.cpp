@@ -62,6 +62,7 @@ Json report_json(const Model& model, const Generated& generated) {
                {"outputs", ports_json(model.outputs)},
                {"sizes", Json::array()},
                {"multiply_adds", multiply_adds(report)},
+               {"float_share", float_share(report)},
                {"weight_bytes", report.weight_bytes},
                {"workspace_bytes", report.workspace_bytes},
                {"peak_live_bytes", report.peak_live_bytes},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ingot/core/task_size.hpp"
 #include "report/format.hpp"
 #include "report/terminal.hpp"
 
@@ -14,12 +15,47 @@ std::string port_label(const Port& port) {
   return port.name + parts[size_t(port.part)];
 }
 
+bool is_integer_kernel(const LayerReport& layer) { return layer.kernel.starts_with("integer_"); }
+
+bool computes_in_float(const LayerReport& layer) {
+  // A map between quantised tensors converts them in registers.
+  const auto needs_floats = [&](const Type& type) {
+    return is_float(type.dtype) || (layer.kernel == "map" && type.dtype == DType::i8);
+  };
+  return !is_integer_kernel(layer) &&
+         (std::ranges::any_of(layer.inputs, needs_floats) || std::ranges::any_of(layer.outputs, needs_floats));
+}
+
+void print_float_share(const Model& model, const Report& report) {
+  if (model.float_layers.empty() && std::ranges::none_of(report.layers, is_integer_kernel)) return;
+  const double percent = 100 * float_share(report);
+  const std::string share = percent == 0 ? "none" : percent < 0.1 ? "under 0.1%" : text("{:.1f}%", percent);
+  const size_t nodes = model.float_layers.size();
+  const std::string where = nodes > 0 ? text(", in {} node{} that `ingot inspect` lists", nodes, nodes == 1 ? "" : "s")
+                            : percent > 0 ? ", in conversions and other elementwise steps"
+                                          : "";
+  fmt::println("  {} of the work stays in float{}", share, where);
+}
+
 } // namespace
 
 int64_t multiply_adds(const Report& report) {
   int64_t total = 0;
   for (const LayerReport& layer : report.layers) total += layer.multiply_adds;
   return total;
+}
+
+double float_share(const Report& report) {
+  double all = 0;
+  double in_float = 0;
+  for (const LayerReport& layer : report.layers) {
+    double elements = 0;
+    for (const Type& type : layer.outputs) elements += static_cast<double>(element_count(type.shape).upper());
+    const double work = std::max(static_cast<double>(layer.multiply_adds), elements * detail::element_work);
+    all += work;
+    if (computes_in_float(layer)) in_float += work;
+  }
+  return all > 0 ? in_float / all : 0;
 }
 
 void print_remarks(const Model& model) {
@@ -72,6 +108,7 @@ void print_summary(const Translation& translation) {
   fmt::println("\n  {} layer{}, {} multiply-adds, {} of weights, {} of workspace", report.layers.size(),
                report.layers.size() == 1 ? "" : "s", format_count(multiply_adds(report)),
                format_bytes(report.weight_bytes), format_bytes(report.workspace_bytes));
+  print_float_share(model, report);
 }
 
 std::string origins_text(const LayerReport& layer) {

@@ -7,6 +7,10 @@ namespace ingot::translator {
 
 int64_t multiply_adds(const Report& report);
 
+/// The part of the work, from 0 to 1, that is done in floating point. A layer's work is its multiply-adds, and at least
+/// a few for each element that it writes.
+double float_share(const Report& report);
+
 /// Prints the model's notes and warnings.
 void print_remarks(const Model& model);
 
