@@ -27,6 +27,9 @@ struct StatePair {
 
 enum class Goal : uint8_t { speed, size };
 
+/// What the factors of large products are rounded to. Their sums are float32 either way.
+enum class Precision : uint8_t { float32, bfloat16 };
+
 /// `automatic` puts small weights in the header, and large ones in a file beside it that the assembler includes.
 enum class WeightStorage : uint8_t { automatic, header, source, file };
 
@@ -44,6 +47,7 @@ struct Options {
 
   // How it is rewritten.
   Goal goal = Goal::speed;
+  Precision precision = Precision::float32;
   std::optional<int64_t> max_ram{}; ///< In bytes.
   /// Names of passes to leave out; "all" keeps only those that the kernels cannot do without.
   std::vector<std::string> skipped_passes{};

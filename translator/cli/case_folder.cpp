@@ -19,9 +19,14 @@ void apply_description(const Json& description, Case& subject, ModelFlags& model
       subject.tolerances[i].absolute = (limits.is_array() ? limits[i] : limits).get<double>();
     }
   }
+  const Precision asked = model_flags.options.precision;
   if (description.contains("options")) {
     parse_flags(description["options"].get<std::vector<std::string>>(), model_flags.flags());
   }
+  // Tolerances suit bfloat16 only if the description gives both.
+  const bool has_tolerance = description.contains("rtol") || description.contains("atol");
+  if (model_flags.options.precision == Precision::bfloat16 && (asked == Precision::bfloat16 || !has_tolerance))
+    subject.tolerances = {{}};
 }
 
 } // namespace

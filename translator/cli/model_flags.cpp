@@ -61,6 +61,9 @@ Flags ModelFlags::flags() {
   };
   const auto iterations = [this](const std::string& word) { options.max_iterations = parse_integer(word, 0); };
   const auto goal = [this](const std::string& word) { options.goal = Goal(parse_choice(word, {"speed", "size"})); };
+  const auto precision = [this](const std::string& word) {
+    options.precision = Precision(parse_choice(word, {"float32", "bfloat16"}));
+  };
   const auto ram = [this](const std::string& word) { options.max_ram = parse_bytes(word); };
   const auto weights = [this](const std::string& word) {
     options.weights = WeightStorage(parse_choice(word, {"auto", "header", "source", "file"}));
@@ -90,6 +93,8 @@ Flags ModelFlags::flags() {
   };
   const Flags translation = {
       {"--optimize", "speed|size", "Use size for microcontrollers; speed, the default, for other CPUs", goal},
+      {"--precision", "float32|bfloat16",
+       "With bfloat16, large products round their factors: faster with AVX-512 BF16 or Arm's BF16", precision},
       {"--portable", "", "Build for x86-64, AVX2 and AVX-512 at once, and choose at run time", sets(options.portable)},
       {"--max-ram", "BYTES", "Fail if the workspace, state, inputs and outputs need more: 40000, 48kB, 64KiB", ram},
       {"--weights", "header|source|file", "Where the weights go; by default in the header if small, else beside it",

@@ -54,7 +54,7 @@ std::string cpp_header(const Interface& api, const Core& core, const ApiText& pa
 
 Generated emit(const Model& model, const Options& options) {
   Core core = emit_core(model, options);
-  if (options.portable) make_portable(core, options.name);
+  if (options.portable) make_portable(core, options);
   Interface api(model, options, core);
   const ApiText parts(api, core.scope);
   api.digest = digest(core.digest + parts.constants.text() + parts.structs.text() + parts.functions.text());

@@ -97,10 +97,13 @@ Status run_layers(const Threads& threads, const {0}_layers::Weights& weights, Ar
 
 } // namespace
 
-void make_portable(Core& core, const std::string& name) {
+void make_portable(Core& core, const Options& options) {
+  const std::string& name = options.name;
   // For integer convolutions, AVX-512 is worth a build only with its dot products.
   const bool has_dot_products = core.includes.contains("ingot/kernels/integer/conv.hpp");
-  const std::string widest = has_dot_products ? "avx512_vnni" : "avx512";
+  const std::string widest = options.precision == Precision::bfloat16 ? "avx512_bf16"
+                             : has_dot_products                       ? "avx512_vnni"
+                                                                      : "avx512";
 
   const std::string builds = text("{}_builds_{}", name, core.digest);
   const CustomWrappers wrappers = custom_wrappers(core);

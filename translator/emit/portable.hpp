@@ -6,6 +6,6 @@
 namespace ingot::translator {
 
 /// Afterwards `core.scope` holds a run_layers that calls the best build, with the one set of weights.
-void make_portable(Core& core, const std::string& name);
+void make_portable(Core& core, const Options& options);
 
 } // namespace ingot::translator

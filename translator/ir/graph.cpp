@@ -109,9 +109,10 @@ std::optional<Values> Graph::fold(const PrimitivePtr& primitive, const Values& i
 
   Bindings none;
   const Lineage lineage = lineage_of(*primitive, inputs);
+  const std::optional<DType> stored = stored_type(*primitive, inputs);
   Values results;
   for (Tensor& result : evaluate(*primitive, std::move(operands), types, none)) {
-    results.push_back(translator::add_constant(*this, std::move(result), lineage));
+    results.push_back(translator::add_constant(*this, std::move(result), lineage, stored));
   }
   // These constants are no weights, and earn no allowance.
   root().folding_allowance = left;
@@ -120,7 +121,8 @@ std::optional<Values> Graph::fold(const PrimitivePtr& primitive, const Values& i
 
 Value Graph::capture(Value outer) {
   if (&outer.graph() == this) return outer;
-  if (const Tensor* tensor = outer.constant()) return translator::add_constant(*this, *tensor, lineage_of(outer));
+  if (const Tensor* tensor = outer.constant())
+    return translator::add_constant(*this, *tensor, lineage_of(outer), stored_type(outer));
   if (outer.from<Sizes>() != nullptr) return add(outer.node->primitive, {})[0];
 
   const Value near = parent_->capture(outer);

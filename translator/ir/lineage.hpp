@@ -1,4 +1,5 @@
-// Which constants training may change. With --weights file, the code must not depend on what those happen to hold.
+// Where a constant comes from: whether training may change it, and how narrow the model stored it. With --weights file,
+// the code must not depend on what trainable constants happen to hold.
 #pragma once
 
 #include "ir/graph.hpp"
@@ -13,6 +14,12 @@ Lineage lineage_of(Value constant);
 /// That of what `primitive` makes of these constants.
 Lineage lineage_of(const Primitive& primitive, const Values& constants);
 
-Value add_constant(Graph& graph, Tensor tensor, Lineage lineage);
+/// float16, bfloat16 or int8 for a float32 constant whose elements were widened from that type and since then only
+/// moved, so that it holds them exactly whatever their values. For any other value, its own type.
+DType stored_type(Value x);
+/// The narrow type, if any, of which that holds for what `primitive` makes of these constants.
+std::optional<DType> stored_type(const Primitive& primitive, const Values& constants);
+
+Value add_constant(Graph& graph, Tensor tensor, Lineage lineage, std::optional<DType> stored = {});
 
 } // namespace ingot::translator

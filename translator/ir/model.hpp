@@ -50,6 +50,8 @@ struct Model {
   /// What the user should hear about choices made for them.
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
+  /// What the weights took before lowering, if most are narrower than float32 and lowering may enlarge them.
+  std::optional<int64_t> narrow_weight_bytes;
   std::vector<FloatLayer> float_layers;
 };
 

@@ -28,7 +28,8 @@ Tensor present_taps(const Conv& conv, Value filters) {
 
 /// The operands with new filters, and the bias repeated as often as the outputs are.
 Values with_filters(const Conv& conv, Values inputs, Tensor filters, int64_t repeats) {
-  inputs[1] = add_constant(inputs[0].graph(), std::move(filters), lineage_of(conv, {inputs[1]}));
+  inputs[1] =
+      add_constant(inputs[0].graph(), std::move(filters), lineage_of(conv, {inputs[1]}), stored_type(inputs[1]));
   if (inputs.size() > 2)
     inputs[2] = reshape(expand(inputs[2], {repeats, inputs[2].dim(0)}), {inputs[2].dim(0) * repeats});
   return inputs;
@@ -142,7 +143,8 @@ Value stack_taps(const Conv& conv, const Values& inputs, int64_t taps, const Con
   const int64_t tap_rows = plane.window.axes[0].taps;
   const Dim per_tap = x.dim(3) * conv.outputs;
   Graph& graph = x.graph();
-  const Value weights = add_constant(graph, present_taps(conv, inputs[1]), lineage_of(conv, {inputs[1]}));
+  const Value weights =
+      add_constant(graph, present_taps(conv, inputs[1]), lineage_of(conv, {inputs[1]}), stored_type(inputs[1]));
   const Value filters = pad(reshape(weights, {tap_rows, across.taps, per_tap}), {0, 0, 0},
                             {0, pieces * taps - across.taps, 0}, Padding::constant, graph.add_constant(only_gaps({})));
   Values operands = inputs;

@@ -1,8 +1,10 @@
-// The steps of lowering. Each is defined in the file of its name.
+// The steps of lowering. Each is defined in the file of its name, or in narrow_weights.cpp.
 #include "lower/lower.hpp"
 
+#include "lower/narrow_weights.hpp"
 #include "passes/quantization/quantized_ports.hpp"
 #include "passes/rewriter.hpp"
+#include "target/target.hpp"
 
 namespace ingot::translator {
 
@@ -11,11 +13,13 @@ GraphRewrite fuse_epilogues;
 GraphRewrite fuse_maps;
 GraphRewrite lift_scalars;
 GraphRewrite merge_products;
+GraphRewrite multiply_in_bfloat16;
 GraphRewrite select_kernels;
 GraphRewrite split_transposed_convs;
 
 std::span<const Pass> lowering_passes() {
   static constexpr Pass passes[] = {
+      {"narrow_tables", on_graph<narrow_tables>},
       {.name = "lift_scalars", .run = on_graph<lift_scalars>, .is_optional = false},
       {"fuse_maps", on_graph<fuse_maps>},
       {.name = "split_transposed_convs", .run = on_graph<split_transposed_convs>, .is_optional = false},
@@ -26,11 +30,15 @@ std::span<const Pass> lowering_passes() {
       {"fuse_epilogues", on_graph<fuse_epilogues>},
       {"depth_first", on_graph<depth_first>},
       {"merge_products", on_graph<merge_products>},
+      {.name = "multiply_in_bfloat16", .run = on_graph<multiply_in_bfloat16>, .is_optional = false},
+      {"fuse_maps", on_graph<fuse_maps>},
+      {"narrow_weights", on_graph<narrow_weights>},
   };
   return passes;
 }
 
 void lower(Model& model, const Options& options) {
+  if (target_of(options).has_room_for_weights) model.narrow_weight_bytes = narrow_weight_bytes(*model.graph);
   run_passes(lowering_passes(), model, options);
   pack_narrow_ports(model);
   drop_unused(*model.graph);

@@ -18,6 +18,7 @@ struct Part {
   Tensor panels;
   Tensor bias;
   Lineage lineage;
+  DType stored;
 };
 
 struct Family {
@@ -67,7 +68,8 @@ void find_members(const Graph& graph, std::map<const Node*, Member>& members) {
         const Tensor bias =
             product.has_bias ? *node->inputs[2].constant() : Tensor(DType::f32, {product.weight_layout.columns});
         family->parts.push_back({product, *node->inputs[1].constant(), bias,
-                                 lineage_of(product, {node->inputs.begin() + 1, node->inputs.end()})});
+                                 lineage_of(product, {node->inputs.begin() + 1, node->inputs.end()}),
+                                 stored_type(node->inputs[1])});
         members[node] = {family, column};
         column += product.weight_layout.columns;
       }
@@ -81,7 +83,7 @@ Value merge(Value left, const std::vector<Part>& parts) {
   Values matrices;
   Values biases;
   for (const Part& part : parts) {
-    matrices.push_back(add_constant(graph, part.product.weight_layout.unpack(part.panels), part.lineage));
+    matrices.push_back(add_constant(graph, part.product.weight_layout.unpack(part.panels), part.lineage, part.stored));
     biases.push_back(add_constant(graph, part.bias, part.lineage));
     product.has_bias |= part.product.has_bias;
   }

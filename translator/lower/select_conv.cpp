@@ -2,9 +2,11 @@
 #include <algorithm>
 
 #include "ir/builder.hpp"
+#include "ir/evaluator.hpp"
 #include "ir/lineage.hpp"
 #include "lower/conv_algorithms.hpp"
 #include "lower/layers/dense.hpp"
+#include "lower/layers/widening.hpp"
 #include "lower/layers/winograd.hpp"
 #include "lower/selection.hpp"
 #include "passes/first_layers.hpp"
@@ -88,31 +90,69 @@ bool may_hide_outliers(Value x, Value filters) {
   return most > least * most_norm_ratio * most_norm_ratio;
 }
 
-Value add_cheapest(const Conv& conv, const Values& inputs) {
+/// No value if the direct method is best as it is.
+Value add_faster(const Conv& conv, const Values& inputs, const Target& target) {
   const PlaneWindow plane = as_plane(conv.window, inputs[0].shape());
-  if (plane.window.rank() != 2) return add_direct(conv, inputs);
+  if (plane.window.rank() != 2) return {};
   const PlaneConv sizes{plane.window,           plane.input[0].upper(), plane.input[1].upper(),
                         plane.input[2].upper(), plane.input[3].value(), conv.outputs};
-  if (std::min({sizes.batch, sizes.height(), sizes.width()}) <= 0) return add_direct(conv, inputs);
+  if (std::min({sizes.batch, sizes.height(), sizes.width()}) <= 0) return {};
 
-  const auto [algorithm, direct_cycles] = best_direct(sizes);
+  auto [algorithm, direct_cycles] = best_direct(sizes);
+  const auto in_pairs = target.multiplies_bfloat16 && !conv.has_gaps ? bfloat16_cycles(sizes) : std::nullopt;
+  if (in_pairs && *in_pairs < direct_cycles) {
+    algorithm = {};
+    direct_cycles = *in_pairs;
+  }
   const double summing_cycles = conv.outputs == 1 && sizes.channels > 1 ? channel_sum_cycles(sizes) : direct_cycles;
-  // Winograd costs memory and a little precision, so it has to win clearly. It knows only the gaps of stack_taps.
-  if (const auto winograd = best_winograd(sizes); winograd && !conv.has_gaps &&
-                                                  winograd->cycles < 0.9 * std::min(direct_cycles, summing_cycles) &&
-                                                  !may_hide_outliers(inputs[0], inputs[1])) {
+  // Winograd costs memory and a little precision, so it has to win clearly, and more so over narrow weights. It knows
+  // only the gaps of stack_taps.
+  const double most_share = stored_type(inputs[1]) == DType::f32 ? 0.9 : 0.8;
+  if (const auto winograd = best_winograd(sizes);
+      winograd && !conv.has_gaps && winograd->cycles < most_share * std::min(direct_cycles, summing_cycles) &&
+      !may_hide_outliers(inputs[0], inputs[1])) {
     return add_winograd(conv, inputs, winograd->choice);
   }
   if (summing_cycles < direct_cycles) return sum_channels(conv, inputs, add_depthwise);
+  if (algorithm.widening == 1 && !algorithm.pads_rows) return {};
   const auto add = [pads = algorithm.pads_rows](const Conv& wide, const Values& operands) {
     return pads ? pad_rows(wide, operands, add_direct) : add_direct(wide, operands);
   };
   return algorithm.widening > 1 ? widen(conv, inputs, algorithm.widening, add) : add(conv, inputs);
 }
 
+/// The filters are BlockFilters. They stay narrow unless another algorithm than the direct one pays.
+Value select_over_blocks(const Conv& conv, Values inputs, const Target& target) {
+  Graph& graph = inputs[0].graph();
+  const Node& filters = *inputs[1].node;
+  const BlockTables tables{filters.inputs[0], filters.inputs[1], filters.inputs[2], filters.as<BlockFilters>()->block};
+  if (conv.window.is_pointwise(inputs[0].shape())) {
+    // Under fewer rows, a detour of the weights through memory costs more than widening them in each tile.
+    constexpr int64_t least_rows = 32;
+    if (target.minimizes_ram || element_count(inputs[0].shape(), 0, inputs[0].rank() - 1).upper() < least_rows) {
+      const Value sums = select_weight_only_matmul(weight_only_matmul(inputs[0], tables));
+      return conv.has_bias ? sums + inputs[2] : sums;
+    }
+    MatMul product;
+    product.has_bias = conv.has_bias;
+    inputs[1] = widened_panels(tables);
+    return graph.add(PanelMatMul(product, {conv.outputs}), inputs)[0];
+  }
+  if (target.has_room_for_weights) {
+    Bindings none;
+    const std::vector<Tensor> operands{*tables.values.constant(), *tables.scales.constant(), *tables.zeros.constant()};
+    inputs[1] = graph.add_constant(evaluate(*filters.primitive, operands, filters.types, none)[0]);
+    if (conv.window.transposed && gains_from_phases(conv)) return select_conv(conv, inputs, target);
+    if (const Value faster = conv.window.transposed ? Value{} : add_faster(conv, inputs, target)) return faster;
+  }
+  inputs[1] = unsqueeze(widened_panels(tables), {0});
+  return graph.add(DirectConv(conv, {conv.outputs}), inputs)[0];
+}
+
 } // namespace
 
 Value select_conv(const Conv& conv, Values inputs, const Target& target) {
+  if (inputs[1].from<BlockFilters>() != nullptr) return select_over_blocks(conv, inputs, target);
   const bool is_float32 = inputs[0].dtype() == DType::f32;
   if (conv.groups == 1 && !conv.has_gaps && conv.window.is_pointwise(inputs[0].shape())) {
     MatMul product;
@@ -137,7 +177,8 @@ Value select_conv(const Conv& conv, Values inputs, const Target& target) {
   }
   if (conv.window.transposed)
     return gains_from_phases(conv) ? gather_phases(conv, inputs, again) : add_direct(conv, inputs);
-  return add_cheapest(conv, inputs);
+  const Value faster = add_faster(conv, inputs, target);
+  return faster ? faster : add_direct(conv, inputs);
 }
 
 } // namespace ingot::translator

@@ -16,8 +16,10 @@ struct Input final : Primitive {
 struct Constant final : Primitive {
   Tensor tensor;
   size_t lineage; ///< See ir/lineage.hpp.
+  DType stored;   ///< See stored_type() there.
 
-  explicit Constant(Tensor value, size_t from = 0) : tensor(std::move(value)), lineage(from) {}
+  explicit Constant(Tensor value, size_t from = 0, std::optional<DType> narrow = {})
+      : tensor(std::move(value)), lineage(from), stored(narrow.value_or(tensor.dtype())) {}
   std::string_view name() const override { return "constant"; }
   std::string attributes() const override { return ""; }
   std::vector<Type> infer(const std::vector<Type>& /*inputs*/) const override { return {tensor.type()}; }

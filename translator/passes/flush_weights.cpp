@@ -21,7 +21,7 @@ Value flushed(Value x, Value activations) {
   if (!tolerates_underflow(activations, *weights)) return x;
   Tensor result(DType::f32, weights->sizes());
   std::ranges::replace_copy_if(weights->elements<float>(), result.elements<float>().begin(), is_denormal, 0.0F);
-  return add_constant(x.graph(), std::move(result), lineage_of(x));
+  return add_constant(x.graph(), std::move(result), lineage_of(x), stored_type(x));
 }
 
 std::optional<Values> flush_operands(Node& node) {

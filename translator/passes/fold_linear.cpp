@@ -72,6 +72,8 @@ template <class Layer> Value absorb(Layer layer, Values inputs, int64_t groups, 
   } else {
     // Scaling shared weights would store them twice.
     if (inputs[1].uses() > 1) return {};
+    // Scaled weights no longer fit a narrow type. But older weight files hold only those, and must still migrate.
+    if (stored_type(inputs[1]) != DType::f32 && lineage_of(inputs[1]) == 0 && step.lineage == 0) return {};
     const Value scaled =
         elementwise(step.op, {inputs[1], groups == 1 ? numbers : reshape(numbers, {groups, 1, columns})});
     if (!can_replace(inputs[0], *inputs[1].constant(), scaled.constant())) return {};

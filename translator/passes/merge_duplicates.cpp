@@ -23,8 +23,10 @@ size_t hash_of(const Node& node) {
 bool are_equal(const Node& a, const Node& b) {
   if (a.graph != b.graph || a.primitive->name() != b.primitive->name() || a.inputs != b.inputs || a.types != b.types)
     return false;
-  if (const auto* constant = a.as<Constant>())
-    return constant->lineage == b.as<Constant>()->lineage && constant->tensor == b.as<Constant>()->tensor;
+  if (const auto* constant = a.as<Constant>()) {
+    const Constant& other = *b.as<Constant>();
+    return constant->lineage == other.lineage && constant->stored == other.stored && constant->tensor == other.tensor;
+  }
   return a.primitive->attributes() == b.primitive->attributes();
 }
 

@@ -12,6 +12,7 @@ GraphRewrite flush_weights;
 GraphRewrite fold_linear;
 GraphRewrite fuse_integer_layers;
 ModelRewrite integer_layers;
+GraphRewrite keep_filters_narrow;
 GraphRewrite look_up_one_hot;
 GraphRewrite merge_duplicates;
 GraphRewrite rebuild_attention;
@@ -24,8 +25,10 @@ std::span<const Pass> simplifying_passes() {
   static constexpr Pass passes[] = {
       {"simplify_maps", on_graph<simplify_maps>},
       {"merge_duplicates", on_graph<merge_duplicates>},
-      // These two read what a quantised model means. Without them, its integer layers would run as float ones.
+      // The two that cannot be skipped read what a quantised model means. Without them, its integer layers would run as
+      // float ones.
       {.name = "integer_layers", .run = integer_layers, .is_optional = false},
+      {"keep_filters_narrow", on_graph<keep_filters_narrow>},
       {.name = "expand_quantization", .run = on_graph<expand_quantization>, .is_optional = false},
       {"rebuild_norms", on_graph<rebuild_norms>},
       {"rebuild_attention", on_graph<rebuild_attention>},

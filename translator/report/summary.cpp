@@ -109,6 +109,10 @@ void print_summary(const Translation& translation) {
                report.layers.size() == 1 ? "" : "s", format_count(multiply_adds(report)),
                format_bytes(report.weight_bytes), format_bytes(report.workspace_bytes));
   print_float_share(model, report);
+  if (model.narrow_weight_bytes && 4 * report.weight_bytes > 5 * *model.narrow_weight_bytes) {
+    fmt::println("  The model stores its weights in {}, and faster algorithms enlarge them. --optimize size does not.",
+                 format_bytes(*model.narrow_weight_bytes));
+  }
 }
 
 std::string origins_text(const LayerReport& layer) {

@@ -170,6 +170,24 @@ double channel_sum_cycles(const PlaneConv& conv, const ConvCosts& costs) {
   return pixels * (vectors_for(conv.channels) * vector_cycles + costs.pixel_sum);
 }
 
+bool gains_from_bfloat16(const ProductWork& work) {
+  constexpr int64_t least_depth = 32;
+  constexpr int64_t least_uses_of_an_input = 64;
+  constexpr int64_t least_multiply_adds = 16'384;
+  return work.channels % 2 == 0 && work.depth >= least_depth && work.multiply_adds >= least_multiply_adds &&
+         work.multiply_adds / least_uses_of_an_input >= work.inputs;
+}
+
+std::optional<double> bfloat16_cycles(const PlaneConv& conv, const ConvCosts& costs) {
+  const int64_t depth = conv.window.tap_count() * conv.channels;
+  const int64_t inputs = conv.batch * conv.input_height * conv.input_width * conv.channels;
+  const int64_t results = conv.batch * conv.height() * conv.width() * conv.outputs;
+  if (!gains_from_bfloat16({conv.channels, depth, inputs, results * depth})) return std::nullopt;
+  PlaneConv pairs = conv;
+  pairs.channels /= 2;
+  return direct_cycles(pairs, {}, costs) + costs.store * real(inputs) / panel_width;
+}
+
 double winograd_cycles(const PlaneConv& conv, const WinogradTiling& tiling, const ConvCosts& costs) {
   const auto [tiles, positions, weights, results] = WinogradSizes(conv, tiling);
   const double rows =

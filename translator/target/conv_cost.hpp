@@ -67,6 +67,19 @@ Costed<DirectAlgorithm> best_direct(const PlaneConv& conv);
 /// For one output channel: a depthwise convolution, and then the sum of its channels.
 double channel_sum_cycles(const PlaneConv& conv, const ConvCosts& costs = {});
 
+/// A matrix product or a direct convolution, at its largest.
+struct ProductWork {
+  int64_t channels; ///< Of one group.
+  int64_t depth;    ///< The products in one sum.
+  int64_t inputs;
+  int64_t multiply_adds;
+};
+
+/// Whether multiplying pairs of bfloat16 saves clearly more time than rounding the input takes.
+bool gains_from_bfloat16(const ProductWork& work);
+/// The direct method without widening, in pairs of bfloat16, if that gains.
+std::optional<double> bfloat16_cycles(const PlaneConv& conv, const ConvCosts& costs = {});
+
 struct WinogradTiling {
   /// The outputs of a tile along the two axes of as_plane().
   int64_t height = 1;

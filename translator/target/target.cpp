@@ -9,7 +9,9 @@ Target target_of(const Options& options) {
       .has_room_for_weights = true, .minimizes_ram = false, .integer_kernels = IntegerKernels::vector, .alignment = 64};
   constexpr Target microcontroller{
       .has_room_for_weights = false, .minimizes_ram = true, .integer_kernels = IntegerKernels::micro, .alignment = 16};
-  return options.goal == Goal::size ? microcontroller : application_processor;
+  Target target = options.goal == Goal::size ? microcontroller : application_processor;
+  target.multiplies_bfloat16 = options.precision == Precision::bfloat16;
+  return target;
 }
 
 } // namespace ingot::translator

@@ -17,6 +17,8 @@ struct Target {
   bool has_room_for_weights;
   /// Whether the least RAM comes before the time that translating takes, and before keeping the caller's inputs.
   bool minimizes_ram;
+  /// Whether products may round their factors to bfloat16, and then go twice as fast.
+  bool multiplies_bfloat16 = false;
   IntegerKernels integer_kernels;
   /// Of the workspace, and of weights that are at least as large.
   int64_t alignment;

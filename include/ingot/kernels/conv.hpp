@@ -39,22 +39,22 @@ struct DepthLoops {
 };
 
 /// What the tiles of one region and one strip of columns have in common.
-template <int LinesAhead> struct ConvStrip {
+template <int LinesAhead, class Input = float, class Weight = float> struct ConvStrip {
   DepthLoops depth;
-  const float* input;
-  const float* weights;
+  const Input* input;
+  const Weight* weights;
   Index panel_stride;
   Lookahead<LinesAhead>& ahead;
 };
 
 /// The sums of `count` pixels. Nothing here depends on the layer, so a whole model shares a few of these.
-template <int Rows, int Vectors, NegativeZero Zeros, int LinesAhead>
-INGOT_NOINLINE void convolve_tile(const ConvStrip<LinesAhead>& strip, const Pixel* pixels, Index count,
+template <int Rows, int Vectors, NegativeZero Zeros, int LinesAhead, class Input, class Weight>
+INGOT_NOINLINE void convolve_tile(const ConvStrip<LinesAhead, Input, Weight>& strip, const Pixel* pixels, Index count,
                                   simd::Vec (*sums)[Vectors]) {
   if constexpr (Rows > 1 && Zeros == NegativeZero::number) {
     if (count <= (Rows + 1) / 2) return convolve_tile<(Rows + 1) / 2, Vectors, Zeros>(strip, pixels, count, sums);
   }
-  const float* inputs[Rows];
+  const Input* inputs[Rows];
   INGOT_UNROLL
   for (int row = 0; row < Rows; ++row) inputs[row] = strip.input + pixels[row < count ? row : 0].input;
 
@@ -70,7 +70,7 @@ INGOT_NOINLINE void convolve_tile(const ConvStrip<LinesAhead>& strip, const Pixe
            --x, line_input += loops[1].input_step, line_weight += loops[1].weight_step) {
         Index input = line_input;
         // Not a second offset: Clang would keep the two in a vector, and take them out at each step.
-        const float* weights = strip.weights + line_weight;
+        const Weight* weights = strip.weights + line_weight;
         INGOT_NO_UNROLL
         for (Index k = loops[0].count; k > 0; --k, input += loops[0].input_step, weights += loops[0].weight_step) {
           ahead.step();
@@ -113,9 +113,9 @@ template <int Vectors, NegativeZero Zeros, class In, class W, class Out> struct 
 
   /// Asks for what the tile two lines further down adds to this one's. The processor follows so many streams poorly.
   template <class Channels>
-  INGOT_INLINE static void prefetch(const float* input, const float* output, const In& in, Channels channels, W window,
+  INGOT_INLINE static void prefetch(const void* input, const void* output, const In& in, Channels channels, W window,
                                     const Out& out) {
-    const auto ask = [](const float* start, Index offset) INGOT_INLINE_LAMBDA {
+    const auto ask = [](const void* start, Index offset) INGOT_INLINE_LAMBDA {
       simd::prefetch_outer(
           reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(start) + uintptr_t(offset) * sizeof(float)));
     };
@@ -132,10 +132,10 @@ template <int Vectors, NegativeZero Zeros, class In, class W, class Out> struct 
   }
 
   /// Calls store(sum, pixel, column, count) for share number `part` of the region.
-  template <class Channels, class Start, class Tail, class Store>
+  template <class Channels, class Weight, class Start, class Tail, class Store>
   INGOT_INLINE static void convolve(const Region& region, Index part, Index parts, In in, Channels channels,
-                                    const float* weights, Index panel_stride, W window, Out out, Start start, Tail tail,
-                                    Store store) {
+                                    const Weight* weights, Index panel_stride, W window, Out out, Start start,
+                                    Tail tail, Store store) {
     const Index across = ceil_div(region.extents[3], rows);
     const Index tiles = region.extents[0] * region.extents[2] * across;
     const Index first = tiles * part / parts;
@@ -156,7 +156,7 @@ template <int Vectors, NegativeZero Zeros, class In, class W, class Out> struct 
         // The last tile of a line steps back over pixels that are done.
         const Index corner = smaller(x, end - rows);
         const auto pixel_step = get<1>(window.strides) * stride<2>(in);
-        const float* input = in.data + origin.input + corner * pixel_step;
+        const auto* input = in.data + origin.input + corner * pixel_step;
         if constexpr (prefetches)
           prefetch(input, out.data + origin.output + corner * stride<2>(out), in, channels, window, out);
         Tile<rows, Vectors> tile;
@@ -164,7 +164,7 @@ template <int Vectors, NegativeZero Zeros, class In, class W, class Out> struct 
           start(tile);
           INGOT_NO_UNROLL
           for (Index k = 0; k < depth; ++k) {
-            const float* from = input + offsets[k];
+            const auto* from = input + offsets[k];
             tile.template add_products<NegativeZero(decltype(zeros)::value)>(
                 [&](int row) INGOT_INLINE_LAMBDA { return from[row * pixel_step]; }, weights + k * panel_width,
                 panel_stride);
@@ -219,7 +219,7 @@ INGOT_INLINE void convolve(const Threads& threads, In in, Weights weights, Bias 
     const auto convolve_strip = [&](Index column, auto across, auto tail) INGOT_INLINE_LAMBDA {
       constexpr int strip_vectors = int(decltype(across)::value);
       constexpr int rows = most_tile_rows(strip_vectors);
-      const float* panels = weights.data + group * stride<0>(weights) + panel_offset(column, stride<1>(weights));
+      const auto* panels = weights.data + group * stride<0>(weights) + panel_offset(column, stride<1>(weights));
       auto ahead = Lookahead<lines_ahead>::past(panels, extent<2>(weights), width, pixel_count / parts / rows);
       const Index first_channel = group * columns + column;
 
@@ -229,7 +229,7 @@ INGOT_INLINE void convolve(const Threads& threads, In in, Weights weights, Bias 
       };
 
       for (Regions regions(geometry); regions.next();) {
-        const float* filters = panels + regions->first_tap * channels * panel_width;
+        const auto* filters = panels + regions->first_tap * channels * panel_width;
         if constexpr (has_line_tiles<Kind, W, Depth, Out>(vectors)) {
           using Lines = LineTiles<strip_vectors, Zeros, In, W, Out>;
           if (Lines::cover(*regions)) {
@@ -239,8 +239,8 @@ INGOT_INLINE void convolve(const Threads& threads, In in, Weights weights, Bias 
             continue;
           }
         }
-        const ConvStrip<lines_ahead> strip{DepthLoops(*regions, channels, stride<-1>(in)), group_input.data, filters,
-                                           stride<1>(weights), ahead};
+        const ConvStrip<lines_ahead, typename In::Element, typename Weights::Element> strip{
+            DepthLoops(*regions, channels, stride<-1>(in)), group_input.data, filters, stride<1>(weights), ahead};
         PixelCursor cursor(*regions, task / strips, parts, rows);
         Pixel pixels[rows];
         while (const Index taken = cursor.take(pixels, rows)) {
@@ -286,7 +286,7 @@ void convolve_plainly(const Geometry& geometry, In in, Weights weights, Out out)
 template <WindowKind Kind, class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue>
 INGOT_INLINE void convolve_any([[maybe_unused]] const Threads& threads, In in, Weights weights,
                                [[maybe_unused]] Bias bias, W window, Out out, [[maybe_unused]] Epilogue epilogue) {
-  if constexpr (is_same<typename Out::Element, float>) {
+  if constexpr (is_summed_in_floats<typename In::Element>) {
     convolve<Kind, NegativeZero::number>(threads, in, weights, bias, window, out, epilogue);
   } else {
     static_assert(is_same<Bias, NoBias> && is_same<Epilogue, NoEpilogue>, "only floats take a bias or an epilogue");
@@ -299,7 +299,8 @@ INGOT_INLINE void convolve_any([[maybe_unused]] const Threads& threads, In in, W
 /// out = epilogue(in convolved with weights + bias), over [batch, space..., channels] views.
 ///
 /// `weights` is [groups, ceil(outputs of a group / 16), taps * channels of a group, 16]. The channels of `out` are
-/// adjacent; all other strides are free, so `in` may be a planar image. Doubles take no bias or epilogue.
+/// adjacent; all other strides are free, so `in` may be a planar image. The types are as for `matmul`: weights
+/// may be narrower than the input, or both be in_pairs(). Doubles take no bias or epilogue.
 template <class Threads, class In, class Weights, class Bias, class W, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void conv(const Threads& threads, In in, Weights weights, Bias bias, W window, Out out,
                          Epilogue epilogue = {}) {

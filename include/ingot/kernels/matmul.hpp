@@ -40,9 +40,9 @@ template <int Axes, class Shape> INGOT_INLINE constexpr auto batch_count([[maybe
 enum class RightLayout { row_major, panels };
 
 /// One right-hand matrix. A row-major one is a set of panels too, but nothing may be read past its last column.
-template <RightLayout Layout, class DepthStride, class PanelStride> struct RightMatrix {
+template <RightLayout Layout, class DepthStride, class PanelStride, class Weight = float> struct RightMatrix {
   static constexpr bool is_packed = Layout == RightLayout::panels;
-  const float* data;
+  const Weight* data;
   DepthStride depth_stride;
   PanelStride panel_stride;
 
@@ -56,20 +56,20 @@ template <RightLayout Layout, class DepthStride, class PanelStride> struct Right
 };
 
 template <class B, class Shape> INGOT_INLINE auto right_matrix(const B& b, Index batch, const Shape& shape) {
-  return RightMatrix<RightLayout::row_major, StrideOf<-2, B>, Fixed<panel_width>>{
+  return RightMatrix<RightLayout::row_major, StrideOf<-2, B>, Fixed<panel_width>, typename B::Element>{
       b.data + batch_offset<B::rank - 2>(batch, shape, b), stride<-2>(b), {}};
 }
 template <class Panels, class Shape>
 INGOT_INLINE auto right_matrix(const Packed<Panels>& b, Index batch, const Shape& shape) {
-  return RightMatrix<RightLayout::panels, Fixed<panel_width>, StrideOf<-3, Panels>>{
+  return RightMatrix<RightLayout::panels, Fixed<panel_width>, StrideOf<-3, Panels>, typename Panels::Element>{
       b.panels.data + batch_offset<Panels::rank - 3>(batch, shape, b.panels), {}, stride<-3>(b.panels)};
 }
 
 /// Adds the product of the rows of `a` that start at `left` and the columns of `right` to a tile. With several Splits,
 /// as many sums take turns, so that a small tile does not wait for each multiply-add.
 template <int Splits, int Rows, int Vectors, class A, class Right, class Tail, class Ahead>
-INGOT_INLINE void accumulate(Tile<Rows, Vectors>& tile, const A& a, const float* left, const Right& right, Tail tail,
-                             Ahead& ahead) {
+INGOT_INLINE void accumulate(Tile<Rows, Vectors>& tile, const A& a, const typename A::Element* left, const Right& right,
+                             Tail tail, Ahead& ahead) {
   const auto step = [&](Tile<Rows, Vectors>& sums, Index k) INGOT_INLINE_LAMBDA {
     ahead.step();
     sums.add_products([&](int row) INGOT_INLINE_LAMBDA { return left[row * stride<-2>(a) + k * stride<-1>(a)]; },
@@ -115,8 +115,8 @@ template <class Depth, class Epilogue, class Tuning = MatmulTuning> constexpr bo
 /// Calls store(sum, row, column, count) for a tile of the product plus the bias from `column` on.
 template <int Splits, bool Spills, int Rows, int Vectors, class A, class Right, class Bias, class Tail, class Ahead,
           class Store>
-INGOT_INLINE void multiply_tile(const A& a, const float* left, const Right& right, const Bias& bias, Index column,
-                                Tail tail, Ahead& ahead, Store store) {
+INGOT_INLINE void multiply_tile(const A& a, const typename A::Element* left, const Right& right, const Bias& bias,
+                                Index column, Tail tail, Ahead& ahead, Store store) {
   if constexpr (Spills) {
     simd::Vec sums[Rows][Vectors];
     spill_products<Splits, Rows, Vectors>(view(left, dims(1_c, extent<-1>(a)), dims(stride<-2>(a), stride<-1>(a))),
@@ -209,8 +209,8 @@ INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out,
     const Index batch = batch_axes == 0 ? 0 : block / column_blocks() / row_blocks();
     const Index first_row = block / column_blocks() % row_blocks() * block_rows();
     const Index end_row = smaller(first_row + block_rows(), extent<-2>(out));
-    const float* left = a.data + batch_offset<batch_axes>(batch, out.shape, a);
-    float* results = out.data + batch_offset<batch_axes>(batch, out.shape, out);
+    const auto* left = a.data + batch_offset<batch_axes>(batch, out.shape, a);
+    auto* results = out.data + batch_offset<batch_axes>(batch, out.shape, out);
 
     const auto multiply_strip = [&](Index column, auto vectors, auto tail) INGOT_INLINE_LAMBDA {
       constexpr int strip_vectors = int(decltype(vectors)::value);
@@ -220,7 +220,7 @@ INGOT_INLINE void multiply(const Threads& threads, A a, B b, Bias bias, Out out,
           right.data, extent<-1>(a), larger(vectors * simd::lanes, panel_width), block_rows() / Plan::tile.rows);
 
       for_row_tiles<Plan::tile.rows, Rows>(first_row, end_row, [&](Index row, auto height) INGOT_INLINE_LAMBDA {
-        float* corner = results + row * stride<-2>(out) + column;
+        auto* corner = results + row * stride<-2>(out) + column;
         const Index flat_row = batch * extent<-2>(out) + row;
         const auto store = [=](simd::Vec sum, Index down, Index across, auto count) INGOT_INLINE_LAMBDA {
           simd::store(corner + down * stride<-2>(out) + across, epilogue(sum, flat_row + down, column + across, count),
@@ -262,13 +262,14 @@ template <class A, class B, class Out> void multiply_plainly(A a, B b, Out out) 
 /// out = epilogue(a b + bias), for a [..., rows, depth] and out [..., rows, columns] with the same leading axes.
 ///
 /// `b` is a [depth, columns] view or Packed, with all of those leading axes or with none; a stride of 0 broadcasts. The
-/// columns of `b` and `out` are adjacent, and all other strides are free. Types other than float take any strides, but
-/// no packing, bias or epilogue.
+/// columns of `b` and `out` are adjacent, and all other strides are free. With floats in `a`, `b` may hold Float16,
+/// BFloat16 or int8_t. With `a` in_pairs(), `b` is Packed and in pairs too. Either way `out` holds floats or BFloat16.
+/// Other types take any strides, but no packing, bias or epilogue.
 template <class Threads, class A, class B, class Bias, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void matmul([[maybe_unused]] const Threads& threads, A a, B b, [[maybe_unused]] Bias bias, Out out,
                            [[maybe_unused]] Epilogue epilogue = {}) {
   static_assert(A::rank == Out::rank && Out::rank >= 2, "a and out are matrices with the same leading axes");
-  if constexpr (detail::is_same<typename Out::Element, float>) {
+  if constexpr (detail::is_summed_in_floats<typename A::Element>) {
     detail::multiply(threads, a, b, bias, out, epilogue);
   } else {
     static_assert(detail::is_same<Bias, NoBias> && detail::is_same<Epilogue, NoEpilogue>,

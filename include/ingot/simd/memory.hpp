@@ -32,9 +32,12 @@ template <class T, class Count = Whole> INGOT_INLINE void store(T* to, Vec x, Co
   } else if constexpr (detail::is_same<T, Float16>) {
     native::store_halves(to, x.raw);
   } else if constexpr (detail::is_same<T, BFloat16>) {
-    float values[lanes];
-    store(values, x);
-    for (Index i = 0; i < lanes; ++i) to[i] = BFloat16(values[i]);
+    // To the nearest, and ties to even. The carry could turn a NaN into a number, so that first loses its payload.
+    using native::Ints;
+    const Ints bits = native::to_bits(x.raw);
+    const Ints nan = (bits & Ints(INT32_MIN)) | Ints(int32_t(detail::float_nan));
+    const Ints safe = native::to_bits(select(is_nan(x), native::from_bits(nan), x).raw);
+    native::store_upper_halves(to, safe + Ints(0x7FFF) + (native::shift_right(safe, 16) & Ints(1)));
   } else if constexpr (detail::is_same<T, bool>) {
     native::store_low_bits(static_cast<uint8_t*>(static_cast<void*>(to)),
                            native::to_small_ints(select(x != 0.0F, 1.0F, 0.0F).raw));

@@ -1,7 +1,9 @@
 // Matrix products, convolutions and pools.
 #include "emit/functor.hpp"
 #include "ingot/core/task_size.hpp"
+#include "lower/layers/bfloat16.hpp"
 #include "lower/layers/expand_depthwise.hpp"
+#include "lower/layers/widening.hpp"
 #include "lower/layers/winograd.hpp"
 #include "ops/dense/pool.hpp"
 
@@ -16,6 +18,11 @@ std::string threads_for_products(const Layer& layer) {
 }
 
 std::string bias_text(Layer& layer, bool has_bias, size_t index = 2) { return has_bias ? layer.in(index) : "NoBias{}"; }
+
+/// Layers whose input is bfloat16 read it, and their weights, in pairs.
+std::string factor_text(const Layer& layer, const std::string& view) {
+  return layer.node().inputs[0].dtype() == DType::bf16 ? "in_pairs(" + view + ")" : view;
+}
 
 std::string scratch_text(Layer& layer) { return text("static_cast<float*>({})", layer.scratch()); }
 
@@ -69,12 +76,12 @@ void emit_matmul(const MatMul& product, Layer& layer) {
     return layer.view(place, shares_right ? as_rows(place.layout).value_or(place.layout).shape
                                           : batched_shape(place.layout.shape, result));
   };
-  const std::string left = matrices(layer.input(0));
-  const std::string right = shares_right ? layer.in(1) : matrices(layer.input(1));
+  const std::string left = factor_text(layer, matrices(layer.input(0)));
+  const std::string right = factor_text(layer, shares_right ? layer.in(1) : matrices(layer.input(1)));
+  const bool is_packed = layer.node().as<PanelMatMul>() != nullptr || layer.node().as<PairMatMul>() != nullptr;
   layer.include("ingot/kernels/matmul.hpp");
   call_with_epilogue(layer, "matmul",
-                     {threads_for_products(layer), left,
-                      layer.node().as<PanelMatMul>() != nullptr ? "packed(" + right + ")" : right,
+                     {threads_for_products(layer), left, is_packed ? "packed(" + right + ")" : right,
                       bias_text(layer, product.has_bias), matrices(layer.output())});
 }
 
@@ -82,9 +89,10 @@ void emit_conv(const Conv& conv, Layer& layer) {
   const bool is_depthwise = layer.node().as<DepthwiseConv>() != nullptr;
   const PlaneArguments plane(layer, conv.window);
   layer.include(is_depthwise ? "ingot/kernels/dense/depthwise.hpp" : "ingot/kernels/conv.hpp");
-  call_with_epilogue(
-      layer, text("{}{}{}", is_depthwise ? "depthwise_" : "", conv.name(), conv.has_gaps ? "_with_gaps" : ""),
-      {threads_for_products(layer), plane.in, layer.in(1), bias_text(layer, conv.has_bias), plane.window, plane.out});
+  call_with_epilogue(layer,
+                     text("{}{}{}", is_depthwise ? "depthwise_" : "", conv.name(), conv.has_gaps ? "_with_gaps" : ""),
+                     {threads_for_products(layer), factor_text(layer, plane.in), factor_text(layer, layer.in(1)),
+                      bias_text(layer, conv.has_bias), plane.window, plane.out});
 }
 
 void emit_winograd(const WinogradConv& conv, Layer& layer) {
@@ -124,6 +132,20 @@ void emit_expand_depthwise(const ExpandDepthwise& pair, Layer& layer) {
        stage_epilogue_text(layer, pair.depthwise.epilogue, layer.node().inputs.size(), layer.output().layout.shape)});
 }
 
+void emit_widen_numbers(const WidenNumbers& /*widening*/, Layer& layer) {
+  const Shape flat{element_count(layer.output().layout.shape)};
+  layer.include("ingot/kernels/dense/widen.hpp");
+  layer.call("widen_weights", {layer.view(layer.input(0), flat), layer.view(layer.output(), flat)});
+}
+
+void emit_widen_blocks(const WidenBlocks& widening, Layer& layer) {
+  const std::string tables =
+      join({layer.pointer(layer.input(0)), layer.pointer(layer.input(1)), layer.pointer(layer.input(2))});
+  layer.include("ingot/kernels/dense/widen.hpp");
+  layer.call("widen_weights",
+             {text("BlockQuantized<{}, {}>{{{}}}", widening.layout.bits, widening.block, tables), layer.out()});
+}
+
 void emit_pool(const Pool& pool, Layer& layer) {
   const PlaneArguments plane(layer, pool.window);
   layer.include("ingot/kernels/pool.hpp");
@@ -138,10 +160,14 @@ void emit_pool(const Pool& pool, Layer& layer) {
 void add_dense_layers(Emitters& emitters) {
   emitters.add<MatMul>(emit_matmul);
   emitters.add<PanelMatMul>(emit_matmul);
+  emitters.add<PairMatMul>(emit_matmul);
+  emitters.add<PairConv>(emit_conv);
   emitters.add<DirectConv>(emit_conv);
   emitters.add<DepthwiseConv>(emit_conv);
   emitters.add<WinogradConv>(emit_winograd);
   emitters.add<ExpandDepthwise>(emit_expand_depthwise);
+  emitters.add<WidenNumbers>(emit_widen_numbers);
+  emitters.add<WidenBlocks>(emit_widen_blocks);
   emitters.add<Pool>(emit_pool);
 }
 

@@ -20,6 +20,12 @@ bool DirectConv::accepts_input(const Node& node, size_t index, const Layout& lay
   return (index == 0 && layout.shape.back().upper() <= few_channels) || Conv::accepts_input(node, index, layout);
 }
 
+void PanelRecurrent::evaluate(Evaluation& evaluation) const {
+  Tensor& weights = evaluation.inputs[1];
+  if (weights.dtype() != DType::f32) weights = Tensor::of_reals(to_reals(weights)).reshaped(weights.sizes());
+  Packed::evaluate(evaluation);
+}
+
 bool PanelRecurrent::accepts_input(const Node& /*node*/, size_t index, const Layout& layout) const {
   return index == 0 ? layout.has_unit_inner_stride() : layout.is_dense();
 }

@@ -44,6 +44,7 @@ struct DepthwiseConv final : Packed<Conv, ByTap> {
 /// The candidate of Cell::gru is a product of its own, and so starts a panel.
 struct PanelRecurrent final : Packed<Recurrent, SplitPanels> {
   using Packed::Packed;
+  void evaluate(Evaluation& evaluation) const override;
   bool accepts_input(const Node& node, size_t index, const Layout& layout) const override;
   bool accepts_output(const Node& node, size_t index, const Layout& layout) const override;
   int64_t scratch_bytes(const Node& node) const override;

@@ -52,24 +52,27 @@ void WeightOnlyMatMul::evaluate(Evaluation& evaluation) const {
 
 Dim WeightOnlyMatMul::multiply_adds(const Node& node) const { return element_count(node.inputs[0].shape()) * columns; }
 
-Value weight_only_matmul(Value x, const ScaledIntegers& weights) {
+int64_t BlockTables::bits() const {
+  // The two halves of a byte must lie in one block.
+  return std::ranges::max(values.constant()->elements<uint8_t>()) < 16 && block % 2 == 0 ? 4 : 8;
+}
+
+std::optional<BlockTables> block_tables(Graph& graph, const ScaledIntegers& weights) {
   constexpr int64_t smallest_block = 2;
   const int64_t depth = weights.integers.sizes()[0];
-  WeightOnlyMatMul product;
-  product.columns = weights.integers.sizes()[1];
-  product.block = block_of(weights.scales);
-  if (product.block < smallest_block) return {};
+  const int64_t columns = weights.integers.sizes()[1];
+  const int64_t block = block_of(weights.scales);
+  if (block < smallest_block) return {};
 
   const std::span<const int16_t> integers = weights.integers.elements<int16_t>();
   const auto for_each_weight = [&](const auto& visit) {
     for (int64_t k = 0; k < depth; ++k) {
-      const int64_t first_entry = k / product.block * product.columns;
-      for (int64_t column = 0; column < product.columns; ++column)
-        visit(k * product.columns + column, first_entry + column);
+      const int64_t first_entry = k / block * columns;
+      for (int64_t column = 0; column < columns; ++column) visit(k * columns + column, first_entry + column);
     }
   };
 
-  Tensor scales(DType::f32, {(depth + product.block - 1) / product.block, product.columns});
+  Tensor scales(DType::f32, {(depth + block - 1) / block, columns});
   Tensor zeros(DType::u8, scales.sizes());
   const std::span<uint8_t> zero_of = zeros.elements<uint8_t>();
   for_each_weight([&](int64_t index, int64_t entry) {
@@ -84,8 +87,33 @@ Value weight_only_matmul(Value x, const ScaledIntegers& weights) {
     values.elements<uint8_t>()[index] = static_cast<uint8_t>(value);
   });
   if (largest > 255) return {};
-  Graph& graph = x.graph();
-  return graph.add(product, {x, graph.add_constant(values), graph.add_constant(scales), graph.add_constant(zeros)})[0];
+  return BlockTables{graph.add_constant(values), graph.add_constant(scales), graph.add_constant(zeros), block};
+}
+
+std::vector<Type> BlockFilters::infer(const std::vector<Type>& inputs) const {
+  return {{DType::f32, {1, inputs[0].shape[0], inputs[0].shape[1]}}};
+}
+
+void BlockFilters::evaluate(Evaluation& evaluation) const {
+  const Tensor& values = evaluation.inputs[0];
+  const int64_t columns = values.sizes()[1];
+  for (int64_t i = 0; i < values.count(); ++i) {
+    const int64_t entry = i / columns / block * columns + i % columns;
+    const int64_t centered = values.integer(i) - evaluation.inputs[2].integer(entry);
+    evaluation.outputs[0].set_real(i, static_cast<double>(centered) * evaluation.inputs[1].real(entry));
+  }
+}
+
+Value weight_only_matmul(Value x, const BlockTables& weights) {
+  WeightOnlyMatMul product;
+  product.columns = weights.values.dim(1).value();
+  product.block = weights.block;
+  return x.graph().add(product, {x, weights.values, weights.scales, weights.zeros})[0];
+}
+
+Value weight_only_matmul(Value x, const ScaledIntegers& weights) {
+  const std::optional<BlockTables> tables = block_tables(x.graph(), weights);
+  return tables ? weight_only_matmul(x, *tables) : Value{};
 }
 
 } // namespace ingot::translator

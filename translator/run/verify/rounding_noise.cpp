@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "frontend/onnx/file/outline.hpp"
+#include "ops/dense/conv.hpp"
+#include "ops/dense/matmul.hpp"
 #include "ops/elementwise/map.hpp"
 #include "ops/integer/quantize.hpp"
 #include "ops/source.hpp"
@@ -34,12 +36,16 @@ Tensor changed(const Tensor& tensor, const std::function<double(double)>& change
 }
 
 /// Up or down at random, and more often to the nearer neighbour. What is exact in 16 bits stays.
+Tensor rounded_at_random(const Tensor& tensor, DType half, std::mt19937_64& bits) {
+  return changed(tensor, [&](double x) {
+    const double step = float_step(half, x);
+    return std::floor(x / step + uniform(bits)) * step;
+  });
+}
+
 Tensor rounded_to_half(const Tensor& tensor, Disturbance& disturbance) {
   if (disturbance.roundings != Roundings::all || !disturbance.half) return tensor;
-  return changed(tensor, [&](double x) {
-    const double step = float_step(*disturbance.half, x);
-    return std::floor(x / step + uniform(disturbance.bits)) * step;
-  });
+  return rounded_at_random(tensor, *disturbance.half, disturbance.bits);
 }
 
 /// The step to which a node rounds an element of its first operand.
@@ -65,8 +71,9 @@ RoundingStep explicit_rounding(const Node& node) {
 /// Stands in for a primitive in the evaluator.
 class Disturbed final : public Primitive {
 public:
-  Disturbed(PrimitivePtr plain, RoundingStep step, std::shared_ptr<Disturbance> disturbance)
-      : plain_(std::move(plain)), step_(std::move(step)), disturbance_(std::move(disturbance)) {}
+  Disturbed(PrimitivePtr plain, RoundingStep step, bool rounds_factors, std::shared_ptr<Disturbance> disturbance)
+      : plain_(std::move(plain)), step_(std::move(step)), rounds_factors_(rounds_factors),
+        disturbance_(std::move(disturbance)) {}
   std::string_view name() const override { return plain_->name(); }
   std::string attributes() const override { return plain_->attributes(); }
   std::vector<Type> infer(const std::vector<Type>& inputs) const override { return plain_->infer(inputs); }
@@ -79,6 +86,10 @@ public:
         return x + step_(x) * doubtful_part * (how.direction != 0 ? how.direction : 2 * uniform(how.bits) - 1);
       });
     }
+    if (rounds_factors_ && how.roundings != Roundings::none) {
+      for (const size_t i : {0, 1})
+        evaluation.inputs[i] = rounded_at_random(evaluation.inputs[i], DType::bf16, how.bits);
+    }
     plain_->evaluate(evaluation);
     for (Tensor& output : evaluation.outputs) output = rounded_to_half(output, how);
   }
@@ -86,6 +97,7 @@ public:
 private:
   PrimitivePtr plain_;
   RoundingStep step_;
+  bool rounds_factors_;
   std::shared_ptr<Disturbance> disturbance_;
 };
 
@@ -94,18 +106,20 @@ private:
 RoundingNoise::RoundingNoise(const Source& source, const Options& options, NamedTensors inputs)
     : model_(import_model(source, options)), inputs_(std::move(inputs)) {
   disturbance_->half = half_type(source);
-  prepare(*model_.graph);
+  prepare(*model_.graph, options.precision);
 }
 
-void RoundingNoise::prepare(Graph& graph) {
+void RoundingNoise::prepare(Graph& graph, Precision precision) {
   for (const auto& node : graph.nodes()) {
     if (node->as<Input>() != nullptr || node->as<Constant>() != nullptr) continue;
-    for (Graph* body : node->primitive->bodies()) prepare(*body);
+    for (Graph* body : node->primitive->bodies()) prepare(*body, precision);
     work_ += double(node->primitive->multiply_adds(*node).upper());
     for (const Type& type : node->types) work_ += double(max_bytes(type));
     RoundingStep step = explicit_rounding(*node);
-    explicit_count_ += step ? 1 : 0;
-    node->primitive = std::make_shared<Disturbed>(node->primitive, std::move(step), disturbance_);
+    const bool is_product = node->as<MatMul>() != nullptr || node->as<Conv>() != nullptr;
+    const bool rounds_factors = is_product && precision == Precision::bfloat16;
+    explicit_count_ += step || rounds_factors ? 1 : 0;
+    node->primitive = std::make_shared<Disturbed>(node->primitive, std::move(step), rounds_factors, disturbance_);
   }
 }
 

@@ -29,6 +29,22 @@ Tensor Panels::unpack(const Tensor& panels) const {
   return matrices;
 }
 
+Value PairPanels::from_panels(Value panels) {
+  Shape shape(panels.shape().begin(), panels.shape().end() - 2);
+  const Value rows =
+      reshape(cast(panels, DType::bf16), {floor_div(element_count(panels.shape()), 2 * panel_width), 2, panel_width});
+  shape.insert(shape.end(), {floor_div(panels.dim(-2), 2), 2 * panel_width});
+  return reshape(transpose(rows, {0, 2, 1}), shape);
+}
+
+Tensor PairPanels::unpack(const Tensor& pairs) const {
+  const Tensor rows = pairs.strided_copy({pairs.count() / (2 * panel_width), 2, panel_width}, {2 * panel_width, 1, 2});
+  Ints sizes = pairs.sizes();
+  sizes[sizes.size() - 2] *= 2;
+  sizes.back() = panel_width;
+  return Panels{columns}.unpack(rows.reshaped(sizes));
+}
+
 Value SplitPanels::pack(Value matrix) const {
   if (split == columns) return Panels{columns}.pack(matrix);
   return concat({Panels{split}.pack(slice(matrix, 1, 0, split)),

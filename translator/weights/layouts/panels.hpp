@@ -18,6 +18,16 @@ struct Panels {
   int64_t count() const { return (columns + panel_width - 1) / panel_width; }
 };
 
+/// Panels as bfloat16, [..., panels, depth / 2, 32], where each column has two neighbours along the depth side by side.
+struct PairPanels {
+  int64_t columns = 0;
+
+  std::string name() const { return text("{} columns in panels of pairs", columns); }
+  /// From what Panels::pack() gives, with an even depth.
+  static Value from_panels(Value panels);
+  Tensor unpack(const Tensor& pairs) const;
+};
+
 /// [depth, columns] in panels, where the columns from `split` on start a panel of their own.
 struct SplitPanels {
   int64_t columns = 0;

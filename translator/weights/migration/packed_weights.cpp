@@ -20,6 +20,13 @@ DType dtype_named(const std::string& name) {
   fail("the generated header has weights of the unknown type {}", quoted_name(name));
 }
 
+Tensor converted(const Tensor& tensor, DType to) {
+  if (tensor.dtype() == to) return tensor;
+  Tensor result(to, tensor.sizes());
+  for (int64_t i = 0; i < tensor.count(); ++i) result.set_real(i, tensor.real(i));
+  return result;
+}
+
 } // namespace
 
 WeightsStruct::WeightsStruct(std::string_view header) {
@@ -51,14 +58,17 @@ std::vector<Tensor> WeightsStruct::split(std::string_view packed) const {
   for (const Member& member : members_) {
     Tensor& tensor = tensors.emplace_back(member.dtype, Ints{member.count});
     std::memcpy(tensor.bytes(), packed.data() + member.offset, tensor.byte_count());
+    if (is_half(member.dtype)) tensor = converted(tensor, DType::f32);
   }
   return tensors;
 }
 
 std::string WeightsStruct::join(const std::vector<Tensor>& members) const {
   std::string packed(bytes_, '\0');
-  for (size_t i = 0; i < members_.size(); ++i)
-    std::memcpy(packed.data() + members_[i].offset, members[i].bytes(), members[i].byte_count());
+  for (size_t i = 0; i < members_.size(); ++i) {
+    const Tensor stored = converted(members[i], members_[i].dtype);
+    std::memcpy(packed.data() + members_[i].offset, stored.bytes(), stored.byte_count());
+  }
   return packed;
 }
 

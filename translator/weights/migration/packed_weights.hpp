@@ -15,7 +15,7 @@ public:
   const std::string& name(size_t member) const { return members_[member].name; }
   size_t position(std::string_view name) const;
 
-  /// One flat tensor for each member.
+  /// One flat tensor for each member. Halves come and go as float32, which is how some releases store them.
   std::vector<Tensor> split(std::string_view packed) const;
   std::string join(const std::vector<Tensor>& members) const;
 

@@ -52,7 +52,7 @@ template <class In, class W, class Out> struct SlidingRun {
   /// Adds one row of taps. `start` is the position in `line` of the run's first input.
   template <class Weights, class Count>
   INGOT_INLINE static void add_row(simd::Vec (&sums)[length], const In& in, const float* line, Index start,
-                                   const Weights& weights, const float* filter, Count count) {
+                                   const Weights& weights, const typename Weights::Element* filter, Count count) {
     simd::Vec factors[taps];
     INGOT_UNROLL
     for (Index tap = 0; tap < taps; ++tap) factors[tap] = simd::load(filter + tap * ingot::stride<0>(weights), count);

@@ -1,18 +1,36 @@
 // The register tile under every dense kernel: sums for a few rows times a few vectors of columns.
 //
 // Weights are packed as [panels, depth, 16]: each panel holds 16 neighbouring columns, and the last is filled up with
-// zeros. That one packing serves every vector width.
+// zeros. That one packing serves every vector width. A weight is a float, a narrower number that is widened in
+// registers, or a pair of bfloat16 that are neighbours along the depth.
 #pragma once
 
 #include "ingot/core/view.hpp"
 #include "ingot/kernels/dense/tiling.hpp"
-#include "ingot/simd/vec.hpp"
+#include "ingot/simd/memory.hpp"
+#include "ingot/simd/pairs.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
 
 /// Stands in for a [columns] view where a layer has no bias.
 struct NoBias {};
+
+namespace detail {
+
+template <class V, int... Axis> INGOT_INLINE auto in_pairs(const V& halves, Indices<Axis...> /*leading axes*/) {
+  return view(reinterpret_cast<const BFloat16Pair*>(halves.data),
+              dims(extent<Axis>(halves)..., extent<-1>(halves) / 2_c));
+}
+
+} // namespace detail
+
+/// A dense view of bfloat16 with an even last extent, as pairs. With such an input, and weights whose panels hold
+/// pairs along the depth, `matmul` and `conv` multiply in bfloat16 and sum in float.
+template <class V> INGOT_INLINE auto in_pairs(const V& halves) {
+  static_assert(V::dense && detail::is_same<typename V::Element, BFloat16>, "pairs are made of dense bfloat16");
+  return detail::in_pairs(halves, detail::IndicesBelow<V::rank - 1>{});
+}
 
 namespace detail {
 
@@ -42,10 +60,12 @@ template <int CacheLines> struct Lookahead {
 
   /// Paced so that `tiles` tiles of equal depth cover the `columns` packed columns that follow those at `weights`,
   /// with at most `CacheLines` cache lines to a step.
-  INGOT_INLINE static Lookahead past(const float* weights, Index depth, Index columns, Index tiles) {
-    const Index floats_per_step = smaller(ceil_div(columns, larger(tiles, 1)), CacheLines * panel_width);
-    return {reinterpret_cast<uintptr_t>(weights) + uintptr_t(depth * columns) * sizeof(float),
-            uintptr_t(floats_per_step) * sizeof(float)};
+  template <class Weight>
+  INGOT_INLINE static Lookahead past(const Weight* weights, Index depth, Index columns, Index tiles) {
+    const Index weights_per_step =
+        smaller(ceil_div(columns, larger(tiles, 1)), Index(CacheLines * line_bytes / sizeof(Weight)));
+    return {reinterpret_cast<uintptr_t>(weights) + uintptr_t(depth * columns) * sizeof(Weight),
+            uintptr_t(weights_per_step) * sizeof(Weight)};
   }
 
   INGOT_INLINE void step() {
@@ -57,6 +77,9 @@ template <int CacheLines> struct Lookahead {
     if constexpr (CacheLines > 0) address += bytes_per_step;
   }
 };
+
+/// Whether an input of this type goes through tiles.
+template <class T> inline constexpr bool is_summed_in_floats = is_same<T, float> || is_same<T, BFloat16Pair>;
 
 /// What a weight of -0 is: a number, or a gap that adds nothing, whatever it meets.
 enum class NegativeZero { number, gap };
@@ -75,8 +98,8 @@ template <int Rows, int Vectors> struct Tile {
   INGOT_INLINE void clear() { start(NoBias{}, 0, simd::Whole{}); }
 
   /// One step along the depth: adds left(row) times the weights at `weights` to each row.
-  template <NegativeZero Zeros = NegativeZero::number, class Left, class Tail = simd::Whole>
-  INGOT_INLINE void add_products(Left left, const float* weights, Index panel_stride, Tail tail = {}) {
+  template <NegativeZero Zeros = NegativeZero::number, class Left, class Weight, class Tail = simd::Whole>
+  INGOT_INLINE void add_products(Left left, const Weight* weights, Index panel_stride, Tail tail = {}) {
     simd::Vec right[Vectors];
     for_tile_vectors<Vectors>(tail, [&](int vector, auto count) INGOT_INLINE_LAMBDA {
       right[vector] = simd::load(weights + panel_offset(vector * simd::lanes, panel_stride), count);
@@ -89,6 +112,26 @@ template <int Rows, int Vectors> struct Tile {
         simd::Vec present = factor;
         if constexpr (Zeros == NegativeZero::gap) present = select(is_negative_zero(right[vector]), 0.0F, factor);
         sums[row][vector] = simd::fma(present, right[vector], sums[row][vector]);
+      }
+    }
+  }
+
+  /// Two steps along the depth, where left(row) is a pair too.
+  template <NegativeZero Zeros = NegativeZero::number, class Left>
+  INGOT_INLINE void add_products(Left left, const BFloat16Pair* weights, Index panel_stride, simd::Whole = {}) {
+    static_assert(Zeros == NegativeZero::number, "pairs have no gaps");
+    INGOT_UNROLL
+    for (int pass = 0; pass < simd::pair_passes; ++pass) {
+      simd::Pairs right[Vectors];
+      INGOT_UNROLL
+      for (int vector = 0; vector < Vectors; ++vector)
+        right[vector] = simd::load_pairs(weights + panel_offset(vector * simd::lanes, panel_stride));
+      INGOT_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        const simd::Pairs factors = simd::broadcast_pair(left(row));
+        INGOT_UNROLL
+        for (int vector = 0; vector < Vectors; ++vector)
+          sums[row][vector] = simd::add_pair_products(sums[row][vector], factors, right[vector], pass);
       }
     }
   }

@@ -91,7 +91,21 @@ template <Index Count> INGOT_INLINE Floats load_exactly(const float* from) { ret
 template <Index Count> INGOT_INLINE void store_exactly(float* to, Floats x) { store_first(to, x, Count); }
 
 template <class T> INGOT_INLINE Floats load_converted(const T* from) {
-  return float32x4_t{float(from[0]), float(from[1]), float(from[2]), float(from[3])};
+  [[maybe_unused]] const auto* bytes = static_cast<const uint8_t*>(static_cast<const void*>(from));
+  if constexpr (detail::is_same<T, Float16>) {
+    return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(bytes)));
+  } else if constexpr (detail::is_same<T, BFloat16>) {
+    return vreinterpretq_f32_u32(vshll_n_u16(vreinterpret_u16_u8(vld1_u8(bytes)), 16));
+  } else if constexpr (detail::is_same<T, int8_t>) {
+    uint32_t four;
+    memcpy(&four, from, sizeof four);
+    return vcvtq_f32_s32(vmovl_s16(vget_low_s16(vmovl_s8(vcreate_s8(four)))));
+  } else {
+    return float32x4_t{float(from[0]), float(from[1]), float(from[2]), float(from[3])};
+  }
+}
+INGOT_INLINE void store_upper_halves(void* to, Ints x) {
+  vst1_u8(static_cast<uint8_t*>(to), vreinterpret_u8_s16(vshrn_n_s32(x, 16)));
 }
 template <class T> INGOT_INLINE void store_low_bits(T* to, Ints x) {
   for (int i = 0; i < 4; ++i) to[i] = T(x.data[i]);
@@ -106,6 +120,12 @@ template <class Batch> INGOT_INLINE Batch opaque(Batch x) {
 }
 
 INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
+#if defined(__ARM_FEATURE_BF16_VECTOR_ARITHMETIC)
+#define INGOT_SIMD_HAS_PAIR_PRODUCTS
+INGOT_INLINE Floats add_pair_products(Floats sums, Ints a, Ints b) {
+  return vbfdotq_f32(sums, vreinterpretq_bf16_s32(a), vreinterpretq_bf16_s32(b));
+}
+#endif
 INGOT_INLINE Floats negate(Floats x) { return vnegq_f32(x); }
 INGOT_INLINE Floats divide(Floats a, Floats b) { return vdivq_f32(a, b); }
 INGOT_INLINE Floats select(Bools condition, Floats a, Floats b) { return vbslq_f32(condition.data, a, b); }

@@ -93,6 +93,19 @@ INGOT_INLINE Ints to_small_ints(Floats x) { return to_ints(x); }
 INGOT_INLINE Floats round_small(Floats x) { return Floats(to_ints(x + (x < 0 ? -0.5F : 0.5F))); }
 
 template <class T> INGOT_INLINE Floats load_converted(const T* from) { return float(*from); }
+INGOT_INLINE Floats load_converted(const BFloat16* from) { return from_bits(shift_left(from->bits, 16)); }
+#if defined(__GNUC__) && defined(__arm__) && defined(__ARM_FP) && defined(__ARM_FEATURE_FMA)
+// Every unit with a fused multiply-add converts halves, but GCC uses that only under a flag of its own.
+INGOT_INLINE Floats load_converted(const Float16* from) {
+  float result;
+  __asm__("vcvtb.f32.f16 %0, %1" : "=t"(result) : "t"(uint32_t(from->bits)));
+  return result;
+}
+#endif
+INGOT_INLINE void store_upper_halves(void* to, Ints x) {
+  const auto half = uint16_t(uint32_t(x) >> 16);
+  memcpy(to, &half, sizeof half);
+}
 template <class T> INGOT_INLINE void store_low_bits(T* to, Ints x) { *to = T(x); }
 INGOT_INLINE void store_halves(Float16* to, Floats x) { *to = Float16(x); }
 

@@ -89,7 +89,9 @@
 INGOT_DETAIL_TARGET("avx2,fma,f16c,bmi,bmi2")
 #elif INGOT_X86_BUILD == INGOT_BUILD_AVX512
 INGOT_DETAIL_TARGET("avx2,fma,f16c,bmi,bmi2,avx512f,avx512cd,avx512dq,avx512bw,avx512vl")
-#else
+#elif INGOT_X86_BUILD == INGOT_BUILD_AVX512_VNNI
 INGOT_DETAIL_TARGET("avx2,fma,f16c,bmi,bmi2,avx512f,avx512cd,avx512dq,avx512bw,avx512vl,avx512vnni")
+#else
+INGOT_DETAIL_TARGET("avx2,fma,f16c,bmi,bmi2,avx512f,avx512cd,avx512dq,avx512bw,avx512vl,avx512vnni,avx512bf16")
 #endif
 #endif

@@ -13,6 +13,7 @@
 #define INGOT_BUILD_AVX2 1
 #define INGOT_BUILD_AVX512 2
 #define INGOT_BUILD_AVX512_VNNI 3
+#define INGOT_BUILD_AVX512_BF16 4
 
 // The source file of a build defines INGOT_X86_BUILD before it includes anything. The suffix goes into the name of
 // every function of that build, so that the linker never has two copies to choose from.

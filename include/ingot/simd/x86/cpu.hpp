@@ -21,6 +21,7 @@ INGOT_INLINE bool runs_avx512() {
 }
 
 INGOT_INLINE bool runs_avx512_vnni() { return runs_avx512() && __builtin_cpu_supports("avx512vnni"); }
+INGOT_INLINE bool runs_avx512_bf16() { return runs_avx512_vnni() && __builtin_cpu_supports("avx512bf16"); }
 
 } // namespace simd
 } // namespace INGOT_ABI

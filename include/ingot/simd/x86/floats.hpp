@@ -118,7 +118,47 @@ INGOT_INLINE Floats round(Floats x) { return xsimd::nearbyint(x); }
 INGOT_INLINE Floats round_small(Floats x) { return round(x); }
 #endif
 
+/// Each lane gets 16 bits as its upper half.
+INGOT_INLINE Ints load_upper_halves(const void* from) {
+#if INGOT_LANES == 16
+  return Ints(_mm512_cvtepu16_epi32(_mm256_loadu_epi16(from))) << 16;
+#elif INGOT_LANES == 8
+  return Ints(_mm256_cvtepu16_epi32(_mm_loadu_si128(static_cast<const __m128i*>(from)))) << 16;
+#else
+  return _mm_unpacklo_epi16(_mm_setzero_si128(), _mm_loadl_epi64(static_cast<const __m128i*>(from)));
+#endif
+}
+
+INGOT_INLINE void store_upper_halves(void* to, Ints x) {
+  x = x >> 16;
+#if INGOT_LANES == 16
+  _mm256_storeu_epi16(to, _mm512_cvtepi32_epi16(x));
+#elif INGOT_LANES == 8
+  _mm_storeu_si128(static_cast<__m128i*>(to),
+                   _mm_packs_epi32(_mm256_castsi256_si128(x), _mm256_extracti128_si256(x, 1)));
+#else
+  _mm_storel_epi64(static_cast<__m128i*>(to), _mm_packs_epi32(x, x));
+#endif
+}
+
+/// For processors without F16C. No step meets a denormal float, which would be slow, or count as zero.
+INGOT_INLINE Floats decode_halves(Ints upper_halves) {
+  const Ints magnitude = (upper_halves & INT32_MAX) >> 3;
+  const Floats if_normal = from_bits(magnitude + Ints(112 << 23));
+  const Floats if_denormal = from_bits(magnitude + Ints(113 << 23)) - Floats(0x1p-14F);
+  const Ints special = keep_where_greater(Ints(int32_t(detail::float_infinity)), magnitude, Ints((31 << 23) - 1));
+  return xsimd::min(if_normal, if_denormal) | from_bits(special | (upper_halves & INT32_MIN));
+}
+
+#if INGOT_LANES == 16 && INGOT_X86_AVX512_BF16
+#define INGOT_SIMD_HAS_PAIR_PRODUCTS
+INGOT_INLINE Floats add_pair_products(Floats sums, Ints a, Ints b) {
+  return _mm512_dpbf16_ps(sums, __m512bh(a.data), __m512bh(b.data));
+}
+#endif
+
 template <class T> INGOT_INLINE Floats load_converted(const T* from) {
+  if constexpr (detail::is_same<T, BFloat16>) return from_bits(load_upper_halves(from));
 #if INGOT_LANES == 16
   const void* bytes = from;
   if constexpr (detail::is_same<T, Float16>) {
@@ -138,7 +178,15 @@ template <class T> INGOT_INLINE Floats load_converted(const T* from) {
 #if INGOT_X86_F16C
   if constexpr (detail::is_same<T, Float16>) return _mm256_cvtph_ps(_mm_loadu_si128(bytes));
 #endif
+#else
+  if constexpr (detail::is_same<T, int8_t>) {
+    int32_t four;
+    memcpy(&four, from, sizeof four);
+    const __m128i doubled = _mm_unpacklo_epi8(_mm_cvtsi32_si128(four), _mm_cvtsi32_si128(four));
+    return to_floats(Ints(_mm_unpacklo_epi16(doubled, doubled)) >> 24);
+  }
 #endif
+  if constexpr (detail::is_same<T, Float16>) return decode_halves(load_upper_halves(from));
   float values[INGOT_LANES];
   for (int i = 0; i < INGOT_LANES; ++i) values[i] = float(from[i]);
   return load(values);

@@ -14,6 +14,7 @@
 #define INGOT_X86_AVX512_VNNI                                                                                          \
   ((INGOT_DETAIL_IS_SET(__AVX512VNNI__) && INGOT_DETAIL_IS_SET(__AVX512VL__)) ||                                       \
    INGOT_X86_BUILD >= INGOT_BUILD_AVX512_VNNI)
+#define INGOT_X86_AVX512_BF16 (INGOT_DETAIL_IS_SET(__AVX512BF16__) || INGOT_X86_BUILD >= INGOT_BUILD_AVX512_BF16)
 
 #if !defined(INGOT_SCALAR) && (defined(__SSE2__) || defined(_M_X64))
 #define INGOT_SIMD_FLOATS "x86/floats.hpp"
