@@ -3,6 +3,7 @@
 #include "ingot/kernels/integer/conv.hpp"
 
 #include "ingot/kernels/integer/micro_conv.hpp"
+#include "ingot/kernels/integer/winograd.hpp"
 #include "peak.hpp"
 
 using namespace ingot;
@@ -11,6 +12,15 @@ namespace {
 
 constexpr int32_t input_zero = -3;
 constexpr OutputQuantization output_quantization{-5};
+
+/// Spread about the zero point as a calibrated layer's inputs are. Speed without VNNI depends on that.
+bench::Aligned<int8_t> activations(Index count) {
+  std::mt19937 generator(1);
+  std::normal_distribution<float> normal(input_zero, 20);
+  bench::Aligned<int8_t> values(count);
+  for (int8_t& value : values) value = int8_t(std::clamp(normal(generator), -128.0F, 127.0F));
+  return values;
+}
 
 template <Index Side, Index Inputs, Index Outputs, Index Taps, Index Stride> struct Layer {
   static constexpr Index output_side = detail::ceil_div(Side, Stride);
@@ -22,10 +32,10 @@ template <Index Side, Index Inputs, Index Outputs, Index Taps, Index Stride> str
                           FixedDims<Taps / 2, Taps / 2>>
       window{};
 
-  bench::Aligned<int8_t> input = bench::random_integers<int8_t>(Side * Side * Inputs);
+  bench::Aligned<int8_t> input = activations(Side * Side * Inputs);
   bench::Aligned<int8_t> output = bench::random_integers<int8_t>(output_side * output_side * Outputs);
   bench::Aligned<int8_t> scratch = bench::random_integers<int8_t>(
-      std::max(padded_side * padded_side * Inputs + detail::image_slack, detail::micro_scratch_bytes(depth, Outputs)));
+      std::max(detail::OutlierRoom(padded_side * padded_side * Inputs).bytes, detail::micro_scratch_bytes(depth, Outputs)));
   bench::Aligned<int32_t> integers = bench::random_integers<int32_t>(table_size);
   bench::Aligned<int32_t> multipliers = bench::Aligned<int32_t>(Outputs, 1 << 20);
   bench::Floats scales = bench::Floats(table_size, 0x1p-12F);
@@ -47,6 +57,32 @@ template <Index Side, Index Inputs, Index Outputs, Index Taps, Index Stride> voi
   }
   bench::report_multiply_adds(state, double(layer.output.size() * layer.depth));
 }
+
+#if defined(INGOT_SIMD_HAS_HALVES)
+/// Also where it does not pay. IntegerWinogradCosts must put the limit where this and direct() cross.
+template <Index Side, Index Inputs, Index Outputs> void winograd(benchmark::State& state) {
+  Layer<Side, Inputs, Outputs, 3, 1> layer;
+  const auto weights = bench::random_integers<int8_t>(layer.padded_outputs * layer.depth);
+  const detail::IntegerWinogradPlan plan(1, Side, Side, Inputs, Outputs);
+  layer.scratch.resize(plan.slots * plan.slot_bytes() + (Side + 5) * (Side + 5) * Inputs + detail::image_slack);
+  const auto input = detail::QuantizedInput(layer.input.data(), input_zero).with_other_sign();
+  const auto output = detail::integer_output(layer.out(), layer.tables(), input.zero, output_quantization);
+  for (auto _ : state) {
+    detail::convolve_winograd(Serial{}, detail::plane_geometry_of(layer.in(), layer.window, layer.out()), input, plan,
+                              weights.data(), detail::TileSink::of(output), layer.scratch.data());
+    benchmark::ClobberMemory();
+  }
+  bench::report_multiply_adds(state, double(layer.output.size() * layer.depth));
+  state.counters["chosen"] = plan.pays(detail::integer_winograd_costs);
+}
+
+BENCHMARK(winograd<32, 8, 16>);
+BENCHMARK(winograd<32, 16, 16>);
+BENCHMARK(winograd<8, 64, 64>);
+BENCHMARK(winograd<56, 64, 64>);
+BENCHMARK(winograd<14, 256, 256>);
+BENCHMARK(winograd<7, 512, 512>);
+#endif
 
 template <Index Side, Index Channels, Index Taps, Index Stride> void depthwise(benchmark::State& state) {
   Layer<Side, Channels, Channels, Taps, Stride> layer;
@@ -109,8 +145,13 @@ template <Index Depth, Index Columns> void micro_one_row(benchmark::State& state
 } // namespace
 
 BENCHMARK(direct<224, 3, 32, 3, 2>);
+BENCHMARK(direct<32, 8, 16, 3, 1>);
 BENCHMARK(direct<32, 16, 16, 3, 1>);
+BENCHMARK(direct<8, 64, 64, 3, 1>);
 BENCHMARK(direct<56, 64, 64, 3, 1>);
+BENCHMARK(direct<14, 256, 256, 3, 1>);
+BENCHMARK(direct<7, 512, 512, 3, 1>);
+BENCHMARK(direct<56, 24, 144, 1, 1>);
 BENCHMARK(direct<56, 144, 24, 1, 1>);
 BENCHMARK(direct<14, 256, 1024, 1, 1>);
 BENCHMARK(depthwise<112, 32, 3, 1>);

@@ -33,6 +33,15 @@ IntegerLayout layout_for(const IntegerConv& conv, Value input, const IntegerFilt
   return conv.is_depthwise() ? IntegerLayout{depthwise} : IntegerLayout{panels, runs_for(conv, input)};
 }
 
+bool may_gain_by_winograd(const PackedIntegerConv& conv, Value input) {
+  const auto is_plain = [](const WindowAxis& axis) { return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1; };
+  constexpr int64_t avx2_lanes = 8;
+  return conv.layout.kind == IntegerLayout::Kind::panels && conv.layout.runs == Runs::rows &&
+         !conv.has_weight_zeros() && conv.window.rank() == 2 && std::ranges::all_of(conv.window.axes, is_plain) &&
+         conv.group_channels() % 4 == 0 &&
+         winograd_plan(conv, input.shape()).pays(detail::IntegerWinogradCosts::without_dot(avx2_lanes));
+}
+
 } // namespace
 
 Value select_integer_conv(Value x, const Target& target) {
@@ -42,6 +51,7 @@ Value select_integer_conv(Value x, const Target& target) {
   Values tables;
   for (Tensor& table : layer.layout.pack(conv, filters)) tables.push_back(x.graph().add_constant(std::move(table)));
   layer.filter_operands = tables.size();
+  layer.allows_winograd = !target.minimizes_ram && may_gain_by_winograd(layer, x.operand(0));
   Values inputs = operands_besides_filters(x);
   inputs.insert(inputs.begin() + 1, tables.begin(), tables.end());
   return x.graph().add(layer, inputs)[0];

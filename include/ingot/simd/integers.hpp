@@ -12,6 +12,7 @@
 // It may also replace what stands under an INGOT_SIMD_HAS_ macro here, and then defines that macro.
 #pragma once
 
+#include "ingot/core/view.hpp"
 #include "ingot/simd/memory.hpp"
 
 namespace ingot {
@@ -39,6 +40,7 @@ inline namespace INGOT_ABI {
 namespace simd {
 
 using native::max_ints;
+using native::shift_left;
 using native::shift_right;
 
 INGOT_INLINE Vec to_floats(Ints x) { return native::to_floats(x); }
@@ -64,6 +66,19 @@ INGOT_INLINE void store_int8(int8_t* to, Ints x, Index count) {
 }
 #endif
 
+/// Call on each sum after its loop. GCC otherwise carries it through the loop twice, as vectors of two types.
+INGOT_INLINE void settle([[maybe_unused]] Ints& sum) {
+#if INGOT_LANES > 1
+  sum = native::opaque(sum);
+#endif
+}
+
+/// Prefetches what lies `distance` bytes on, even outside the array.
+INGOT_INLINE void prefetch_beyond(const void* from, Index distance) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): arithmetic on the pointer would be undefined
+  prefetch_outer(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(from) + uintptr_t(distance)));
+}
+
 /// to[i] = from[i] ^ flip
 INGOT_INLINE void copy_flipped(uint8_t* to, const uint8_t* from, Index count, uint8_t flip) {
   constexpr Index step = 4 * lanes;
@@ -79,20 +94,29 @@ INGOT_INLINE void copy_flipped(uint8_t* to, const uint8_t* from, Index count, ui
 #endif
 }
 
-/// Multiplies each lane's input by a weight of 16 bits.
-struct WideProducts {
-  INGOT_INLINE static Ints prepare(Ints weights) { return weights; }
-  INGOT_INLINE static Ints add(Ints sums, const InputByte* x, Ints prepared) {
-    return add_product(sums, widen(x), prepared);
-  }
-  INGOT_INLINE static Ints finish(Ints sums) { return sums; }
-};
+#if !defined(INGOT_SIMD_HAS_STORE_ROUNDED)
+/// Whether store_rounded() takes this type of count.
+template <class Count> inline constexpr bool stores_rounded = false;
+/// Rounds four vectors, adds `zero`, raises them to `lowest`, and stores them `stride` apart. None may then exceed 127.
+template <class Stride, class Count>
+void store_rounded(int8_t* to, Stride stride, const Vec (&x)[4], int32_t zero, int32_t lowest, Count count);
+#endif
 
-#if !defined(INGOT_SIMD_HAS_NARROW_PRODUCTS)
-/// The same with no widening, for the weights that it `takes`: those of 8 bits, if the target has a way.
-struct NarrowProducts : WideProducts {
-  static constexpr bool takes(const Ints& /*weights*/) { return false; }
+#if !defined(INGOT_SIMD_HAS_WIDE_TAPS)
+/// The products of a depthwise convolution, for weights of 16 bits. Each lane holds `count` taps of one channel.
+struct WideTaps {
+  static constexpr int count = 1;
+  /// Interleaves `lanes` bytes from each of the first `Rows` rows, and flips them. Any other taps are arbitrary.
+  template <int Rows> INGOT_INLINE static Ints load(const uint8_t* const* rows, uint8_t flip) {
+    return widen(at<int8_t>(rows[0], 0)) ^ Ints(flip == 0 ? 0 : -128);
+  }
+  INGOT_INLINE static Ints add(Ints sums, Ints x, Ints weights) { return add_product(sums, x, weights); }
 };
+#endif
+
+#if !defined(INGOT_SIMD_HAS_NARROW_TAPS)
+/// The same for weights of 8 bits.
+using NarrowTaps = WideTaps;
 #endif
 
 } // namespace simd

@@ -141,7 +141,8 @@ void emit_integer_conv(const PackedIntegerConv& conv, Layer& layer) {
                       {Layer::threads(), rows_view(layer, layer.input(0)), zero, filters,
                        rows_view(layer, layer.output()), finish_argument(layer, conv), layer.scratch()});
   }
-  layer.call("integer_conv",
+  if (conv.allows_winograd) layer.include("ingot/kernels/integer/winograd.hpp");
+  layer.call(conv.allows_winograd ? "integer_winograd_conv" : "integer_conv",
              {Layer::threads(), image_view(layer, layer.input(0)), zero, filters, window_argument(layer, conv.window),
               output_image_view(layer), finish_argument(layer, conv), layer.scratch()});
 }

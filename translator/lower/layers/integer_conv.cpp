@@ -7,6 +7,11 @@ bool reads_planes(const IntegerConv& conv) {
   return conv.groups == 1 && conv.group_channels() <= few_channels;
 }
 
+detail::IntegerWinogradPlan winograd_plan(const IntegerConv& conv, const Shape& input) {
+  return {input[0].upper(), conv.window.axes[0].outputs.upper(), conv.window.axes[1].outputs.upper(),
+          conv.group_channels(), conv.outputs()};
+}
+
 void PackedIntegerConv::evaluate(Evaluation& evaluation) const {
   convolve(layout.unpack(*this, std::span(evaluation.inputs).subspan(1, filter_operands)), evaluation);
 }
@@ -36,9 +41,15 @@ int64_t PackedIntegerConv::scratch_bytes(const Node& node) const {
   Shape padded = node.inputs[0].shape();
   for (int64_t i = 0; i < window.rank(); ++i) {
     const WindowAxis& axis = window.axes[i];
-    padded[i + 1] = max((axis.outputs - 1) * axis.stride + axis.reach(), 0);
+    const Dim computed = allows_winograd ? floor_div(axis.outputs + 3, 4) * 4 : axis.outputs;
+    padded[i + 1] = max((computed - 1) * axis.stride + axis.reach(), 0);
   }
-  return max_bytes({DType::u8, padded}) + detail::image_slack;
+  const int64_t image_bytes = max_bytes({DType::u8, padded});
+  if (is_depthwise() || group_channels() % 4 != 0) return image_bytes + detail::image_slack;
+  const int64_t direct_bytes = detail::OutlierRoom(image_bytes).bytes;
+  if (!allows_winograd) return direct_bytes;
+  const detail::IntegerWinogradPlan plan = winograd_plan(*this, node.inputs[0].shape());
+  return std::max(direct_bytes, plan.slots * plan.slot_bytes() + image_bytes + detail::image_slack);
 }
 
 std::optional<int64_t> PackedIntegerConv::lead(const Node& node, size_t index, const Layout& input,

@@ -2,25 +2,17 @@
 //
 // Each adds up (input - zero) * (weight - its zero) exactly, in 32 bits. An int32 output receives those sums. Otherwise
 // they are scaled and get a bias, and then `finish` is an epilogue for a float output, or OutputQuantization or a
-// Residual for int8. `scratch` holds the input with its padding, and detail::image_slack bytes.
+// Residual for int8. `scratch` holds the input with its padding, and detail::image_slack bytes. With PanelFilters
+// whose channels come in whole quads, it is a detail::OutlierRoom for that input.
 #pragma once
 
 #include "ingot/core/executor.hpp"
 #include "ingot/core/task_size.hpp"
-#include "ingot/kernels/dense/epilogue.hpp"
-#include "ingot/kernels/integer/requantize.hpp"
+#include "ingot/kernels/integer/depthwise.hpp"
 #include "ingot/kernels/integer/tile.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
-
-/// One entry for each output channel, and 15 more that may be read.
-struct ChannelTables {
-  const int32_t* weight_sums; ///< Of (weight - its zero).
-  const float* scales;
-  const float* biases;
-  const int32_t* weight_zeros = nullptr;
-};
 
 struct PanelFilters {
   /// [groups, panels, quads of all runs, 16, 4]. With weight zeros, each group ends in one more filter, of ones.
@@ -30,75 +22,7 @@ struct PanelFilters {
   Index groups = 1;
 };
 
-/// One filter of one channel for each channel.
-struct DepthwiseFilters {
-  const int16_t* weights; ///< [taps, channels rounded up to 16], with their zeros taken off.
-  ChannelTables tables;
-};
-
 namespace detail {
-
-/// Stores the sums of a tile.
-template <class T, class Finish> struct IntegerOutput {
-  T* data;
-  Index row_stride;
-  ChannelTables tables;
-  int32_t input_zero;
-  Finish finish;
-
-  template <class Count>
-  INGOT_INLINE void store(T* to, simd::Vec results, Index row, Index channel, Count count) const {
-    if constexpr (is_same<Finish, OutputQuantization>) {
-      simd::store_int8(to, finish.quantize(results), count);
-    } else if constexpr (is_same<Finish, Residual>) {
-      const simd::Ints others = simd::load_int8(finish.others + row * finish.row_stride + channel, count);
-      simd::store_int8(to, finish.addition.of(finish.quantization.quantize(results), others), count);
-    } else {
-      simd::store(to, finish(results, row, channel, count), count);
-    }
-  }
-
-  /// `sums` is [rows, vectors], for `channels` channels from `first_channel` on. `input_sums` go with weight zeros.
-  INGOT_INLINE void store_tile(simd::Ints* sums, Index vectors, Index first_row, Index rows, Index first_channel,
-                               Index channels, const int32_t* input_sums) const {
-    const IntegerOutput self = *this; // Stores of bytes could change *this, for all the compiler knows.
-    for (Index offset = 0; offset < channels; offset += simd::lanes, ++sums) {
-      const Index channel = first_channel + offset;
-      const simd::Ints excess = simd::load_ints(self.tables.weight_sums + channel) * simd::Ints(self.input_zero);
-      const simd::Ints zeros = input_sums ? simd::load_ints(self.tables.weight_zeros + channel) : simd::Ints(0);
-      const simd::Vec scale = simd::load(self.tables.scales + channel);
-      const simd::Vec bias = simd::load(self.tables.biases + channel);
-      for (Index row = 0; input_sums && row < rows; ++row) {
-        sums[row * vectors] = sums[row * vectors] - zeros * simd::Ints(input_sums[row]);
-      }
-      with_lanes(channels - offset, [&](auto count) INGOT_INLINE_LAMBDA {
-        for (Index row = 0; row < rows; ++row) {
-          const simd::Ints sum = sums[row * vectors] - excess;
-          T* to = self.data + (first_row + row) * self.row_stride + channel;
-          if constexpr (is_same<T, int32_t>) {
-            simd::store_ints(to, sum, count);
-          } else {
-            self.store(to, simd::fma(simd::to_floats(sum), scale, bias), first_row + row, channel, count);
-          }
-        }
-      });
-    }
-  }
-};
-
-/// An IntegerOutput of any type, so that all layers share the loops around the tiles.
-struct TileSink {
-  const void* output;
-  void (*store)(const void*, simd::Ints*, Index, Index, Index, Index, Index, const int32_t*);
-
-  template <class Output> INGOT_INLINE static TileSink of(const Output& output) {
-    return {&output, [](const void* self, simd::Ints* sums, Index vectors, Index first_row, Index rows,
-                        Index first_channel, Index channels, const int32_t* input_sums) {
-              static_cast<const Output*>(self)->store_tile(sums, vectors, first_row, rows, first_channel, channels,
-                                                           input_sums);
-            }};
-  }
-};
 
 /// Output pixels whose inputs stay in the cache while all filters pass over them.
 struct PixelBlock {
@@ -121,31 +45,87 @@ struct PixelBlock {
       for (Index offset = image.offset(geometry, at); i < end; ++i, offset += step) offsets[i] = offset;
       at.x = geometry.x.outputs - 1;
     }
-    for (Index i = count; i < smaller(count + 7, most); ++i) offsets[i] = 0;
+    for (Index i = count; i < smaller(count + 7, most); ++i) offsets[i] = offsets[count - 1];
   }
 };
 
 /// Some neighbouring filters of one group.
 struct FilterStrip {
-  const simd::InputByte* image;
+  TileInputs inputs;
   const int8_t* weights;
   Index first_channel;
   Index channels;
   bool ends_in_ones;
 };
 
+/// Requantises whole tiles while they are in registers, which is most of the work of a shallow layer. Gives the number
+/// of pixels that it took from the start of the block.
+template <int Vectors, class Output>
+INGOT_NOINLINE Index multiply_and_store(const void* output, const RunLoops& run_loops, const FilterStrip& strip,
+                                        const PixelBlock& block) {
+  constexpr int rows = integer_tile_rows(Vectors);
+  constexpr bool takes_part = Vectors < 4 && simd::stores_rounded<Index>;
+  const Index last_count = strip.channels - (Vectors - 1) * simd::lanes;
+  if constexpr (Vectors > 1) {
+    if (last_count <= 0) return multiply_and_store<Vectors - 1, Output>(output, run_loops, strip, block);
+  }
+  if constexpr (Vectors == 4 || rows % 4 == 0) {
+    if (!takes_part && last_count < simd::lanes) return 0;
+    const auto out = static_cast<const Output*>(output)->local();
+    const RunLoops loops = run_loops;
+    const FilterStrip filters = strip;
+    const Index panel_bytes = loops.panel_bytes();
+    const Index tiles = block.count / rows;
+    ChannelVector entries[Vectors];
+    simd::Ints initial[Vectors];
+    INGOT_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      entries[v] = out.entries_at(filters.first_channel + v * simd::lanes);
+      initial[v] = -entries[v].excess;
+    }
+    for (Index tile = 0; tile < tiles; ++tile) {
+      simd::Ints sums[rows][Vectors];
+      INGOT_UNROLL
+      for (int i = 0; i < rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = initial[i % Vectors];
+      accumulate_tile(loops, panel_bytes, filters.inputs, block.offsets + tile * rows, filters.weights,
+                      prefetch_distance<Vectors>(tile, panel_bytes), sums);
+      if constexpr (takes_part) {
+        out.store_registers(sums, entries, block.first + tile * rows, filters.first_channel, last_count);
+      } else {
+        out.store_registers(sums, entries, block.first + tile * rows, filters.first_channel, simd::Whole{});
+      }
+    }
+    return tiles * rows;
+  }
+  return 0;
+}
+
+/// A TileSink, and multiply_and_store() if that suits its output.
+struct StripSink : TileSink {
+  Index (*multiply_and_store)(const void*, const RunLoops&, const FilterStrip&, const PixelBlock&) = nullptr;
+
+  template <class Filters, class Output> INGOT_INLINE static StripSink of(const Output& output) {
+    if constexpr (is_same<Filters, PanelFilters> && is_same<decltype(output.data), int8_t*> &&
+                  simd::stores_rounded<simd::Whole>) {
+      return {TileSink::of(output), detail::multiply_and_store<integer_tile_vectors, Output>};
+    }
+    return {TileSink::of(output)};
+  }
+};
+
+/// For the pixels of the block from `row` on.
 template <int Vectors>
-INGOT_INLINE void multiply_strip(const RunLoops& loops, const FilterStrip& strip, const PixelBlock& block,
+INGOT_INLINE void multiply_strip(const RunLoops& loops, const FilterStrip& strip, const PixelBlock& block, Index row,
                                  simd::Ints* sums, int32_t* input_sums, TileSink sink) {
   if constexpr (Vectors > 1) {
     if (strip.channels + (strip.ends_in_ones ? 1 : 0) <= (Vectors - 1) * simd::lanes) {
-      return multiply_strip<Vectors - 1>(loops, strip, block, sums, input_sums, sink);
+      return multiply_strip<Vectors - 1>(loops, strip, block, row, sums, input_sums, sink);
     }
   }
   constexpr Index chunk = Vectors == 1 ? PixelBlock::most : PixelBlock::chunk;
-  for (Index row = 0; row < block.count; row += chunk) {
+  for (; row < block.count; row += chunk) {
     const Index count = smaller(block.count - row, chunk);
-    multiply_pixels<integer_tile_rows(Vectors), Vectors>(loops, strip.image, block.offsets + row, count, strip.weights,
+    multiply_pixels<integer_tile_rows(Vectors), Vectors>(loops, strip.inputs, block.offsets + row, count, strip.weights,
                                                          sums);
     for (Index i = 0; strip.ends_in_ones && i < count; ++i) {
       memcpy(input_sums + row + i, at<int32_t>(static_cast<void*>(sums + i * Vectors), 0) + strip.channels, 4);
@@ -156,7 +136,7 @@ INGOT_INLINE void multiply_strip(const RunLoops& loops, const FilterStrip& strip
 }
 
 INGOT_NOINLINE inline void multiply_block(const PlaneGeometry& geometry, const PaddedImage& image,
-                                          const PanelFilters& filters, Index block_number, TileSink sink) {
+                                          const PanelFilters& filters, Index block_number, const StripSink& sink) {
   constexpr Index width = integer_tile_vectors * simd::lanes;
   const PixelBlock block(geometry, image, block_number);
   const RunLoops loops = run_loops(geometry, image, filters.runs, filters.groups);
@@ -168,13 +148,17 @@ INGOT_NOINLINE inline void multiply_block(const PlaneGeometry& geometry, const P
   int32_t input_sums[PixelBlock::most];
 
   for (Index group = 0; group < filters.groups; ++group) {
-    // Backwards, since all strips need what the filter of ones gives.
-    for (Index column = (columns - 1) / width * width; column >= 0; column -= width) {
+    const Index last = (columns - 1) / width * width;
+    for (Index next = 0; next <= last; next += width) {
+      // All strips need what the filter of ones gives, which is in the last.
+      const Index column = has_zeros ? last - next : next;
       const Index panel = group * ceil_div(columns, panel_width) + column / panel_width;
       const FilterStrip strip{
-          image.data + group * inputs, filters.weights + panel * loops.panel_bytes() + column % panel_width * 4,
+          {image.data + group * inputs, &image.outliers}, filters.weights + panel * loops.panel_bytes() + column % panel_width * 4,
           group * channels + column, smaller(channels - column, width), has_zeros && column + width >= columns};
-      multiply_strip<integer_tile_vectors>(loops, strip, block, sums, has_zeros ? input_sums : nullptr, sink);
+      const Index done =
+          sink.multiply_and_store && !has_zeros ? sink.multiply_and_store(sink.output, loops, strip, block) : 0;
+      multiply_strip<integer_tile_vectors>(loops, strip, block, done, sums, has_zeros ? input_sums : nullptr, sink);
     }
   }
 }
@@ -190,9 +174,7 @@ INGOT_NOINLINE inline void multiply_block(const PlaneGeometry& geometry, const P
   for (Index channel = 0; channel < channels; channel += simd::lanes) {
     const simd::InputByte* inputs = image.data + channel;
     const int16_t* weights = filters.weights + channel;
-    if (loops.outer_count == 3 && loops.inner_count == 3) {
-      multiply_nine_taps(loops, inputs, block.offsets, block.count, weights, tap_stride, sums);
-    } else if (block.count == 1) {
+    if (block.count == 1) {
       multiply_channels<1>(loops, inputs, block.offsets, weights, tap_stride, sums);
     } else {
       for (Index row = 0; row < block.count; row += rows) {
@@ -205,19 +187,21 @@ INGOT_NOINLINE inline void multiply_block(const PlaneGeometry& geometry, const P
 }
 
 /// The product of one row. It uses each weight once, so its tiles are wide, and too short to share with other layers.
-template <Index Depth, Index Channels, class Output>
-INGOT_INLINE void multiply_row(QuantizedInput in, const PanelFilters& filters, const Output& output, void* scratch) {
+template <Index Depth, Index Channels, class Out, class Finish>
+INGOT_INLINE void multiply_row(QuantizedInput in, const PanelFilters& filters, Out out, const Finish& finish, void* scratch) {
   constexpr RunLoops loops{1, 0, 1, 0, ceil_div(Depth, 4)};
   constexpr Index most_vectors = 4;
   constexpr Index width = most_vectors * simd::lanes;
   simd::copy_flipped(static_cast<uint8_t*>(scratch), in.bytes, Depth, in.flip);
+  PaddedImage row{static_cast<const simd::InputByte*>(scratch), in.zero, Depth, Depth, Depth, Depth};
+  if constexpr (Depth % 4 == 0 && Channels >= width) prepare_for_byte_products(row, Depth, scratch);
+  const auto output = integer_output(out, filters.tables, row.zero, finish);
 
   simd::Ints sums[most_vectors];
   const auto multiply = [&](Index column, auto vectors) INGOT_INLINE_LAMBDA {
     constexpr Index offset = 0;
     const int8_t* panel = filters.weights + column / panel_width * loops.panel_bytes();
-    multiply_tile<1, decltype(vectors)::value>(loops, loops.panel_bytes(), static_cast<const simd::InputByte*>(scratch),
-                                               &offset, panel + column % panel_width * 4, sums);
+    multiply_tile<1, decltype(vectors)::value>(loops, loops.panel_bytes(), {row.data, &row.outliers}, &offset, panel + column % panel_width * 4, sums);
   };
   const bool has_zeros = filters.tables.weight_zeros != nullptr;
   int32_t input_sums[simd::lanes] = {};
@@ -235,16 +219,23 @@ INGOT_INLINE void multiply_row(QuantizedInput in, const PanelFilters& filters, c
   if constexpr (Channels % width != 0) finish_strip(Channels - Channels % width, Fixed<Channels % width>{});
 }
 
-constexpr bool reads_planes(const PanelFilters& filters) { return filters.runs == Runs::planes; }
-constexpr bool reads_planes(const DepthwiseFilters&) { return false; }
+INGOT_NOINLINE inline PaddedImage prepare_image(const PlaneGeometry& geometry, QuantizedInput in, const PanelFilters& filters, void* scratch) {
+  PaddedImage image = pad_image(geometry, in, filters.runs == Runs::planes, scratch);
+  if (filters.runs != Runs::planes && per_group(geometry.channels, filters.groups) % 4 == 0)
+    prepare_for_byte_products(image, geometry.batch * image.image_stride, scratch);
+  return image;
+}
+
+INGOT_INLINE PaddedImage prepare_image(const PlaneGeometry& geometry, QuantizedInput in, const DepthwiseFilters& /*filters*/, void* scratch) {
+  return pad_image(geometry, in, false, scratch);
+}
+
 constexpr Index groups_of(const PanelFilters& filters, const PlaneGeometry&) { return filters.groups; }
 constexpr Index groups_of(const DepthwiseFilters&, const PlaneGeometry& geometry) { return geometry.channels; }
 
 template <class Threads, class Filters>
-INGOT_NOINLINE void convolve_int8(const Threads& threads, const PlaneGeometry& geometry, QuantizedInput in,
-                                  const Filters& filters, TileSink sink, void* scratch) {
-  if (geometry.pixels() == 0) return;
-  const PaddedImage image = pad_image(geometry, in, reads_planes(filters), scratch);
+INGOT_NOINLINE void multiply_blocks(const Threads& threads, const PlaneGeometry& geometry, const PaddedImage& image,
+                                  const Filters& filters, const StripSink& sink) {
   const Index blocks = ceil_div(geometry.pixels(), PixelBlock::most);
   const Index depth = geometry.y.taps * geometry.x.taps * per_group(geometry.channels, groups_of(filters, geometry));
   // A block counts as one element for every two weights that pass over it.
@@ -256,11 +247,13 @@ INGOT_NOINLINE void convolve_int8(const Threads& threads, const PlaneGeometry& g
   });
 }
 
-template <class Threads, class Filters, class T, class Finish>
+template <class Threads, class Filters, class Out, class Finish>
 INGOT_INLINE void convolve_int8(const Threads& threads, const PlaneGeometry& geometry, QuantizedInput in,
-                                const Filters& filters, T* out, const Finish& finish, void* scratch) {
-  const IntegerOutput<T, Finish> output{out, geometry.output_stride, filters.tables, in.zero, finish};
-  convolve_int8(threads, geometry, in, filters, TileSink::of(output), scratch);
+                                const Filters& filters, Out out, const Finish& finish, void* scratch) {
+  if (geometry.pixels() == 0) return;
+  const PaddedImage image = prepare_image(geometry, in, filters, scratch);
+  const auto output = integer_output(out, filters.tables, image.zero, finish);
+  multiply_blocks(threads, geometry, image, filters, StripSink::of<Filters>(output));
 }
 
 } // namespace detail
@@ -270,8 +263,15 @@ INGOT_INLINE void convolve_int8(const Threads& threads, const PlaneGeometry& geo
 template <class Threads, class In, class Filters, class W, class Out, class Finish>
 INGOT_NOINLINE void integer_conv(const Threads& threads, In in, int32_t zero, const Filters& filters, W window, Out out,
                                  const Finish& finish, void* scratch) {
-  detail::convolve_int8(threads, detail::plane_geometry_of(in, window, out), {in.data, zero}, filters, out.data, finish,
-                        scratch);
+  const detail::PlaneGeometry geometry = detail::plane_geometry_of(in, window, out);
+  const detail::QuantizedInput input(in.data, zero);
+  if constexpr (detail::is_same<Filters, DepthwiseFilters> && detail::has_sliding_kernel<W>()) {
+  const auto output = detail::integer_output(out, filters.tables, input.zero, finish);
+    detail::slide_depthwise<detail::SlidingShapeOf<W>>(threads, geometry, input, filters, detail::TileSink::of(output),
+                                                       scratch);
+  } else {
+    detail::convolve_int8(threads, geometry, input, filters, out, finish, scratch);
+  }
 }
 
 /// `in` is [rows, depth] and `out` [rows, columns].
@@ -280,14 +280,13 @@ INGOT_NOINLINE void integer_matmul(const Threads& threads, In in, int32_t zero, 
                                    const Finish& finish, void* scratch) {
   using Depth = ExtentOf<1, In>;
   using Channels = ExtentOf<1, Out>;
+  const detail::QuantizedInput input(in.data, zero);
   if constexpr (detail::is_same<ExtentOf<0, In>, Fixed<1>> && is_fixed<Depth> && is_fixed<Channels> &&
                 detail::is_same<decltype(stride<1>(in)), Fixed<1>>) {
-    const detail::QuantizedInput input(in.data, zero);
-    const detail::IntegerOutput<typename Out::Element, Finish> output{out.data, 0, filters.tables, input.zero, finish};
-    detail::multiply_row<Depth::value, Channels::value>(input, filters, output, scratch);
+    detail::multiply_row<Depth::value, Channels::value>(input, filters, out, finish, scratch);
   } else {
-    detail::convolve_int8(threads, detail::plane_geometry_of(in, out), {in.data, zero}, filters, out.data, finish,
-                          scratch);
+    detail::convolve_int8(threads, detail::plane_geometry_of(in, out), input, filters,
+                          out, finish, scratch);
   }
 }
 

@@ -23,15 +23,46 @@ struct QuantizedInput {
     flip = flips ? 0x80 : 0;
     zero = zero_point + (!flips ? 0 : is_same<T, int8_t> ? 128 : -128);
   }
+
+  /// To be copied as the bytes that simd::InputByte is not.
+  INGOT_INLINE QuantizedInput with_other_sign() const {
+    QuantizedInput other = *this;
+    other.flip ^= 0x80;
+    other.zero += is_same<simd::InputByte, int8_t> ? 128 : -128;
+    return other;
+  }
+};
+
+/// The quads of an image that were replaced by zeros, in order. The list ends in an offset beyond the image.
+struct Outliers {
+  const simd::InputByte* image = nullptr; ///< Null if the image is whole.
+  const int32_t* firsts = nullptr;
+  const Outlier* list = nullptr;
+
+  /// The first at `offset` or after it, or a few before that.
+  INGOT_INLINE const Outlier* from(Index offset) const { return list + firsts[size_t(offset) / OutlierRoom::line]; }
 };
 
 struct PaddedImage {
   const simd::InputByte* data;
   int32_t zero;
   Index pixel_stride, row_stride, plane_stride, image_stride;
+  Outliers outliers{};
 
   INGOT_INLINE Index offset(const PlaneGeometry& geometry, const PlanePosition& at) const {
     return at.image * image_stride + at.y * geometry.y.stride * row_stride + at.x * geometry.x.stride * pixel_stride;
+  }
+
+  /// The same window over this copy, which needs no more padding.
+  INGOT_INLINE PlaneGeometry as_input_of(PlaneGeometry geometry) const {
+    const auto over = [](const WindowAxis& axis, Index stride) {
+      return WindowAxis{axis.covered(), stride, axis.outputs, axis.taps, axis.stride, axis.dilation, 0};
+    };
+    geometry.batch_stride = image_stride;
+    geometry.y = over(geometry.y, row_stride);
+    geometry.x = over(geometry.x, pixel_stride);
+    geometry.channel_stride = 1;
+    return geometry;
   }
 };
 
@@ -83,7 +114,7 @@ INGOT_NOINLINE inline PaddedImage pad_image(const PlaneGeometry& geometry, Quant
 
   const auto is_padded = [](const WindowAxis& axis) { return axis.pad > 0 || axis.covered() > axis.inputs + axis.pad; };
   if (is_padded(geometry.y) || is_padded(geometry.x)) memset(bytes, int(in.zero), size_t(all_bytes));
-  memset(bytes + all_bytes, 0, image_slack);
+  memset(bytes + all_bytes, int(in.zero), image_slack);
   for (Index image = 0; image < geometry.batch; ++image) {
     for (Index plane = 0; plane < planes; ++plane) {
       pad_plane(geometry, in.bytes + image * geometry.batch_stride + plane * geometry.channel_stride, channels, in.flip,

@@ -20,6 +20,14 @@ struct OutputQuantization {
   INGOT_INLINE simd::Ints quantize(simd::Vec results) const {
     return simd::round_to_ints(simd::clamp(results, float(lowest - zero), float(highest - zero)), zero);
   }
+
+  /// Quantises four vectors at once, and stores them `stride` apart. Needs simd::stores_rounded<Count>.
+  template <class Stride, class Count>
+  INGOT_INLINE void store_four(int8_t* to, Stride stride, simd::Vec (&results)[4], Count count) const {
+    INGOT_UNROLL
+    for (simd::Vec& x : results) x = simd::at_most(x, float(highest - zero));
+    simd::store_rounded(to, stride, results, zero, lowest, count);
+  }
 };
 
 /// One side of an Addition: (value - zero) * factor.
@@ -45,21 +53,28 @@ public:
     return result_.clamp((left * left_fixed_ + right * right_fixed_ + offset_) >> shift_);
   }
 
+  /// The sum in steps of the result, before it is rounded.
+  INGOT_INLINE simd::Vec unrounded(simd::Ints left, simd::Ints right) const {
+    return simd::fma(simd::to_floats(left - simd::Ints(left_.zero)), left_.factor,
+                     simd::to_floats(right - simd::Ints(right_.zero)) * right_.factor);
+  }
+
   INGOT_INLINE simd::Ints of(simd::Ints left, simd::Ints right) const {
 #if INGOT_LANES > 1
-    return result_.quantize(simd::fma(simd::to_floats(left - simd::Ints(left_.zero)), left_.factor,
-                                      simd::to_floats(right - simd::Ints(right_.zero)) * right_.factor));
+    return result_.quantize(unrounded(left, right));
 #else
     return of_one(left, right);
 #endif
   }
 
+  constexpr const OutputQuantization& result() const { return result_; }
+
 private:
   // NOLINTNEXTLINE(bugprone-incorrect-roundings): factors are positive, and lround is not constexpr
   constexpr int32_t fixed(float factor) const { return int32_t(factor * float(int32_t(1) << shift_) + 0.5F); }
 
-  [[maybe_unused]] Summand left_;
-  [[maybe_unused]] Summand right_;
+  Summand left_;
+  Summand right_;
   OutputQuantization result_;
   int shift_ = 22;
   int32_t left_fixed_ = 0;

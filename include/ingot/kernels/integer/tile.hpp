@@ -1,7 +1,7 @@
 // The register tiles of the integer convolutions. Nothing here depends on a layer, so a model shares a few of each.
 #pragma once
 
-#include "ingot/kernels/integer/padded_image.hpp"
+#include "ingot/kernels/integer/outliers.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
@@ -27,6 +27,8 @@ struct RunLoops {
   Index quads;
 
   constexpr Index panel_bytes() const { return outer_count * inner_count * quads * 4 * panel_width; }
+  /// From the first input of a window to just beyond its last.
+  constexpr Index span() const { return (outer_count - 1) * outer_step + (inner_count - 1) * inner_step + 4 * quads; }
 };
 
 INGOT_INLINE RunLoops run_loops(const PlaneGeometry& geometry, const PaddedImage& image, Runs runs, Index groups) {
@@ -39,18 +41,25 @@ INGOT_INLINE RunLoops run_loops(const PlaneGeometry& geometry, const PaddedImage
           ceil_div(per_group(geometry.channels, groups), 4)};
 }
 
-/// Sums for the pixels that start at `offsets` in `image`.
-template <int Rows, int Vectors>
-INGOT_INLINE void multiply_tile(const RunLoops& loops, Index panel_bytes, const simd::InputByte* image,
-                                const Index* offsets, const int8_t* weights, simd::Ints* results) {
+/// The first input of one group in a padded image, and the outliers of that image.
+struct TileInputs {
+  const simd::InputByte* image;
+  const Outliers* outliers;
+};
+
+/// Where a vector of filters starts among the panels.
+INGOT_INLINE Index vector_offset(Index vector, Index panel_bytes) {
+  const Index column = vector * simd::lanes;
+  return column / panel_width * panel_bytes + column % panel_width * 4;
+}
+
+template <class Input, class Weights, int Rows, int Vectors>
+INGOT_INLINE void add_products(const RunLoops& loops, Index panel_bytes, const simd::InputByte* image,
+                                  const Index* offsets, const int8_t* weights, Index ahead,
+                                  simd::Ints (&sums)[Rows][Vectors]) {
   const simd::InputByte* inputs[Rows];
-  simd::Ints sums[Rows][Vectors];
   INGOT_UNROLL
-  for (int row = 0; row < Rows; ++row) {
-    inputs[row] = image + offsets[row];
-    INGOT_UNROLL
-    for (int v = 0; v < Vectors; ++v) sums[row][v] = simd::Ints(0);
-  }
+  for (int row = 0; row < Rows; ++row) inputs[row] = image + offsets[row];
 
   Index at = 0;
   Index run_end = 4 * loops.quads;
@@ -58,15 +67,13 @@ INGOT_INLINE void multiply_tile(const RunLoops& loops, Index panel_bytes, const 
   // One flat loop: around nested ones, compilers copy the sums between registers.
   INGOT_NO_UNROLL
   for (const int8_t* end = weights + panel_bytes; weights != end; weights += 4 * panel_width) {
-    simd::WeightQuads quads[Vectors];
+    Weights quads[Vectors];
     INGOT_UNROLL
-    for (int v = 0; v < Vectors; ++v) {
-      const Index column = v * simd::lanes;
-      quads[v] = simd::WeightQuads(weights + column / panel_width * panel_bytes + column % panel_width * 4);
-    }
+    for (int v = 0; v < Vectors; ++v) quads[v] = Weights(weights + vector_offset(v, panel_bytes));
+    if constexpr (Vectors > 1 && Rows > 1) simd::prefetch_beyond(weights, ahead);
     INGOT_UNROLL
     for (int row = 0; row < Rows; ++row) {
-      const simd::InputQuad x(inputs[row] + at);
+      const Input x(inputs[row] + at);
       INGOT_UNROLL
       for (int v = 0; v < Vectors; ++v) sums[row][v] = simd::add_dot(sums[row][v], x, quads[v]);
     }
@@ -81,24 +88,92 @@ INGOT_INLINE void multiply_tile(const RunLoops& loops, Index panel_bytes, const 
     }
   }
   INGOT_UNROLL
-  for (int row = 0; row < Rows; ++row) {
+  for (int i = 0; i < Rows * Vectors; ++i) simd::settle(sums[i / Vectors][i % Vectors]);
+}
+
+#if defined(INGOT_SIMD_HAS_SATURATING_DOT)
+/// What the outliers add to the sums of `rows` pixels. `results` is [rows, Vectors].
+template <int Vectors>
+INGOT_NOINLINE void multiply_outliers(const RunLoops& loops, TileInputs inputs, const Index* offsets, Index rows,
+                                      const int8_t* weights, simd::Ints* results) {
+  const Index panel_bytes = loops.panel_bytes();
+  const Index run_bytes = 4 * loops.quads;
+  for (Index row = 0; row < rows; ++row) {
+    simd::Ints sums[Vectors];
     INGOT_UNROLL
-    for (int v = 0; v < Vectors; ++v) results[row * Vectors + v] = sums[row][v];
+    for (simd::Ints& sum : sums) sum = simd::Ints(0);
+    const int8_t* run = weights;
+    for (Index outer = 0; outer < loops.outer_count; ++outer) {
+      Index start = inputs.image - inputs.outliers->image + offsets[row] + outer * loops.outer_step;
+      for (Index inner = 0; inner < loops.inner_count; ++inner, start += loops.inner_step) {
+        for (const Outlier* quad = inputs.outliers->from(start); quad->offset < start + run_bytes; ++quad) {
+          if (quad->offset < start) continue;
+          const simd::InputQuad x(quad->even, quad->odd);
+          const int8_t* own = run + (quad->offset - start) * panel_width;
+          INGOT_UNROLL
+          for (int v = 0; v < Vectors; ++v)
+            sums[v] = simd::add_dot(sums[v], x, simd::WeightQuads(own + vector_offset(v, panel_bytes)));
+        }
+        run += run_bytes * panel_width;
+      }
+    }
+    INGOT_UNROLL
+    for (int v = 0; v < Vectors; ++v) results[row * Vectors + v] = sums[v];
   }
+}
+#endif
+
+/// Adds to `sums` those for the pixels that start at `offsets`, which ascend. A wide tile prefetches the weights that
+/// lie `ahead`.
+template <int Rows, int Vectors>
+INGOT_INLINE void accumulate_tile(const RunLoops& loops, Index panel_bytes, TileInputs inputs, const Index* offsets,
+                                  const int8_t* weights, Index ahead, simd::Ints (&sums)[Rows][Vectors]) {
+#if defined(INGOT_SIMD_HAS_SATURATING_DOT)
+  if (inputs.outliers->image != nullptr) {
+    const Index group = inputs.image - inputs.outliers->image;
+    if (inputs.outliers->from(group + offsets[0])->offset < group + offsets[Rows - 1] + loops.span()) {
+      simd::Ints more[Rows * Vectors];
+      multiply_outliers<Vectors>(loops, inputs, offsets, Rows, weights, more);
+      INGOT_UNROLL
+      for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] += more[i];
+    }
+    return add_products<simd::ByteQuad, simd::ByteQuads>(loops, panel_bytes, inputs.image, offsets, weights, ahead, sums);
+  }
+#endif
+  add_products<simd::InputQuad, simd::WeightQuads>(loops, panel_bytes, inputs.image, offsets, weights, ahead, sums);
+}
+
+/// How far ahead the tile of this number prefetches: the tiles of a strip take the panels of the next in turn.
+template <int Vectors> constexpr Index prefetch_distance(Index tile, Index panel_bytes) {
+  constexpr Index panels = ceil_div(Vectors * simd::lanes, panel_width);
+  return (panels + Index(size_t(tile) % panels)) * panel_bytes;
+}
+
+/// `results` is [Rows, Vectors].
+template <int Rows, int Vectors>
+INGOT_INLINE void multiply_tile(const RunLoops& loops, Index panel_bytes, TileInputs inputs,
+                                const Index* offsets, const int8_t* weights, simd::Ints* results, Index ahead = 0) {
+  simd::Ints sums[Rows][Vectors];
+  INGOT_UNROLL
+  for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = simd::Ints(0);
+  accumulate_tile(loops, panel_bytes, inputs, offsets, weights, ahead, sums);
+  INGOT_UNROLL
+  for (int i = 0; i < Rows * Vectors; ++i) results[i] = sums[i / Vectors][i % Vectors];
 }
 
 /// `results` is [count, Vectors]. It and `offsets` have room for whole tiles.
 template <int Rows, int Vectors>
-INGOT_NOINLINE void multiply_pixels(const RunLoops& run_loops, const simd::InputByte* image, const Index* offsets,
+INGOT_NOINLINE void multiply_pixels(const RunLoops& run_loops, TileInputs inputs, const Index* offsets,
                                     Index count, const int8_t* weights, simd::Ints* results) {
   constexpr int fewer = Rows > 4 ? 4 : Rows > 1 ? 1 : 0;
   const RunLoops loops = run_loops;
   const Index panel_bytes = loops.panel_bytes();
   for (; count > fewer; count -= Rows, offsets += Rows, results += Index{Rows} * Vectors) {
-    multiply_tile<Rows, Vectors>(loops, panel_bytes, image, offsets, weights, results);
+    multiply_tile<Rows, Vectors>(loops, panel_bytes, inputs, offsets, weights, results,
+                                 prefetch_distance<Vectors>(count / Rows, panel_bytes));
   }
   if constexpr (fewer > 0) {
-    if (count > 0) multiply_pixels<fewer, Vectors>(run_loops, image, offsets, count, weights, results);
+    if (count > 0) multiply_pixels<fewer, Vectors>(run_loops, inputs, offsets, count, weights, results);
   }
 }
 
@@ -129,50 +204,6 @@ INGOT_INLINE void multiply_channels(const RunLoops& loops, const simd::InputByte
   }
   INGOT_UNROLL
   for (int row = 0; row < Rows; ++row) results[row] = sums[row];
-}
-
-template <class Products>
-INGOT_INLINE void multiply_nine_taps(const RunLoops& loops, const simd::InputByte* image, const Index* offsets,
-                                     Index count, const simd::Ints (&weights)[9], simd::Ints* results) {
-  constexpr int together = simd::lanes > 1 ? 4 : 1;
-  simd::Ints factors[9];
-  INGOT_UNROLL
-  for (int tap = 0; tap < 9; ++tap) factors[tap] = Products::prepare(weights[tap]);
-  const Index row_step = loops.outer_step;
-  const Index tap_step = loops.inner_step;
-  for (Index first = 0; first < count; first += together) {
-    const simd::InputByte* windows[together];
-    simd::Ints sums[together];
-    INGOT_UNROLL
-    for (int i = 0; i < together; ++i) {
-      windows[i] = image + offsets[first + i];
-      sums[i] = simd::Ints(0);
-    }
-    INGOT_UNROLL
-    for (int tap = 0; tap < 9; ++tap) {
-      INGOT_UNROLL
-      for (int i = 0; i < together; ++i) {
-        sums[i] = Products::add(sums[i], windows[i] + (tap / 3 * row_step + tap % 3 * tap_step), factors[tap]);
-      }
-    }
-    INGOT_UNROLL
-    for (int i = 0; i < together; ++i) results[first + i] = Products::finish(sums[i]);
-  }
-}
-
-/// As multiply_channels, for `count` pixels and 3 x 3 taps, whose weights stay in registers.
-INGOT_NOINLINE inline void multiply_nine_taps(const RunLoops& loops, const simd::InputByte* image, const Index* offsets,
-                                              Index count, const int16_t* weights, Index tap_stride,
-                                              simd::Ints* results) {
-  simd::Ints factors[9];
-  bool are_narrow = true;
-  INGOT_UNROLL
-  for (int tap = 0; tap < 9; ++tap) {
-    factors[tap] = simd::widen(weights + tap * tap_stride);
-    are_narrow = are_narrow && simd::NarrowProducts::takes(factors[tap]);
-  }
-  if (are_narrow) return multiply_nine_taps<simd::NarrowProducts>(loops, image, offsets, count, factors, results);
-  multiply_nine_taps<simd::WideProducts>(loops, image, offsets, count, factors, results);
 }
 
 } // namespace detail
