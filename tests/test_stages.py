@@ -23,12 +23,13 @@ STAGES = [
     ("translator/translate.",),
     ("translator/weights/migration/",),  # It translates whole models.
     ("translator/run/",),
+    ("translator/quantize/",),
     ("translator/report/",),
     ("translator/cli/",),
     ("graph/",),
 ]
 
-ONNX_CLIENTS = ("translator/frontend/onnx/", "translator/run/", "graph/")
+ONNX_CLIENTS = ("translator/frontend/onnx/", "translator/run/", "translator/quantize/", "graph/")
 
 # The evaluator is the kernels' oracle, so the primitives take only data and formats from them.
 KERNEL_HEADERS_OF_OPS = {

@@ -47,7 +47,7 @@ compile_together(onnx_ops frontend/onnx/ops)
 compile_together(onnx_ops_of_layers frontend/onnx/ops/attention frontend/onnx/ops/ml frontend/onnx/ops/nn
                  frontend/onnx/ops/quantized)
 compile_together(lower lower target)
-foreach(stage passes plan emit weights run)
+foreach(stage passes plan emit weights run quantize)
   compile_together(${stage} ${stage})
 endforeach()
 list_registrations(frontend/onnx/ops ops Operators add_all_ops)

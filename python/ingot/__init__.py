@@ -2,5 +2,6 @@
 
 from ingot._command import Error, Options, translate
 from ingot._compiled import CompiledModel, StatusError, compile
+from ingot._quantize import quantize
 
-__all__ = ["CompiledModel", "Error", "Options", "StatusError", "compile", "translate"]
+__all__ = ["CompiledModel", "Error", "Options", "StatusError", "compile", "quantize", "translate"]

@@ -30,7 +30,7 @@ def test_version():
     assert re.fullmatch(r"ingot \d+\.\d+\.\d+\n", ingot("--version").stdout)
 
 
-@pytest.mark.parametrize("command", ["compile", "inspect", "run", "verify", "bench", "migrate", "config"])
+@pytest.mark.parametrize("command", ["compile", "inspect", "run", "verify", "bench", "quantize", "migrate", "config"])
 def test_help_has_examples_and_the_manual_has_every_flag(command):
     assert command in ingot("--help").stdout
     text = ingot(command, "--help").stdout

@@ -72,6 +72,7 @@ std::unique_ptr<Subcommand> inspect_command();
 std::unique_ptr<Subcommand> run_command();
 std::unique_ptr<Subcommand> verify_command();
 std::unique_ptr<Subcommand> bench_command();
+std::unique_ptr<Subcommand> quantize_command();
 std::unique_ptr<Subcommand> migrate_command();
 std::unique_ptr<Subcommand> config_command();
 

@@ -15,8 +15,8 @@ Exit dispatch(int count, char** words) {
     return Exit::success;
   }
   std::vector<std::unique_ptr<Subcommand>> commands;
-  for (const auto make : {compile_command, inspect_command, run_command, verify_command, bench_command, migrate_command,
-                          config_command}) {
+  for (const auto make : {compile_command, inspect_command, run_command, verify_command, bench_command,
+                          quantize_command, migrate_command, config_command}) {
     commands.push_back(make());
   }
   Subcommand* const command = parse_command_line(count, words, commands);

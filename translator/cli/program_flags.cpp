@@ -5,13 +5,20 @@
 
 namespace ingot::cli {
 
-Flags program_flags(ProgramSettings& settings) {
-  Toolchain& toolchain = settings.toolchain;
+Flags compiler_flags(Toolchain& toolchain) {
   const auto compiler = [&toolchain](const std::string& line) {
     toolchain.compiler = split_words(line);
     if (toolchain.compiler.empty()) fail("the command is empty");
   };
   const auto flags = [&toolchain](const std::string& line) { toolchain.flags = split_words(line); };
+  return {
+      {"--cxx", "COMMAND", "The compiler; by default $CXX, or else c++", compiler},
+      {"--cxxflags", "FLAGS", "Its flags, in place of \"-O2 -march=native\"", flags},
+  };
+}
+
+Flags program_flags(ProgramSettings& settings) {
+  Toolchain& toolchain = settings.toolchain;
   const auto emulator = [&toolchain](const std::string& line) { toolchain.emulator = split_words(line); };
   const auto threads = [&settings](const std::string& word) { settings.threads = parse_integer(word, 1); };
   const auto timeout = [&settings](const std::string& word) { settings.time_limit = parse_integer(word, 1); };
@@ -21,15 +28,13 @@ Flags program_flags(ProgramSettings& settings) {
     settings.board = &boards()[parse_choice(word, names)];
   };
   const Flags building = {
-      {"--cxx", "COMMAND", "The compiler; by default $CXX, or else c++", compiler},
-      {"--cxxflags", "FLAGS", "Its flags, in place of \"-O2 -march=native\"", flags},
       {"--emulator", "COMMAND", "Runs what a cross compiler built: \"qemu-aarch64 -cpu max\"", emulator},
       {"--board", "NAME", "Run on an emulated microcontroller: cortex-m4, cortex-m55 or rv32", board},
       {"--threads", "N", "Run on a pool of this many threads", threads},
       {"--timeout", "SECONDS", "Stop generated code that runs for longer", timeout},
       {"--keep", "DIR", "Leave the generated code and the program in this folder", stores(settings.keep)},
   };
-  return grouped("Building and running", building);
+  return grouped("Building and running", compiler_flags(toolchain) + building);
 }
 
 Model import_for(const NamedTensors& inputs, const Source& source, Options& options) {

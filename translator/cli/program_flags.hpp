@@ -6,6 +6,8 @@
 
 namespace ingot::cli {
 
+/// --cxx and --cxxflags, which are among the program's flags.
+Flags compiler_flags(Toolchain& toolchain);
 Flags program_flags(ProgramSettings& settings);
 
 /// Imports a model for these inputs, with a note on each one that had to become a constant.

@@ -29,11 +29,6 @@ struct CostRow {
   std::string id{};
 };
 
-std::string bar(const std::string& label, double value, double largest) {
-  if (value <= 0) return "<td></td>";
-  return text(R"(<td class="number bar" style="--share:{:.1f}%">{}</td>)", 100 * value / largest, label);
-}
-
 std::string cost_table(const std::string& head, const std::string& tail, const std::vector<CostRow>& rows) {
   Costs most;
   for (const CostRow& row : rows) {
@@ -44,11 +39,11 @@ std::string cost_table(const std::string& head, const std::string& tail, const s
                            most.seconds > 0 ? R"(<th class="number">Time<th class="number">GFLOP/s)" : "", tail);
   for (const auto& [cells, costs, after, id] : rows) {
     table += text("\n<tr{}>{}", id.empty() ? "" : text(R"( id="{}")", id), cells);
-    table += bar(format_count(int64_t(costs.multiply_adds)), costs.multiply_adds, most.multiply_adds);
-    table += bar(format_bytes(int64_t(costs.weight_bytes)), costs.weight_bytes, most.weight_bytes);
+    table += html_bar(format_count(int64_t(costs.multiply_adds)), costs.multiply_adds, most.multiply_adds);
+    table += html_bar(format_bytes(int64_t(costs.weight_bytes)), costs.weight_bytes, most.weight_bytes);
     if (most.seconds > 0) {
       const double rate = costs.seconds > 0 ? 2e-9 * costs.multiply_adds / costs.seconds : 0;
-      table += bar(format_seconds(costs.seconds), costs.seconds, most.seconds);
+      table += html_bar(format_seconds(costs.seconds), costs.seconds, most.seconds);
       table += text(R"(<td class="number">{})", rate > 0 ? text("{:.1f}", rate) : "");
     }
     table += after;
@@ -171,8 +166,12 @@ std::string html_text(std::string_view words) {
   return escaped;
 }
 
-std::string report_html(const std::string& title, const Translation& translation, const Times& times) {
-  const Page page(translation, times);
+std::string html_bar(const std::string& label, double value, double largest) {
+  if (value <= 0) return "<td></td>";
+  return text(R"(<td class="number bar" style="--share:{:.1f}%">{}</td>)", 100 * value / largest, label);
+}
+
+std::string html_page(const std::string& title, const std::string& body) {
   return text(R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -181,9 +180,14 @@ std::string report_html(const std::string& title, const Translation& translation
 <title>{0}</title>
 <style>{1}</style>
 <h1>{0}</h1>
+{2}</html>
 )",
-              html_text(title), html_style) +
-         page.figures() + page.interface() + page.workspace() + page.kernels() + page.layers() + "</html>\n";
+              html_text(title), html_style, body);
+}
+
+std::string report_html(const std::string& title, const Translation& translation, const Times& times) {
+  const Page page(translation, times);
+  return html_page(title, page.figures() + page.interface() + page.workspace() + page.kernels() + page.layers());
 }
 
 } // namespace ingot::translator

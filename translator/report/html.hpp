@@ -22,6 +22,10 @@ std::string report_html(const std::string& title, const Translation& translation
 
 // For the parts of the page.
 
+/// The title is text, and the body HTML.
+std::string html_page(const std::string& title, const std::string& body);
+/// A cell that is shaded for its share of the largest value.
+std::string html_bar(const std::string& label, double value, double largest);
 /// Safe between tags and inside quotes.
 std::string html_text(std::string_view words);
 /// An SVG of each buffer's place in the workspace, over the layers that need it.

@@ -84,7 +84,7 @@ std::string Arguments::state_bytes(const CParameter& state) const {
                        kept.size(), kept);
 }
 
-NamedTensors Arguments::outputs(std::span<const std::string_view> written) const {
+NamedTensors Arguments::outputs(std::span<const std::string_view> written, size_t count) const {
   const std::vector<CParameter>& parameters = unit_->generated.parameters;
   const Values& values = unit_->model.graph->outputs();
   written = written.last(parameters.size());
@@ -101,7 +101,7 @@ NamedTensors Arguments::outputs(std::span<const std::string_view> written) const
   }
 
   std::vector<Tensor> tensors;
-  for (size_t i = 0; i < values.size(); ++i) {
+  for (size_t i = 0; i < std::min(count, values.size()); ++i) {
     const Type& type = values[i].type();
     const Ints sizes = reported.contains(i) ? reported[i] : evaluate(type.shape, inputs_.sizes);
     const bool in_bounds = std::ranges::equal(

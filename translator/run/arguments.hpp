@@ -16,8 +16,8 @@ public:
 
   const std::vector<Item>& items() const { return items_; }
 
-  /// `written` has the bytes of each item after a run, or none if it is not written back.
-  NamedTensors outputs(std::span<const std::string_view> written) const;
+  /// `written` has the bytes of each item after a run, or none if it is not written back. Gives the first `count`.
+  NamedTensors outputs(std::span<const std::string_view> written, size_t count = SIZE_MAX) const;
 
 private:
   Item item_for(const CParameter& parameter) const;

@@ -112,6 +112,13 @@ Unit make_unit(Model model, Options options, const ProgramSettings& settings) {
   return {std::move(options), std::move(model), std::move(generated)};
 }
 
+Command include_flags_of(const fs::path& folder, const Unit& unit) {
+  Command flags{"-I" + folder.string()};
+  for (const std::string& file : unit.options.custom_operator_files)
+    flags.push_back("-I" + fs::absolute(file).parent_path().string());
+  return flags;
+}
+
 Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
     : units_(std::move(units)), settings_(std::move(settings)) {
   if (settings_.keep.empty()) temporary_ = std::make_unique<TemporaryFolder>();
@@ -138,11 +145,8 @@ Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
   }
   Toolchain toolchain = settings_.toolchain;
   if (settings_.threads > 1) toolchain.flags.emplace_back("-pthread");
-  Command folders{"-I" + folder_.string()};
-  for (const Unit* unit : units_) {
-    for (const std::string& file : unit->options.custom_operator_files)
-      folders.push_back("-I" + fs::absolute(file).parent_path().string());
-  }
+  Command folders;
+  for (const Unit* unit : units_) folders = folders + include_flags_of(folder_, *unit);
   toolchain.build(sources, folder_ / "program", folders);
 }
 

@@ -30,6 +30,9 @@ struct ProgramSettings {
 /// Rewrites and emits a model that was imported with these options.
 Unit make_unit(Model model, Options options, const ProgramSettings& settings);
 
+/// For the compiler to find a unit's files in `folder`, and the headers of its custom operators.
+Command include_flags_of(const std::filesystem::path& folder, const Unit& unit);
+
 /// The model returned a status, or else it crashed or its two runs disagree.
 struct RunError : Error {
   explicit RunError(const std::string& message, std::optional<Status> returned = {})

@@ -1,0 +1,242 @@
+#include "quantize/outline.hpp"
+
+#include "ops/integer/integer_conv.hpp"
+#include "quantize/placement.hpp"
+
+namespace ingot::translator::quantizer {
+namespace {
+
+using Kind = Step::Kind;
+
+/// A step whose tensors are still known by name.
+struct NamedStep {
+  Step step;
+  std::vector<std::string> inputs;
+  std::string output;
+};
+
+class StepFinder {
+public:
+  StepFinder(const Network& network, const Wiring& wiring, const Survey& survey, std::map<std::string, Layer> layers)
+      : network_(network), wiring_(wiring), types_(survey.types), layers_(std::move(layers)) {}
+
+  std::vector<NamedStep> find_all() const {
+    std::vector<NamedStep> steps;
+    std::set<int> taken;
+    for (const int position : wiring_.selected()) {
+      if (taken.contains(position)) continue;
+      for (const std::string& output : network_.nodes[position].output()) {
+        const std::optional<NamedStep> found = step_at(position, output);
+        if (!found || !is_activation(found->output)) continue;
+        if (!std::ranges::all_of(found->inputs, [&](const std::string& name) { return is_activation(name); })) continue;
+        taken.insert(found->step.nodes.begin(), found->step.nodes.end());
+        steps.push_back(*found);
+      }
+    }
+    return steps;
+  }
+
+private:
+  bool is_activation(const std::string& name) const {
+    const auto type = types_.find(name);
+    return type != types_.end() && type->second.dtype == DType::f32 && element_count(type->second.shape).upper() > 0;
+  }
+
+  std::optional<double> number(const std::string& name) const {
+    const Tensor* constant = network_.constant(name);
+    return constant != nullptr && constant->count() == 1 ? std::optional(constant->real(0)) : std::nullopt;
+  }
+
+  /// The operands of an elementwise node that are not single numbers. None for any other node.
+  std::vector<std::string> elementwise_operands(const NodeProto& node) const {
+    std::vector<std::string> operands;
+    if (!is_one_of(node, {"Relu", "LeakyRelu", "Clip", "Sigmoid", "HardSigmoid", "HardSwish", "Tanh", "Erf",
+                          "Gelu", "Elu",       "Selu", "Mish",    "Softplus",    "Swish",     "Abs",  "Neg",
+                          "Add",  "Sub",       "Mul",  "Div",     "Pow",         "Min",       "Max"})) {
+      return operands;
+    }
+    std::ranges::copy_if(node.input(), std::back_inserter(operands),
+                         [&](const std::string& name) { return !name.empty() && !number(name); });
+    return operands;
+  }
+
+  std::optional<NamedStep> step_at(int position, const std::string& output) const {
+    const NodeProto& node = network_.nodes[position];
+    const auto simple = [&](Kind kind, const std::vector<std::string>& inputs) {
+      return NamedStep{{kind, {position}}, inputs, output};
+    };
+    if (const auto layer = layers_.find(input_of(node, 1)); layer != layers_.end()) {
+      const Filters& filters = layer->second.filters;
+      if (filters.weights.rank() > 4 || filters.channels() * filters.taps() > deepest_integer_product)
+        return std::nullopt;
+      NamedStep found = simple(Kind::layer, {node.input(0)});
+      found.step.layer = layer->second;
+      found.step.passes_factors = true;
+      if (op_of(node) == "MatMul") extend(found, wiring_.sole_reader(output).value());
+      return with_clamp(found);
+    }
+    if (!is_activation(output)) return std::nullopt;
+    if (op_of(node) == "Concat") return simple(Kind::concat, {node.input().begin(), node.input().end()});
+
+    const std::vector<std::string> operands = elementwise_operands(node);
+    if (std::set(operands.begin(), operands.end()).size() == 1) return table_from(position, operands[0]);
+    if (is_one_of(node, {"Add", "Sub", "Mul"}) && operands.size() == 2) {
+      NamedStep found = simple(op_of(node) == "Mul" ? Kind::product : Kind::sum, operands);
+      found.step.passes_factors =
+          found.step.kind == Kind::sum && std::ranges::all_of(operands, [&](const std::string& name) {
+            return is_activation(name) && types_.at(name) == types_.at(output);
+          });
+      return with_clamp(found);
+    }
+    const std::optional<Kind> kind = is_activation(input_of(node, 0)) ? kind_of_unary(node) : std::nullopt;
+    if (!kind) return std::nullopt;
+    NamedStep found = simple(*kind, {node.input(0)});
+    const Shape& before = types_.at(node.input(0)).shape;
+    const Shape& after = types_.at(output).shape;
+    found.step.passes_factors = !is_one_of(node, {"Transpose", "Slice"}) && before.size() > 1 && after.size() > 1 &&
+                                before[0] == after[0] && before[1] == after[1];
+    return found;
+  }
+
+  std::optional<Kind> kind_of_unary(const NodeProto& node) const {
+    const onnx::AttributeProto* mode = find_attribute(node, "mode");
+    const bool is_planar = types_.at(node.input(0)).rank() <= 4;
+    if (is_one_of(node, {"Identity", "Dropout", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice",
+                         "Split", "DepthToSpace", "SpaceToDepth"}) ||
+        (is_planar && node.output_size() == 1 && is_one_of(node, {"MaxPool", "GlobalMaxPool"}))) {
+      return Kind::move;
+    }
+    if (is_planar && is_one_of(node, {"AveragePool", "GlobalAveragePool", "ReduceMean"})) return Kind::average;
+    if (op_of(node) == "Pad" && (input_of(node, 2).empty() || number(node.input(2)) == 0.0)) return Kind::pad;
+    if (op_of(node) != "Resize" || integer_attribute(node, "antialias", 0) != 0) return std::nullopt;
+    if (mode == nullptr || mode->s() == "nearest") return Kind::move;
+    return mode->s() == "linear" && is_planar ? std::optional(Kind::average) : std::nullopt;
+  }
+
+  void extend(NamedStep& found, int position) const {
+    found.step.nodes.push_back(position);
+    found.output = network_.nodes[position].output(0);
+  }
+
+  NamedStep with_clamp(NamedStep found) const {
+    const std::optional<int> reader = wiring_.sole_reader(found.output);
+    if (!reader) return found;
+    const NodeProto& node = network_.nodes[*reader];
+    if (!is_one_of(node, {"Relu", "Clip"}) || elementwise_operands(node).size() != 1) return found;
+    extend(found, *reader);
+    found.step.has_ceiling = op_of(node) == "Clip";
+    if (found.step.has_ceiling && number(input_of(node, 1)) != 0.0) found.step.passes_factors = false;
+    return found;
+  }
+
+  /// The most nodes from `first` on that compute one function of `source`, and whose other results nothing else reads.
+  NamedStep table_from(int first, const std::string& source) const {
+    NamedStep growing{{Kind::table, {}}, {source}, ""};
+    NamedStep longest = growing;
+    std::set<std::string> reached{source};
+    std::set<int> waiting(wiring_.readers(source).find(first), wiring_.readers(source).end());
+    std::set<int> owed; // The readers of all results but the last.
+    while (!waiting.empty() && !network_.visible.contains(growing.output)) {
+      const int position = waiting.extract(waiting.begin()).value();
+      const std::vector<std::string> operands = elementwise_operands(network_.nodes[position]);
+      const auto is_reached = [&](const std::string& name) { return reached.contains(name); };
+      if (operands.empty() || !std::ranges::all_of(operands, is_reached) || !wiring_.is_selected(position)) continue;
+      extend(growing, position);
+      owed.erase(position);
+      if (owed.empty()) longest = growing;
+      reached.insert(growing.output);
+      for (std::set<int>* nodes : {&waiting, &owed})
+        nodes->insert(wiring_.readers(growing.output).begin(), wiring_.readers(growing.output).end());
+    }
+    longest.step.passes_factors =
+        longest.step.nodes.size() == 1 && is_one_of(network_.nodes[first], {"Relu", "LeakyRelu"});
+    return longest;
+  }
+
+  const Network& network_;
+  const Wiring& wiring_;
+  const std::map<std::string, Type>& types_;
+  std::map<std::string, Layer> layers_;
+};
+
+void find_channel_axes(Outline& outline) {
+  for (const Step& step : outline.steps) {
+    if (!step.layer) continue;
+    outline.activations[step.output].channel_axis = step.layer->channel_axis;
+    Activation& input = outline.activations[step.inputs[0]];
+    if (!input.channel_axis && input.type.shape[step.layer->channel_axis].is_constant())
+      input.channel_axis = step.layer->channel_axis;
+  }
+  for (Step& step : outline.steps) {
+    if (step.layer) continue;
+    const std::optional<int64_t> axis = outline.activations[step.inputs[0]].channel_axis;
+    Activation& output = outline.activations[step.output];
+    const bool is_elementwise = step.kind == Kind::table || step.kind == Kind::sum;
+    if (axis != 1 && !is_elementwise) step.passes_factors = false;
+    if (step.passes_factors && !output.channel_axis) output.channel_axis = axis;
+  }
+}
+
+Outline connect(const std::vector<NamedStep>& steps, const Network& network, const Wiring& wiring, const Survey& survey,
+                const std::set<std::string>& ports) {
+  Outline outline;
+  std::map<std::string, size_t> positions;
+  const auto position_of = [&](const std::string& name) {
+    const auto [entry, is_new] = positions.emplace(name, positions.size());
+    const Type& type = survey.types.at(name);
+    if (is_new)
+      outline.activations.push_back({name, type, double(element_count(type.shape).upper()), wiring.writer(name)});
+    return entry->second;
+  };
+  std::set<int> nodes;
+  for (const auto& [found, inputs, output] : steps) {
+    const size_t position = outline.steps.size();
+    Step& step = outline.steps.emplace_back(found);
+    for (const std::string& name : inputs) step.inputs.push_back(position_of(name));
+    step.output = position_of(output);
+    for (const size_t input : step.inputs) outline.activations[input].readers.push_back(position);
+    outline.activations[step.output].writer = position;
+    nodes.insert(step.nodes.begin(), step.nodes.end());
+  }
+  for (const std::string& name : ports) position_of(name);
+  for (Activation& activation : outline.activations) {
+    activation.is_port = ports.contains(activation.name);
+    activation.has_other_readers = (activation.node && network.visible.contains(activation.name)) ||
+                                   std::ranges::any_of(wiring.readers(activation.name), [&](int node) {
+                                     return !nodes.contains(node) && !is_one_of(network.nodes[node], {"Shape", "Size"});
+                                   });
+  }
+  find_channel_axes(outline);
+  return outline;
+}
+
+} // namespace
+
+Outline outline_of(Network& network, const Options& options, const Survey& survey, const std::set<std::string>& ports) {
+  std::map<std::string, Layer> layers = fold_into_layers(network, options, survey);
+  const Wiring wiring(network, options);
+  const std::vector<NamedStep> steps = StepFinder(network, wiring, survey, std::move(layers)).find_all();
+  const Placement fullest = place(connect(steps, network, wiring, survey, ports), Choice(steps.size(), true));
+  std::vector<NamedStep> reachable;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (fullest.is_integer[i]) reachable.push_back(steps[i]);
+  }
+  return connect(reachable, network, wiring, survey, ports);
+}
+
+Splice splice_for_all(Network& network, const Activation& activation) {
+  const std::string before = network.fresh_name(activation.name + "_float");
+  std::ranges::replace(*network.nodes[activation.node.value()].mutable_output(), activation.name, before);
+  return {before, activation.name};
+}
+
+Splice splice_for(Network& network, const Activation& activation, const std::vector<const Step*>& readers) {
+  const std::string after = network.fresh_name(activation.name + "_rounded");
+  for (const Step* step : readers) {
+    for (const int node : step->nodes)
+      std::ranges::replace(*network.nodes[node].mutable_input(), activation.name, after);
+  }
+  return {activation.name, after};
+}
+
+} // namespace ingot::translator::quantizer

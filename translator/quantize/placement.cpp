@@ -1,0 +1,52 @@
+#include "quantize/placement.hpp"
+
+namespace ingot::translator::quantizer {
+namespace {
+
+bool is_wanted(const Activation& activation, const Placement& placement) {
+  return activation.is_port ||
+         std::ranges::any_of(activation.readers, [&](size_t step) { return placement.is_integer[step]; });
+}
+
+/// Whether at least half of what it reads comes in integers. Padding takes them anyway, to merge into a convolution.
+bool is_fed_integers(const Outline& outline, const Step& step, const Placement& placement) {
+  double balance = 0;
+  for (const size_t input : step.inputs) {
+    const Activation& activation = outline.activations[input];
+    balance += placement.is_written_in_integers(activation) ? activation.elements : -activation.elements;
+  }
+  return balance >= 0 || step.kind == Step::Kind::pad;
+}
+
+} // namespace
+
+Placement place(const Outline& outline, const Choice& choice) {
+  const auto& [steps, activations] = outline;
+  Placement placement{choice, std::vector<std::optional<size_t>>(activations.size())};
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (size_t i = steps.size(); i-- > 0;) {
+      if (!placement.is_integer[i] || steps[i].layer) continue;
+      if (is_wanted(activations[steps[i].output], placement) && is_fed_integers(outline, steps[i], placement)) continue;
+      placement.is_integer[i] = false;
+      changed = true;
+    }
+  }
+
+  for (size_t i = 0; i < activations.size(); ++i) {
+    if (is_wanted(activations[i], placement)) placement.coded_as[i] = i;
+  }
+  for (size_t i = steps.size(); i-- > 0;) {
+    if (!placement.is_integer[i] || steps[i].kind != Step::Kind::concat) continue;
+    for (const size_t input : steps[i].inputs) {
+      if (activations[input].readers.size() == 1 && !activations[input].has_other_readers)
+        placement.coded_as[input] = placement.coded_as[steps[i].output];
+    }
+  }
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (placement.is_integer[i] && steps[i].only_moves())
+      placement.coded_as[steps[i].output] = placement.coded_as[steps[i].inputs[0]];
+  }
+  return placement;
+}
+
+} // namespace ingot::translator::quantizer

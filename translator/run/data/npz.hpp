@@ -1,0 +1,11 @@
+// NumPy's .npz format: a zip archive of .npy files.
+#pragma once
+
+#include "frontend/onnx/file/stored_values.hpp"
+
+namespace ingot::translator {
+
+/// The arrays under the names that NumPy gives them. Compressed ones need the program gzip.
+NamedTensors parse_npz(std::string_view contents);
+
+} // namespace ingot::translator
