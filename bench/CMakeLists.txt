@@ -25,9 +25,11 @@ set_source_files_properties(fit/conv_cost.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # Times whole models for compare.py. The peers are their makers' own builds, from requirements.txt.
 find_package(nlohmann_json REQUIRED)
+find_package(reproc++ REQUIRED)
 set(openvino ${PROJECT_SOURCE_DIR}/.env/lib/python3.11/site-packages/openvino)
 file(GLOB openvino_library CONFIGURE_DEPENDS ${openvino}/libs/libopenvino.so.*)
 file(GLOB model_sources CONFIGURE_DEPENDS models/*.cpp)
 add_executable(bench_models EXCLUDE_FROM_ALL ${model_sources})
 target_include_directories(bench_models SYSTEM PRIVATE ${openvino}/include)
-target_link_libraries(bench_models PRIVATE bench_settings nlohmann_json::nlohmann_json ${openvino_library} ${CMAKE_DL_LIBS})
+target_link_libraries(bench_models PRIVATE bench_settings nlohmann_json::nlohmann_json reproc++ ${openvino_library}
+                                           ${CMAKE_DL_LIBS})

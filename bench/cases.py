@@ -3,18 +3,24 @@
 import copy
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import venv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 
 import huggingface_hub
 import numpy as np
 import onnx
 import onnxruntime
 from numpy.typing import NDArray
+from onnx import version_converter
+from onnxruntime import quantization
 
 from tools.environment import ROOT, if_changed
 from tools.project import ENVIRONMENT
@@ -27,7 +33,10 @@ LARGE_NETWORKS = (
     *("resnet18", "resnet50", "mobilenet_v2", "mobilenet_v3_small", "efficientnet_b0"),
     *("shufflenet_v2_x1_0", "squeezenet1_1", "encoder"),
 )
+RECURRENT_NETWORKS = [f"{cell}_batch_{batch}" for cell in ("lstm", "gru") for batch in range(1, 17)]
 MINILM_TOKENS = {"minilm_16": 16, "minilm_128": 128}
+# What ONNX Runtime's quantiser makes of the float network that each names.
+INT8_NETWORKS = {f"{name}_int8": name for name in ("resnet18", "resnet50", "mobilenet_v2", "minilm_128")}
 # The sets of public models, by the classes in their case.json.
 CLASSES = {
     "float": ("tiny_mlp", "cnn", "recurrent", "transformer"),
@@ -38,7 +47,9 @@ CLASSES = {
 TITLES = {
     "large": "Large networks",
     "tiny": "Tiny networks",
+    "recurrent": "Recurrent layers",
     "minilm": "all-MiniLM-L6-v2",
+    "int8": "Networks from ONNX Runtime's quantiser",
     "float": "Public float models",
     "logic": "Control flow, detection and classical ML",
     "quantized": "Quantised models",
@@ -106,34 +117,72 @@ def network(name: str) -> Path:
     return NETWORKS / name
 
 
-def minilm(name: str) -> Path:
-    folder = NETWORKS / name
-    if folder.exists():
-        return folder
-    model = Path(huggingface_hub.hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")).resolve()
-    words = np.random.default_rng(0).integers(1000, 30000, (1, MINILM_TOKENS[name]))
-    inputs = {"input_ids": words, "attention_mask": np.ones_like(words), "token_type_ids": np.zeros_like(words)}
+def reference_outputs(model: Path, inputs: dict[str, Array]) -> list[Array]:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(model, options)
-    tensors = {"input": [inputs[port.name] for port in session.get_inputs()], "output": session.run(None, inputs)}
+    outputs: list[Array] = onnxruntime.InferenceSession(model, options).run(None, inputs)
+    return outputs
 
-    NETWORKS.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=NETWORKS) as scratch:
-        data = Path(scratch, name, "test_data_set_0")
-        data.mkdir(parents=True)
-        (data.parent / "model.onnx").write_bytes(model.read_bytes())
-        for role, arrays in tensors.items():
-            for index, array in enumerate(arrays):
-                onnx.save_tensor(onnx.numpy_helper.from_array(array), data / f"{role}_{index}.pb")
-        data.parent.rename(folder)
+
+@contextmanager
+def new_case(folder: Path) -> Iterator[Case]:
+    """A case that appears at `folder` once it is whole."""
+    folder.parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        case = Case(folder.name, "other", Path(scratch, folder.name))
+        (case.folder / "test_data_set_0").mkdir(parents=True)
+        yield case
+        case.folder.rename(folder)
+
+
+def store_tensors(case: Case, inputs: dict[str, Array]) -> None:
+    tensors = {"input": [inputs[port.name] for port in case.ports[0]], "output": reference_outputs(case.model, inputs)}
+    for role, arrays in tensors.items():
+        for index, array in enumerate(arrays):
+            onnx.save_tensor(onnx.numpy_helper.from_array(array), case.folder / f"test_data_set_0/{role}_{index}.pb")
+
+
+def minilm(name: str) -> Path:
+    if not (NETWORKS / name).exists():
+        with new_case(NETWORKS / name) as case:
+            shutil.copyfile(huggingface_hub.hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), case.model)
+            words = np.random.default_rng(0).integers(1000, 30000, (1, MINILM_TOKENS[name]))
+            ones, zeros = np.ones_like(words), np.zeros_like(words)
+            store_tensors(case, {"input_ids": words, "attention_mask": ones, "token_type_ids": zeros})
+    return NETWORKS / name
+
+
+def quantized(source: Case, folder: Path) -> Path:
+    """In the form that ONNX Runtime runs fastest on x86-64, which has unsigned activations."""
+    if folder.exists():
+        return folder
+    inputs = source.inputs()
+    samples = iter([inputs])
+    with new_case(folder) as case:
+        quantization.quantize_static(
+            # Scales for each channel need opset 13 or later.
+            version_converter.convert_version(onnx.load(source.model), 17),
+            case.model,
+            SimpleNamespace(get_next=lambda: next(samples, None)),
+            per_channel=True,
+            activation_type=quantization.QuantType.QUInt8,
+            # A transformer's mask, which is added as the lowest float, does not survive quantising.
+            op_types_to_quantize=["MatMul"] if source.group == "minilm" else None,
+        )
+        store_tensors(case, inputs)
+        # One tie that rounds the other way changes every later layer, by up to the error of quantising itself.
+        errors = [
+            np.abs(np.subtract(*pair)) for pair in zip(case.tensors("output"), source.tensors("output"), strict=True)
+        ]
+        (case.folder / "case.json").write_text(json.dumps({"atol": [float(error.max()) for error in errors]}))
     return folder
 
 
 def known_groups() -> dict[str, str]:
     """The set that each model belongs to."""
     groups = dict.fromkeys(LARGE_NETWORKS, "large") | dict.fromkeys(TINY_NETWORKS, "tiny")
-    groups |= dict.fromkeys(MINILM_TOKENS, "minilm")
+    groups |= dict.fromkeys(MINILM_TOKENS, "minilm") | dict.fromkeys(INT8_NETWORKS, "int8")
+    groups |= dict.fromkeys(RECURRENT_NETWORKS, "recurrent")
     if "INGOT_MODELS" in os.environ:
         for group, classes in CLASSES.items():
             for description in sorted(Path(os.environ["INGOT_MODELS"]).glob("*/case.json")):
@@ -145,6 +194,9 @@ def known_groups() -> dict[str, str]:
 def fetch(name: str, group: str) -> Case:
     if group in CLASSES:
         return Case(name, group, Path(os.environ["INGOT_MODELS"], name).resolve())
+    if group == "int8":
+        source = INT8_NETWORKS[name]
+        return Case(name, group, quantized(fetch(source, known_groups()[source]), NETWORKS / name).resolve())
     return Case(name, group, (minilm if group == "minilm" else network)(name).resolve())
 
 

@@ -1,4 +1,4 @@
-"""Times ingot beside ONNX Runtime and OpenVINO, checks every engine's outputs, and writes a table and a chart."""
+"""Times ingot beside other engines, checks every engine's outputs, and writes a table and a chart."""
 
 import argparse
 import json
@@ -27,7 +27,8 @@ EXAMPLES = """examples:
   ./dev bench all --publish --build-only; ./dev bench all --publish"""
 # The sets that --publish also times with clang++, and on two threads.
 WITH_CLANG = ("large", "tiny", "minilm")
-THREADED = ("large", "minilm")
+FLOAT_NETWORKS = ("large", "minilm")
+RUNTIMES = ("onnxruntime", "openvino", "openvino_default", "mnn")
 PAGE = ROOT / "docs" / "performance.md"
 
 Libraries = dict[str, builds.Library]
@@ -45,7 +46,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--cxxflags", help="default: -O2 -march=native, or -O2 with --matrix")
     parser.add_argument("--options", default="", help="for the translator, as --options='--optimize size'")
     parser.add_argument("--threads", default="1", help="thread counts, with commas")
-    parser.add_argument("--peers", default="onnxruntime,openvino", help="default: %(default)s")
+    parser.add_argument(
+        "--peers", help=f"some of {','.join(RUNTIMES)}; by default the last two run only float networks"
+    )
     parser.add_argument("--emx", action="store_true", help="add emx-onnx-cgen, on one thread")
     parser.add_argument(
         "--matrix", action="store_true", help="time no peer, but each instruction set with g++ and clang++"
@@ -63,17 +66,22 @@ def parse_arguments() -> argparse.Namespace:
     if arguments.cxxflags is None:
         arguments.cxxflags = "-O2" if arguments.matrix else "-O2 -march=native"
     arguments.cxx = list(matrix.COMPILERS) if arguments.matrix else arguments.cxx.split(",")
-    arguments.peers = [peer for peer in arguments.peers.split(",") if peer]
     if missing := [compiler for compiler in arguments.cxx if "/" in compiler or not shutil.which(compiler)]:
         parser.error(f"--cxx: there is no program {missing[0]} on the PATH")
-    if unknown := set(arguments.peers) - {"onnxruntime", "openvino"}:
-        parser.error(f"--peers: {unknown.pop()} is neither onnxruntime nor openvino")
+    if unknown := set((arguments.peers or "").split(",")) - {"", *RUNTIMES}:
+        parser.error(f"--peers: {unknown.pop()} is none of {', '.join(RUNTIMES)}")
     return arguments
+
+
+def runtimes_for(case: cases.Case, peers: str | None) -> list[str]:
+    if peers is not None:
+        return [peer for peer in peers.split(",") if peer]
+    return list(RUNTIMES if case.group in FLOAT_NETWORKS else RUNTIMES[:2])
 
 
 def prepare(case: cases.Case, arguments: argparse.Namespace) -> list[tuple[Result, Libraries]]:
     counts = {int(count) for count in arguments.threads.split(",")}
-    counts |= {2} if arguments.publish and case.group in THREADED else set()
+    counts |= {2} if arguments.publish and case.group in FLOAT_NETWORKS else set()
     plans: list[tuple[Result, Libraries]] = []
     options, report = shlex.split(arguments.options), None
     for threads in sorted(counts):
@@ -105,6 +113,7 @@ def setting(timings: list[Timing], compilers: Iterable[str], arguments: argparse
         machine += f" (family {processor['cpu family']}, model {processor['model']})"
     peak = max(timing.peak_flops for timing in timings) / 1e9
     versions = {PEERS[name]: number for timing in timings for name, number in timing.versions.items() if number}
+    versions.pop(PEERS["openvino_default"], None)
     for compiler in dict.fromkeys(compilers):
         banner = subprocess.check_output([compiler, "--version"], text=True)
         versions[compiler] = re.findall(r"\d+\.\d+\.\d+", banner)[0]
@@ -145,7 +154,9 @@ def compare_with_peers(selected: list[cases.Case], arguments: argparse.Namespace
         for case, plan in zip(selected, plans, strict=True):
             for result, libraries in plan:
                 unbuilt = result.timing.errors
-                result.timing = time_model(case, libraries, arguments.peers, result.threads, arguments.rounds)
+                result.timing = time_model(
+                    case, libraries, runtimes_for(case, arguments.peers), result.threads, arguments.rounds
+                )
                 result.timing.errors |= unbuilt
                 cells = (f"{name} {time_cell(result.timing, name)}" for name in result.timing.seconds)
                 print(f"{case.name}: {', '.join(cells)}", file=sys.stderr, flush=True)

@@ -1,4 +1,4 @@
-"""Exports the ten benchmark networks, with random weights, as folders in the layout of ONNX's backend tests."""
+"""Exports the benchmark networks, with random weights, as folders in the layout of ONNX's backend tests."""
 
 import argparse
 import json
@@ -48,6 +48,17 @@ class LstmStep(nn.Module):
         return self.dense(features), hidden, cell
 
 
+class Sequence(nn.Module):
+    """A recurrent layer of which only the outputs at each step are used."""
+
+    def __init__(self, cell: type[nn.RNNBase]) -> None:
+        super().__init__()
+        self.layer = cell(128, 128, bidirectional=True)
+
+    def forward(self, steps: torch.Tensor) -> torch.Tensor:
+        return self.layer(steps)[0]
+
+
 def calibrate_batch_norm(module: nn.Module) -> None:
     """Sets the running statistics from one batch. With the initial ones, activations vanish layer by layer."""
     for layer in module.modules():
@@ -83,11 +94,17 @@ def lstm_step() -> Network:
     return Network(LstmStep(), inputs, ("output", "next_hidden", "next_cell"), "recurrent")
 
 
+def sequence(cell: type[nn.RNNBase], batch: int) -> Network:
+    return Network(Sequence(cell), {"steps": torch.randn(100, batch, 128)}, ("outputs",), "recurrent")
+
+
 NETWORKS: dict[str, Callable[[], Network]] = {
     **{name: partial(image_network, name) for name in IMAGE_NETWORKS},
     "encoder": encoder,
     "mlp": mlp,
     "lstm_step": lstm_step,
+    **{f"lstm_batch_{batch}": partial(sequence, nn.LSTM, batch) for batch in range(1, 17)},
+    **{f"gru_batch_{batch}": partial(sequence, nn.GRU, batch) for batch in range(1, 17)},
 }
 
 

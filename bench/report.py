@@ -25,8 +25,9 @@ class Result:
         return None if self.compilers[0] in self.timing.inexact else self.timing.seconds.get(self.compilers[0])
 
     def ratio(self, *peers: str) -> float | None:
-        """The fastest of these peers' times, or of all, over ours."""
-        theirs = [self.timing.seconds[peer] for peer in peers or PEERS if peer in self.timing.seconds]
+        """The fastest of these peers' times, or of all that keep the model's precision, over ours."""
+        chosen = peers or PEERS.keys() - {"openvino_default"}
+        theirs = [self.timing.seconds[peer] for peer in chosen if peer in self.timing.seconds]
         return min(theirs) / self.ours if theirs and self.ours else None
 
     def faults(self) -> list[str]:

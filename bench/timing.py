@@ -12,10 +12,17 @@ import onnx
 import onnxruntime
 
 from bench.builds import Library
-from bench.cases import Array, Case
+from bench.cases import Array, Case, tool_from
+from tools.environment import ROOT
 from tools.project import BUILD
 
-PEERS = {"onnxruntime": "ONNX Runtime", "openvino": "OpenVINO", "emx": "emx-onnx-cgen"}
+PEERS = {
+    "onnxruntime": "ONNX Runtime",
+    "openvino": "OpenVINO",
+    "openvino_default": "OpenVINO, default precision",
+    "mnn": "MNN",
+    "emx": "emx-onnx-cgen",
+}
 STRING_BYTES = 128
 
 
@@ -71,6 +78,15 @@ def describe_argument(parameter: dict[str, Any], folder: Path) -> dict[str, Any]
     return argument
 
 
+def describe_runtime(name: str, folder: Path) -> dict[str, Any]:
+    if name == "mnn":
+        command = [tool_from(ROOT / "bench" / "mnn.txt", "python"), "-P", ROOT / "bench" / "mnn_worker.py", folder]
+        return {"name": name, "command": list(map(str, command)), "outputs": str(folder / "output.")}
+    if name == "onnxruntime":
+        return {"name": name, "library": str(next(Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.so.*")))}
+    return {"name": name}
+
+
 def write_job(case: Case, libraries: dict[str, Library], runtimes: list[str], folder: Path, **settings: int) -> None:
     inputs = []
     for index, (name, array) in enumerate(case.inputs().items()):
@@ -86,8 +102,7 @@ def write_job(case: Case, libraries: dict[str, Library], runtimes: list[str], fo
         }
         for name, library in libraries.items()
     ]
-    wheel = next(Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.so.*"))
-    engines += [{"name": name, "library": str(wheel)} for name in runtimes]
+    engines += [describe_runtime(name, folder) for name in runtimes]
 
     # Some files use one name for dimensions that differ.
     named = {(name, size) for _, _, name, size in case.open_dimensions() if name}

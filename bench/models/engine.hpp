@@ -46,8 +46,13 @@ struct Argument {
 /// A shared library whose `int bench_entry(void* const*)` runs generated code.
 std::unique_ptr<Engine> load_generated(const Job& job, const std::string& library, std::vector<Argument> arguments);
 std::unique_ptr<Engine> load_onnx_runtime(const Job& job, const std::string& library);
-std::unique_ptr<Engine> load_openvino(const Job& job);
+/// Left to itself, OpenVINO computes in bfloat16 where the processor can.
+enum class Precision : std::uint8_t { float32, its_own };
+std::unique_ptr<Engine> load_openvino(const Job& job, Precision precision);
+/// A program that speaks as mnn_worker.py does, and writes its outputs to the path `outputs` plus their numbers.
+std::unique_ptr<Engine> load_worker(const std::vector<std::string>& command, const std::string& outputs);
 
+std::string read_file(const std::string& path);
 void* load_symbol(const std::string& library, const char* name);
 
 } // namespace ingot::bench

@@ -12,15 +12,16 @@
 #include "peak.hpp"
 
 namespace ingot::bench {
-namespace {
-
-using Json = nlohmann::json;
 
 std::string read_file(const std::string& path) {
   std::string contents(std::filesystem::file_size(path), 0);
   std::ifstream(path, std::ios::binary).read(contents.data(), std::ssize(contents));
   return contents;
 }
+
+namespace {
+
+using Json = nlohmann::json;
 
 Job read_job(const Json& json) {
   Job job{json["model"], {}, json["outputs"], json["dimensions"], json["threads"]};
@@ -32,7 +33,9 @@ Job read_job(const Json& json) {
 
 std::unique_ptr<Engine> load(const Job& job, const Json& engine) {
   if (engine["name"] == "onnxruntime") return load_onnx_runtime(job, engine["library"]);
-  if (engine["name"] == "openvino") return load_openvino(job);
+  if (engine["name"] == "openvino") return load_openvino(job, Precision::float32);
+  if (engine["name"] == "openvino_default") return load_openvino(job, Precision::its_own);
+  if (engine.contains("command")) return load_worker(engine["command"], engine["outputs"]);
   std::vector<Argument> arguments;
   for (const Json& argument : engine["arguments"]) {
     arguments.push_back({argument["bytes"], argument.contains("file") ? read_file(argument["file"]) : "",

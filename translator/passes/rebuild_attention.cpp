@@ -71,6 +71,13 @@ Masks each_mask(const Masks& masks, const std::function<Value(Value)>& change) {
   return {masks.bias ? change(masks.bias) : Value{}, masks.cover ? change(masks.cover) : Value{}};
 }
 
+/// The masks of scores whose leading axes are split or joined, unless one would have to be repeated for it.
+std::optional<Masks> regrouped(const Masks& masks, const Shape& from, const Shape& to) {
+  if (from == to) return masks;
+  const Masks changed = each_mask(masks, [&](Value mask) { return reshape_broadcast(mask, from, to); });
+  return (changed.bias || !masks.bias) && (changed.cover || !masks.cover) ? std::optional(changed) : std::nullopt;
+}
+
 std::optional<Scores> flip_if(bool needed, std::optional<Scores> scores) {
   if (!needed || !scores) return scores;
   return Scores{scores->product, !scores->flipped, scores->scale,
@@ -83,7 +90,10 @@ std::optional<Scores> as_scores(Value x);
 std::optional<Scores> scores_before(const Operand& rest, Value masked) {
   if (!rest.value || rest.value.shape() != masked.shape()) return std::nullopt;
   std::optional<Scores> scores = as_scores(rest.value);
-  if (!scores || (scores->is_masked() && scores->shape != masked.shape())) return std::nullopt;
+  // Shifted windows get their mask under an axis of their own, after the bias of each head.
+  const std::optional<Masks> masks = scores ? regrouped(scores->masks, scores->shape, masked.shape()) : std::nullopt;
+  if (!masks) return std::nullopt;
+  scores->masks = *masks;
   scores->shape = masked.shape();
   return scores;
 }
@@ -206,11 +216,10 @@ Value attend(Scores scores, Value values, ZeroFor zeros) {
   if (const Value repeated = as_repeated(keys); repeated && repeated.rank() > std::ssize(heads) && keys.rank() > 2) {
     Shape groups(repeated.shape().begin(), repeated.shape().end() - 2);
     groups.insert(groups.end(), heads.end() - 2, heads.end());
-    const Masks grouped = each_mask(masks, [&](Value mask) { return reshape_broadcast(mask, heads, groups); });
-    if ((grouped.bias || !masks.bias) && (grouped.cover || !masks.cover)) {
+    if (const std::optional<Masks> grouped = regrouped(masks, heads, groups)) {
       heads = groups;
       keys = repeated;
-      masks = grouped;
+      masks = *grouped;
     }
   }
   return attention(regrouped(queries, heads), regrouped(keys, heads), regrouped(values, heads), masks, options);
