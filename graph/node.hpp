@@ -14,7 +14,7 @@ using translator::text;
 using Ints = std::vector<int64_t>;
 
 template <class... Args> [[noreturn]] void fail(fmt::format_string<Args...> pattern, Args&&... arguments) {
-  throw Error(translator::format_arguments(pattern.get(), fmt::make_format_args(arguments...)));
+  throw Error(fmt::vformat(pattern.get(), fmt::make_format_args(arguments...)));
 }
 
 /// Runs `work`, and turns whatever ONNX or the translator throws into an Error that starts with `context`.

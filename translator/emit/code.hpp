@@ -18,7 +18,7 @@ struct ListStyle {
 class Code {
 public:
   template <class... Args> void line(fmt::format_string<Args...> pattern, Args&&... arguments) {
-    add_line(format_arguments(pattern.get(), fmt::make_format_args(arguments...)));
+    add_line(fmt::vformat(pattern.get(), fmt::make_format_args(arguments...)));
   }
   void blank() { text_ += '\n'; }
   /// Whole lines, as they are.

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include <fmt/base.h>
+#include <fmt/format.h>
 
 #include "ingot/core/status.hpp"
 
@@ -21,20 +21,17 @@ struct StatusError : Error {
   Status status;
 };
 
-std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
-
-/// fmt::format without the cost of its header.
 template <class... Args> std::string text(fmt::format_string<Args...> pattern, Args&&... arguments) {
-  return format_arguments(pattern.get(), fmt::make_format_args(arguments...));
+  return fmt::vformat(pattern.get(), fmt::make_format_args(arguments...));
 }
 
 template <class... Args> [[noreturn]] void fail(fmt::format_string<Args...> pattern, Args&&... arguments) {
-  throw Error(format_arguments(pattern.get(), fmt::make_format_args(arguments...)));
+  throw Error(fmt::vformat(pattern.get(), fmt::make_format_args(arguments...)));
 }
 
 template <class... Args>
 [[noreturn]] void fail(Status status, fmt::format_string<Args...> pattern, Args&&... arguments) {
-  throw StatusError(status, format_arguments(pattern.get(), fmt::make_format_args(arguments...)));
+  throw StatusError(status, fmt::vformat(pattern.get(), fmt::make_format_args(arguments...)));
 }
 
 } // namespace ingot::translator

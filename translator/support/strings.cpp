@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace ingot::translator {
 namespace {
@@ -20,17 +20,10 @@ std::string without_control_characters(std::string_view raw) {
 } // namespace
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string joined;
-  for (size_t i = 0; i < parts.size(); ++i) joined.append(i == 0 ? std::string_view() : separator).append(parts[i]);
-  return joined;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
-std::string to_string(const std::vector<int64_t>& numbers) {
-  std::vector<std::string> words;
-  words.reserve(numbers.size());
-  for (const int64_t number : numbers) words.push_back(std::to_string(number));
-  return "[" + join(words, ", ") + "]";
-}
+std::string to_string(const std::vector<int64_t>& numbers) { return fmt::format("[{}]", fmt::join(numbers, ", ")); }
 
 std::string quoted_name(std::string_view name) {
   constexpr size_t longest = 200;
