@@ -34,8 +34,8 @@ template <Index Side, Index Inputs, Index Outputs, Index Taps, Index Stride> str
 
   bench::Aligned<int8_t> input = activations(Side * Side * Inputs);
   bench::Aligned<int8_t> output = bench::random_integers<int8_t>(output_side * output_side * Outputs);
-  bench::Aligned<int8_t> scratch = bench::random_integers<int8_t>(
-      std::max(detail::OutlierRoom(padded_side * padded_side * Inputs).bytes, detail::micro_scratch_bytes(depth, Outputs)));
+  bench::Aligned<int8_t> scratch = bench::random_integers<int8_t>(std::max(
+      detail::OutlierRoom(padded_side * padded_side * Inputs).bytes, detail::micro_scratch_bytes(depth, Outputs)));
   bench::Aligned<int32_t> integers = bench::random_integers<int32_t>(table_size);
   bench::Aligned<int32_t> multipliers = bench::Aligned<int32_t>(Outputs, 1 << 20);
   bench::Floats scales = bench::Floats(table_size, 0x1p-12F);
@@ -151,6 +151,7 @@ BENCHMARK(direct<8, 64, 64, 3, 1>);
 BENCHMARK(direct<56, 64, 64, 3, 1>);
 BENCHMARK(direct<14, 256, 256, 3, 1>);
 BENCHMARK(direct<7, 512, 512, 3, 1>);
+BENCHMARK(direct<112, 16, 32, 1, 1>);
 BENCHMARK(direct<56, 24, 144, 1, 1>);
 BENCHMARK(direct<56, 144, 24, 1, 1>);
 BENCHMARK(direct<14, 256, 1024, 1, 1>);

@@ -68,6 +68,16 @@ SPELLED_OUT = {
             values=[6, 7, 4],
         )
     ),
+    "shifted_windows": case(
+        spelled_out(
+            f"""{PRODUCT}  b = Add(p, bias)  r = Reshape(b, windows)  s = Add(r, mask)  j = Reshape(s, scores)
+            w = Softmax(j)  y = MatMul(w, v)""",
+            bias=random(1, 3, 5, 7),
+            mask=np.where(random(1, 2, 1, 5, 7) > 0, np.float32(-100), np.float32(0)),
+            windows=[1, 2, 3, 5, 7],
+            scores=[2, 3, 5, 7],
+        )
+    ),
 }
 
 

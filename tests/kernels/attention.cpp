@@ -97,6 +97,15 @@ TEST_CASE("attention over a fixed depth of one, which the views broadcast") {
   CHECK(misses(p.out, p.expected([](Index, Index) { return 0.0F; })) == 0);
 }
 
+TEST_CASE("attention with a fixed number of queries, one more than whole vectors hold") {
+  constexpr Index queries = 3 * simd::lanes + 1;
+  Problem p(queries, 9, 5, 3);
+  attention<ZeroFor::none, 3>(backwards, scale, p.scratch.data(), view<2, queries, 3>(p.out.data()),
+                              view<2, queries, 5>(p.queries.data()), view<9, 5>(p.keys.data()),
+                              view<9, 3>(p.values.data()), view<queries, 9>(p.mask.data()));
+  CHECK(misses(p.out, p.expected([&](Index query, Index key) { return p.mask(query, key); })) == 0);
+}
+
 TEST_CASE("attention at fixed sizes, with one mask for all queries, on threads") {
   Problem p(65, 70, 24, 32);
   const auto run = [&] {

@@ -137,7 +137,10 @@ INGOT_INLINE void multiply_tile(const A& a, const typename A::Element* left, con
 /// Every choice about one product that its types decide.
 template <class Rows, class Depth, class Columns, class RightMatrices, class Tuning> struct ProductPlan {
   static constexpr Index likely_rows = is_fixed<Rows> ? bound_of<Rows> : smaller(bound_of<Rows>, Tuning::likely_rows);
-  static constexpr TileShape tile = choose_tile(likely_rows, bound_of<Columns>);
+  // The wait for weights shows only where each vector is a cache line of its own.
+  static constexpr bool fetches_weights =
+      simd::lanes == panel_width && bound_of<Depth> > Tuning::cached_depth&& likely_rows > Tuning::likely_rows;
+  static constexpr TileShape tile = choose_tile(likely_rows, bound_of<Columns>, fetches_weights ? 1 : 0);
   static constexpr Index width = tile.vectors * simd::lanes;
   static constexpr Index weight_count = bounded_product<Depth, Columns>();
 
@@ -153,7 +156,7 @@ template <class Rows, class Depth, class Columns, class RightMatrices, class Tun
       (weight_count <= Tuning::small_weights || bound_of<Rows> >= Tuning::least_streamed_rows);
 
   static constexpr int lines_ahead =
-      simd::lanes == 1 || streams_rows || tile.rows <= 2
+      simd::lanes == 1 || streams_rows || tile.rows <= 2 || weight_count < Tuning::least_prefetched_weights
           ? 0
           : int(ceil_div(ceil_div(width, panel_width),
                          ceil_div(smaller(likely_rows, Tuning::prefetch_rows), tile.rows)));

@@ -265,26 +265,29 @@ INGOT_INLINE void attend(const H& head, Queries queries, Index block, float scal
                          float* scratch) {
   constexpr Index width = Vectors * simd::lanes;
   constexpr Index few = simd::lanes == 1 ? width - 1 : simd::lanes / 8 + 1;
-  constexpr Index rest = is_fixed<Queries> ? bound_of<Queries> % width : smaller(bound_of<Queries>, width - 1);
-  using Rest = Conditional<is_fixed<Queries>, Fixed<rest>, UpTo<width>>;
   const Index first = block * width;
   const Index count = smaller(queries - first, width);
+  const auto attend_singly = [&](Index from) INGOT_INLINE_LAMBDA {
+    for (Index query = from; query < first + count; ++query) attend_one<Zeros>(head, scale, visibility, query, scratch);
+  };
 
   if constexpr (!is_fixed<Queries>) {
-    if (count > few && count <= simd::lanes)
-      return attend_block<Zeros, 1>(head, scale, visibility, first, Rest{count}, scratch);
-    if (count > few) return attend_block<Zeros, Vectors>(head, scale, visibility, first, Rest{count}, scratch);
+    const UpTo<width> rest{count};
+    if (count <= few) return attend_singly(first);
+    if (count <= simd::lanes) return attend_block<Zeros, 1>(head, scale, visibility, first, rest, scratch);
+    attend_block<Zeros, Vectors>(head, scale, visibility, first, rest, scratch);
   } else {
     if constexpr (bound_of<Queries> >= width) {
       if (count == width) return attend_block<Zeros, Vectors>(head, scale, visibility, first, Fixed<width>{}, scratch);
     }
-    if constexpr (rest > few) {
-      return attend_block<Zeros, int(ceil_div(rest, simd::lanes))>(head, scale, visibility, first, Rest{}, scratch);
+    // A few queries beyond whole vectors, as in a window of 7 x 7, are not worth a vector of their own.
+    constexpr Index rest = bound_of<Queries> % width;
+    constexpr Index singles = rest <= few ? rest : rest % simd::lanes <= few ? rest % simd::lanes : 0;
+    if constexpr (rest > singles) {
+      attend_block<Zeros, int(ceil_div(rest - singles, simd::lanes))>(head, scale, visibility, first,
+                                                                      Fixed<rest - singles>{}, scratch);
     }
-  }
-  if constexpr (!is_fixed<Queries> || (rest > 0 && rest <= few)) {
-    for (Index query = first; query < first + count; ++query)
-      attend_one<Zeros>(head, scale, visibility, query, scratch);
+    if constexpr (singles > 0) attend_singly(first + rest - singles);
   }
 }
 

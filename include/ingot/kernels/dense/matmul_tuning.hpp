@@ -18,6 +18,10 @@ struct MatmulTuning {
   /// Beyond this depth, a detour of the sums through memory costs no time that shows.
   static constexpr Index spill_depth = simd::lanes == 1 ? 64 : 256;
 
+  /// Up to this depth, the weights of a tile stay in the first cache. Beyond it, taller and narrower tiles made a
+  /// transformer encoder 7% faster on a Skylake.
+  static constexpr Index cached_depth = 128;
+
   /// The vectors of sums that must be under way for no multiply-add to wait for the one before.
   static constexpr Index independent_sums = 8;
   /// A smaller tile splits its depth among at most this many sets of sums, if it has at least `least_split_depth`.
@@ -32,6 +36,8 @@ struct MatmulTuning {
 
   /// The next weights are prefetched fast enough to arrive within this many rows.
   static constexpr Index prefetch_rows = 64;
+  /// Fewer weights are taken to be in the second cache already. That holds only for a caller that uses them repeatedly.
+  static constexpr Index least_prefetched_weights = 0;
 
   /// The floats of inputs and results that a block of rows keeps in the second cache, where a row's results count as at
   /// most `cached_columns`. However long the rows are, there is room for `least_block_rows`.

@@ -65,18 +65,33 @@ template <class R, class Body> INGOT_INLINE void for_each_unit(const R& layer, I
   });
 }
 
+/// Every step uses the same weights, so those that fit the second cache are in it already.
+struct RecurrenceTuning : MatmulTuning {
+  static constexpr Index least_prefetched_weights = 131072;
+};
+
+/// Inside the time loop, the constants of the activations would take the registers that a large tile needs.
+template <class Threads, class State, class Weights, class Bias, class Sums>
+INGOT_NOINLINE void multiply_apart(const Threads& threads, State state, Weights weights, Bias bias, Sums sums,
+                                   Direction order) {
+  multiply<RecurrenceTuning>(threads, state, weights, bias, sums, NoEpilogue{}, NoPrefetch{}, order);
+}
+
 /// sums [batch, Gates * hidden] = state * weights + bias
 template <Index Gates, class Threads, class R, class Weights, class Bias = NoBias>
 INGOT_INLINE void multiply_state(const Threads& threads, const R& layer, Index step, const float* state,
                                  Weights weights, float* sums, Bias bias = {}) {
   const auto batch = extent<1>(layer.outputs);
   const auto hidden = extent<2>(layer.outputs);
-  // Weights that overflow a cache are read to and fro, so that each step starts with those that are still in it.
-  constexpr bool alternates = is_same<Threads, Serial> && simd::lanes > 1 &&
-                              bound_of<ExtentOf<1, decltype(R::outputs)>> <= 2 &&
-                              bound_of<ExtentOf<2, decltype(R::outputs)>> >= 48;
-  multiply(threads, view(state, dims(batch, hidden)), weights, bias, view(sums, dims(batch, Fixed<Gates>{} * hidden)),
-           NoEpilogue{}, NoPrefetch{}, alternates && step % 2 == 1 ? Direction::reverse : Direction::forward);
+  const auto left = view(state, dims(batch, hidden));
+  const auto out = view(sums, dims(batch, Fixed<Gates>{} * hidden));
+  if constexpr (simd::lanes > 1 && bound_of<ExtentOf<2, decltype(R::outputs)>> >= 48) {
+    // Weights that overflow a cache are read to and fro, so that each step starts with those that are still in it.
+    const bool turns_back = is_same<Threads, Serial> && step % 2 == 1;
+    multiply_apart(threads, left, weights, bias, out, turns_back ? Direction::reverse : Direction::forward);
+  } else {
+    multiply(threads, left, weights, bias, out, NoEpilogue{});
+  }
 }
 
 template <class R> INGOT_INLINE void copy_state(const R& layer, float* to, const float* from) {

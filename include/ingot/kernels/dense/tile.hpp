@@ -103,6 +103,8 @@ template <int Rows, int Vectors> struct Tile {
     simd::Vec right[Vectors];
     for_tile_vectors<Vectors>(tail, [&](int vector, auto count) INGOT_INLINE_LAMBDA {
       right[vector] = simd::load(weights + panel_offset(vector * simd::lanes, panel_stride), count);
+      // GCC would otherwise load the weights again for each row.
+      if constexpr (Rows > 1 && Rows < 4 && simd::lanes > 1) right[vector] = simd::opaque(right[vector]);
     });
     INGOT_UNROLL
     for (int row = 0; row < Rows; ++row) {

@@ -54,7 +54,8 @@ constexpr Index tile_cost(Index rows, Index vectors) {
 }
 
 /// The tile that covers a matrix in the least time. Its remainders cost code as well, so they must earn their place.
-constexpr TileShape choose_tile(Index rows, Index columns) {
+/// `fetch_cost` is what each vector of weights adds, if every tile has to fetch it from the second cache.
+constexpr TileShape choose_tile(Index rows, Index columns, Index fetch_cost = 0) {
   rows = larger(smaller(rows, 2520), 1);
   const Index all_vectors = larger(ceil_div(smaller(columns, 3072), simd::lanes), 1);
   TileShape best{1, 1};
@@ -64,7 +65,8 @@ constexpr TileShape choose_tile(Index rows, Index columns) {
     const bool keeps_to_panels = width % panel_width == 0 || panel_width % width == 0 || vectors == all_vectors;
     for (int height = 1; keeps_to_panels && height <= smaller(rows, most_tile_rows(vectors)); ++height) {
       const auto strip = [&](Index across) {
-        return rows / height * tile_cost(height, across) + tile_cost(rows % height, across);
+        return rows / height * tile_cost(height, across) + tile_cost(rows % height, across) +
+               ceil_div(rows, height) * across * fetch_cost;
       };
       Index cost = all_vectors / vectors * strip(vectors) + strip(all_vectors % vectors);
       cost += cost / 100 * ((rows % height != 0 ? 1 : 0) + (all_vectors % vectors != 0 ? 1 : 0));
