@@ -7,8 +7,8 @@
 //   dot_filters(x, n, w, sums)      adds the products of one vector with several filters that follow one another
 //   copy_int8, fill_int8            memcpy and memset; those of a small C library move single bytes
 //   requantize(sum, m, zero)        sum * m / 2^32, rounded with halves up, plus zero, and cut to the range of int8_t
-//   ChannelSums<N>                  the sums of neighbouring channels of a depthwise convolution, for N of 4 and of
-//                                   widest_channel_sums
+//   add_channel_products            for ChannelSums<4>, unless it specialises that
+//   widest_channel_sums             4, or else the width of a further ChannelSums
 #pragma once
 
 #include <string.h>
@@ -21,6 +21,7 @@ namespace simd {
 
 inline constexpr int patch_count = 4;
 
+/// The sums of neighbouring channels of a depthwise convolution.
 template <Index Channels> struct ChannelSums;
 
 } // namespace simd
@@ -28,3 +29,27 @@ template <Index Channels> struct ChannelSums;
 } // namespace ingot
 
 #include INGOT_SIMD_MICRO
+
+namespace ingot {
+inline namespace INGOT_ABI {
+namespace simd {
+
+template <Index Channels> struct ChannelSums {
+  static_assert(Channels == 4);
+  int32_t sums[Channels];
+
+  INGOT_INLINE explicit ChannelSums(const int32_t* biases) : sums{biases[0], biases[1], biases[2], biases[3]} {}
+
+  INGOT_INLINE void add(const int8_t* x, int32_t zero, const int8_t* weights) {
+    add_channel_products(sums, x, zero, weights);
+  }
+
+  INGOT_INLINE void store(int8_t* to, const int32_t* multipliers, int32_t zero) const {
+    INGOT_UNROLL
+    for (int i = 0; i < 4; ++i) to[i] = int8_t(requantize(sums[i], multipliers[i], zero));
+  }
+};
+
+} // namespace simd
+} // namespace INGOT_ABI
+} // namespace ingot

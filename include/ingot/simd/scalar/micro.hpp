@@ -45,21 +45,10 @@ INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filter
 
 inline constexpr Index widest_channel_sums = 4;
 
-template <> struct ChannelSums<4> {
-  int32_t sums[4];
-
-  INGOT_INLINE explicit ChannelSums(const int32_t* biases) : sums{biases[0], biases[1], biases[2], biases[3]} {}
-
-  INGOT_INLINE void add(const int8_t* x, int32_t zero, const int8_t* weights) {
-    INGOT_UNROLL
-    for (int i = 0; i < 4; ++i) sums[i] += (x[i] - zero) * weights[i];
-  }
-
-  INGOT_INLINE void store(int8_t* to, const int32_t* multipliers, int32_t zero) const {
-    INGOT_UNROLL
-    for (int i = 0; i < 4; ++i) to[i] = int8_t(requantize(sums[i], multipliers[i], zero));
-  }
-};
+INGOT_INLINE void add_channel_products(int32_t (&sums)[4], const int8_t* x, int32_t zero, const int8_t* weights) {
+  INGOT_UNROLL
+  for (int i = 0; i < 4; ++i) sums[i] += (x[i] - zero) * weights[i];
+}
 
 } // namespace simd
 } // namespace INGOT_ABI
