@@ -36,6 +36,7 @@ def block():
     return case(model, *PRECISION, inputs={"x": x}, expected=[rounded(np.maximum(x @ w, 0)) @ v + x], rtol=0, atol=0)
 
 
+# Strides keep these from Winograd's method, which stays in float32.
 PADS = "pads = [1, 1, 1, 1]"
 LAYERS = {
     "product": layer("Gemm", "13, 70", (70, 83), outputs=83),
@@ -45,7 +46,7 @@ LAYERS = {
         "MatMul", "n, 64", (64, 64), "--dim", "n=1..40", inputs=[{"x": random(n, 64)} for n in (1, 23)]
     ),
     "pointwise": layer("Conv", "1, 32, 5, 7", (72, 32, 1, 1), outputs=72),
-    "conv": layer(f"Conv<{PADS}>", "2, 34, 3, 4", (40, 34, 3, 3), outputs=40),
+    "conv": layer(f"Conv<strides = [2, 2], {PADS}>", "2, 34, 5, 7", (40, 34, 3, 3), outputs=40),
     "along_lines": layer(f"Conv<strides = [2, 2], {PADS}>", "1, 6, 9, 57", (48, 6, 3, 3)),
     "groups": layer(f"Conv<group = 2, {PADS}>", "1, 20, 6, 6", (40, 10, 3, 3)),
     "transposed": layer("ConvTranspose<strides = [2, 2]>", "1, 16, 5, 5", (16, 32, 3, 3)),

@@ -5,6 +5,7 @@
 #include "lower/layers/dense.hpp"
 #include "lower/selection.hpp"
 #include "ops/reduction/reduce.hpp"
+#include "target/conv_cost.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -34,7 +35,11 @@ bool is_worth_packing(Value left, Value right, const Target& target) {
   const int64_t columns = right.dim(-1).value();
   if (right.constant() != nullptr) {
     const int64_t filling = (panel_width - columns % panel_width) % panel_width;
-    return target.has_room_for_weights || filling * 32 <= columns;
+    const int64_t depth = right.dim(-2).value();
+    const int64_t inputs = element_count(left.shape()).upper();
+    // Panels of bfloat16 are smaller than the matrix, even with their filling.
+    const bool is_halved = target.multiplies_bfloat16 && gains_from_bfloat16({depth, depth, inputs, inputs * columns});
+    return target.has_room_for_weights || filling * 32 <= columns || is_halved;
   }
   // A copy at run time pays where many rows pass over long rows of the right operand, each of which would take a page
   // of its own.
