@@ -117,11 +117,25 @@ def network(name: str) -> Path:
     return NETWORKS / name
 
 
-def reference_outputs(model: Path, inputs: dict[str, Array]) -> list[Array]:
+def reference_outputs(model: Path, samples: list[dict[str, Array]]) -> list[list[Array]]:
+    """Unoptimised, since ONNX Runtime's integer kernels saturate on x86 without VNNI."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    outputs: list[Array] = onnxruntime.InferenceSession(model, options).run(None, inputs)
-    return outputs
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(model, options)
+    return [session.run(None, inputs) for inputs in samples]
+
+
+def quantize_static(model: onnx.ModelProto, samples: list[dict[str, Array]], result: Path, **options: object) -> None:
+    """ONNX Runtime's quantiser, with a scale for each channel, which needs opset 13."""
+    if any(not opset.domain and opset.version < 13 for opset in model.opset_import):
+        model = version_converter.convert_version(model, 13)
+        model.ir_version = max(model.ir_version, 7)
+    remaining = iter(samples)
+    reader = SimpleNamespace(get_next=lambda: next(remaining, None))
+    with tempfile.NamedTemporaryFile(suffix=".onnx") as prepared:
+        quantization.quant_pre_process(model, prepared.name, skip_symbolic_shape=True)
+        quantization.quantize_static(prepared.name, result, reader, per_channel=True, **options)
 
 
 @contextmanager
@@ -136,7 +150,8 @@ def new_case(folder: Path) -> Iterator[Case]:
 
 
 def store_tensors(case: Case, inputs: dict[str, Array]) -> None:
-    tensors = {"input": [inputs[port.name] for port in case.ports[0]], "output": reference_outputs(case.model, inputs)}
+    (outputs,) = reference_outputs(case.model, [inputs])
+    tensors = {"input": [inputs[port.name] for port in case.ports[0]], "output": outputs}
     for role, arrays in tensors.items():
         for index, array in enumerate(arrays):
             onnx.save_tensor(onnx.numpy_helper.from_array(array), case.folder / f"test_data_set_0/{role}_{index}.pb")
@@ -157,14 +172,11 @@ def quantized(source: Case, folder: Path) -> Path:
     if folder.exists():
         return folder
     inputs = source.inputs()
-    samples = iter([inputs])
     with new_case(folder) as case:
-        quantization.quantize_static(
-            # Scales for each channel need opset 13 or later.
-            version_converter.convert_version(onnx.load(source.model), 17),
+        quantize_static(
+            onnx.load(source.model),
+            [inputs],
             case.model,
-            SimpleNamespace(get_next=lambda: next(samples, None)),
-            per_channel=True,
             activation_type=quantization.QuantType.QUInt8,
             # A transformer's mask, which is added as the lowest float, does not survive quantising.
             op_types_to_quantize=["MatMul"] if source.group == "minilm" else None,

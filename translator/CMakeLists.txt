@@ -1,5 +1,6 @@
 find_package(ONNX 1.22 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(miniz REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(reproc++ REQUIRED)
 
@@ -55,11 +56,13 @@ list_registrations(emit/layers layers Emitters add_all_layers)
 
 target_compile_features(ingot_translator PUBLIC cxx_std_20)
 target_include_directories(ingot_translator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(ingot_translator PUBLIC ingot::runtime fmt::fmt nlohmann_json::nlohmann_json ONNX::onnx
+target_link_libraries(ingot_translator PUBLIC ingot::runtime fmt::fmt miniz::miniz nlohmann_json::nlohmann_json ONNX::onnx
                                               ONNX::onnx_proto protobuf::libprotobuf reproc++ ${CMAKE_DL_LIBS})
-# More optimisation doubles the time to build and hardly speeds up a translation.
+# More optimisation doubles the time to build and hardly speeds up a translation. The program's own sources only read
+# flags and print reports.
 if(NOT CMAKE_BUILD_TYPE)
-  target_compile_options(ingot_translator PUBLIC $<BUILD_INTERFACE:-O1>)
+  target_compile_options(ingot_translator
+                         PUBLIC $<BUILD_INTERFACE:$<IF:$<STREQUAL:$<TARGET_PROPERTY:NAME>,ingot>,-Og,-O1>>)
 endif()
 
 target_precompile_headers(ingot_translator PRIVATE precompiled.hpp)

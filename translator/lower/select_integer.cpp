@@ -39,7 +39,7 @@ bool may_gain_by_winograd(const PackedIntegerConv& conv, Value input) {
   return conv.layout.kind == IntegerLayout::Kind::panels && conv.layout.runs == Runs::rows &&
          !conv.has_weight_zeros() && conv.window.rank() == 2 && std::ranges::all_of(conv.window.axes, is_plain) &&
          conv.group_channels() % 4 == 0 &&
-         winograd_plan(conv, input.shape()).pays(detail::IntegerWinogradCosts::without_dot(avx2_lanes));
+         winograd_plan(conv, input.shape()).pays(detail::IntegerWinogradCosts::with_saturating_dot(avx2_lanes));
 }
 
 } // namespace

@@ -6,13 +6,13 @@ namespace ingot::translator::quantizer {
 namespace {
 
 /// Leaves out the ends of a range where a table's function is flat, as hard-swish is below -3.
-Range responsive_part(const Network& network, const Outline& outline, const Step& table, Range range) {
+Range responsive_part(const Network& network, const QuantizableGraph& graph, const Step& table, Range range) {
   constexpr int64_t points = 1024;
-  const std::string& output = outline.activations[table.output].name;
+  const std::string& output = graph.activations[table.output].name;
   Network function;
   *function.shell.mutable_opset_import() = network.shell.opset_import();
   function.visible = {output};
-  function.add_input(outline.activations[table.inputs[0]].name, {points});
+  function.add_input(graph.activations[table.inputs[0]].name, {points});
   for (const int node : table.nodes) {
     for (const std::string& name : (*function.nodes.Add() = network.nodes[node]).input()) {
       if (const Tensor* constant = network.constant(name)) function.constants[name] = *constant;
@@ -40,7 +40,7 @@ double sum_of(const PerChannel& numbers) { return std::accumulate(numbers.begin(
 double rounding_variance(Quantization quantization) { return std::pow(quantization.scale, 2) / 12; }
 
 /// Compares what rounding the weights does to a layer's sums with what rounding its input does, and its output.
-Noise weight_noise(const Outline& outline, const Step& step, const Calibration& calibration,
+Noise weight_noise(const QuantizableGraph& graph, const Step& step, const Calibration& calibration,
                    const std::vector<Noise>& measured) {
   // An error in a weight is the same at every pixel, so it outlasts pooling better than that of an activation.
   constexpr double coherence = 2;
@@ -49,8 +49,7 @@ Noise weight_noise(const Outline& outline, const Step& step, const Calibration& 
   const Filters filters =
       step.layer.value().filters.scaled(input.equalization.factors, reciprocals(output.equalization.factors));
   PerChannel variances = input.variances();
-  if (!outline.knows_channels_of(step))
-    variances.assign(filters.inputs(), sum_of(variances) / double(variances.size()));
+  if (!graph.knows_channels_of(step)) variances.assign(filters.inputs(), sum_of(variances) / double(variances.size()));
   const double of_weights = coherence * sum_of(variance_of_sums(round_to_int8(filters).errors, variances));
   const double of_input = input.nonzero_share * rounding_variance(input.quantization) *
                           sum_of(variance_of_sums(filters, PerChannel(filters.inputs(), 1)));
@@ -78,28 +77,30 @@ PerChannel CalibratedActivation::variances() const {
   return result;
 }
 
-std::vector<ChannelStatistics> gather_statistics(const Outline& outline, Probe& probe, Judge& judge) {
+std::vector<ChannelStatistics> gather_statistics(const QuantizableGraph& graph, InstrumentedModel& instrumented,
+                                                 Validator& validator) {
   std::vector<ChannelStatistics> statistics;
-  for (const Activation& activation : outline.activations) statistics.emplace_back(activation.channels());
-  judge.record(probe, [&](size_t activation, const Tensor& values) { statistics[activation].add(values); });
+  for (const Activation& activation : graph.activations) statistics.emplace_back(activation.channels());
+  validator.record(instrumented, [&](size_t activation, const Tensor& values) { statistics[activation].add(values); });
   return statistics;
 }
 
-Calibration calibrate(const Network& network, const Outline& outline, Probe& probe, Judge& judge) {
-  const std::vector<ChannelStatistics> statistics = gather_statistics(outline, probe, judge);
-  const std::vector<Equalization> equalizations = equalize(outline, statistics);
+Calibration calibrate(const Network& network, const QuantizableGraph& graph, InstrumentedModel& instrumented,
+                      Validator& validator) {
+  const std::vector<ChannelStatistics> statistics = gather_statistics(graph, instrumented, validator);
+  const std::vector<Equalization> equalizations = equalize(graph, statistics);
   std::vector<Histogram> histograms(statistics.size());
-  probe.observe(judge.calibration(), [&](size_t activation, const Tensor& values) {
+  instrumented.observe(validator.calibration(), [&](size_t activation, const Tensor& values) {
     histograms[activation].add(values, equalizations[activation].factors);
   });
 
   Calibration calibration;
   for (size_t i = 0; i < statistics.size(); ++i) {
-    const Activation& activation = outline.activations[i];
+    const Activation& activation = graph.activations[i];
     Range limits = statistics[i].is_finite() ? statistics[i].range(equalizations[i].factors) : Range{};
     if (activation.readers.size() == 1 && !activation.has_other_readers && !activation.is_port) {
-      const Step& reader = outline.steps[activation.readers[0]];
-      if (reader.kind == Step::Kind::table) limits = responsive_part(network, outline, reader, limits);
+      const Step& reader = graph.steps[activation.readers[0]];
+      if (reader.kind == Step::Kind::table) limits = responsive_part(network, graph, reader, limits);
     }
     calibration.push_back({statistics[i], equalizations[i], quantization_for(histograms[i].best_range(limits)),
                            histograms[i].nonzero_share()});
@@ -107,21 +108,21 @@ Calibration calibrate(const Network& network, const Outline& outline, Probe& pro
   return calibration;
 }
 
-Sensitivity measure_sensitivity(const Outline& outline, const Calibration& calibration, Probe& probe,
-                                const Judge& judge, size_t samples) {
+Sensitivity measure_sensitivity(const QuantizableGraph& graph, const Calibration& calibration,
+                                InstrumentedModel& instrumented, const Validator& validator, size_t samples) {
   // An activation that is not finite has no range.
   constexpr double ruinous_noise = 1e6;
   Sensitivity sensitivity;
   for (size_t i = 0; i < calibration.size(); ++i) {
-    Noise& noise = sensitivity.activations.emplace_back(judge.parts().size(), ruinous_noise);
+    Noise& noise = sensitivity.activations.emplace_back(validator.parts().size(), ruinous_noise);
     if (!calibration[i].statistics.is_finite()) continue;
-    probe.round_only(i, calibration[i].quantization, calibration[i].equalization.factors);
-    std::ranges::transform(judge.errors_of(probe, samples), noise.begin(),
+    instrumented.round_only(i, calibration[i].quantization, calibration[i].equalization.factors);
+    std::ranges::transform(validator.errors_of(instrumented, samples), noise.begin(),
                            [&](const OutputError& part) { return part.error * part.error + least_noise; });
   }
-  for (const Step& step : outline.steps) {
-    sensitivity.weights.push_back(step.layer ? weight_noise(outline, step, calibration, sensitivity.activations)
-                                             : Noise(judge.parts().size()));
+  for (const Step& step : graph.steps) {
+    sensitivity.weights.push_back(step.layer ? weight_noise(graph, step, calibration, sensitivity.activations)
+                                             : Noise(validator.parts().size()));
   }
   return sensitivity;
 }

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "quantize/equalization.hpp"
-#include "quantize/judge.hpp"
-#include "quantize/probe.hpp"
+#include "quantize/instrumented_model.hpp"
 #include "quantize/rounding.hpp"
+#include "quantize/validator.hpp"
 
 namespace ingot::translator::quantizer {
 
-/// Runs the float model on all samples, for the judge too. There is one result for each activation.
-std::vector<ChannelStatistics> gather_statistics(const Outline& outline, Probe& probe, Judge& judge);
+/// Runs the float model on all samples, for the validator too. There is one result for each activation.
+std::vector<ChannelStatistics> gather_statistics(const QuantizableGraph& graph, InstrumentedModel& instrumented,
+                                                 Validator& validator);
 
 struct CalibratedActivation {
   ChannelStatistics statistics;
@@ -25,7 +26,8 @@ struct CalibratedActivation {
 
 using Calibration = std::vector<CalibratedActivation>;
 
-Calibration calibrate(const Network& network, const Outline& outline, Probe& probe, Judge& judge);
+Calibration calibrate(const Network& network, const QuantizableGraph& graph, InstrumentedModel& instrumented,
+                      Validator& validator);
 
 /// For each part of the outputs, the square of the error that something causes alone. Such squares roughly add up.
 using Noise = std::vector<double>;
@@ -41,7 +43,7 @@ struct Sensitivity {
 };
 
 /// Takes a run for each activation and each of `samples`.
-Sensitivity measure_sensitivity(const Outline& outline, const Calibration& calibration, Probe& probe,
-                                const Judge& judge, size_t samples);
+Sensitivity measure_sensitivity(const QuantizableGraph& graph, const Calibration& calibration,
+                                InstrumentedModel& instrumented, const Validator& validator, size_t samples);
 
 } // namespace ingot::translator::quantizer

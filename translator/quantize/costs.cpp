@@ -25,7 +25,8 @@ constexpr double quad_with_dot_product = 0.6;
 constexpr double quad_without_dot_product = 1.45;
 /// Where the channels do not come in fours, the bytes are widened first.
 constexpr double widened_quad = 2.5;
-constexpr double integer_winograd_share = 0.45;
+/// What the integer layers took, over what their plan says.
+constexpr double integer_winograd_excess = 1.1;
 constexpr double integer_store = 17;
 constexpr double integer_depthwise_tap = 0.4;
 constexpr double integer_call = 150;
@@ -35,6 +36,18 @@ constexpr double conversion = 12;
 constexpr double microcontroller_gain = 4;
 
 double vectors_of(int64_t channels) { return std::ceil(double(channels) / 8) / 2; }
+
+bool is_depthwise(const Filters& filters) {
+  return filters.groups == filters.outputs() && filters.channels() == 1 && filters.groups > 1;
+}
+
+/// In float, a pointwise layer and the depthwise one after it run depth first.
+bool is_never_stored(const QuantizableGraph& graph, const Activation& activation) {
+  if (!activation.writer || activation.readers.size() != 1 || activation.has_other_readers) return false;
+  const std::optional<Layer>& before = graph.steps[*activation.writer].layer;
+  const std::optional<Layer>& after = graph.steps[activation.readers[0]].layer;
+  return before && after && before->filters.taps() == 1 && is_depthwise(after->filters);
+}
 
 double traffic(const Activation& activation) {
   return activation.elements > cached_elements ? float_traffic * activation.elements / lanes : 0;
@@ -62,11 +75,13 @@ PlaneConv plane_of(const NodeProto& node, const Filters& filters, const Shape& i
   return conv;
 }
 
-bool takes_integer_winograd(const PlaneConv& conv) {
+/// The share of the direct products' time that is left without a dot product, where Winograd's method may run.
+double integer_winograd_share(const PlaneConv& conv) {
   const auto is_plain = [](const WindowAxis& axis) { return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1; };
-  return std::ranges::all_of(conv.window.axes, is_plain) && conv.channels % 4 == 0 &&
-         detail::IntegerWinogradPlan(conv.batch, conv.height(), conv.width(), conv.channels, conv.outputs)
-             .pays(detail::IntegerWinogradCosts::without_dot(panel_width));
+  if (!std::ranges::all_of(conv.window.axes, is_plain) || conv.channels % 4 != 0) return 1;
+  const detail::IntegerWinogradPlan plan(conv.batch, conv.height(), conv.width(), conv.channels, conv.outputs);
+  constexpr auto costs = detail::IntegerWinogradCosts::with_saturating_dot(panel_width);
+  return plan.pays(costs) ? integer_winograd_excess * plan.relative_time(costs) : 1;
 }
 
 } // namespace
@@ -81,11 +96,12 @@ Processor processor_for(const Options& options, const Toolchain& toolchain) {
   return Processor::without_dot_product;
 }
 
-CostModel::CostModel(const Network& network, const Outline& outline, const Survey& survey, Processor processor)
-    : outline_(outline), processor_(processor) {
-  double other_products = survey.multiply_adds;
+CostModel::CostModel(const Network& network, const QuantizableGraph& graph, const InferredShapes& inferred,
+                     Processor processor)
+    : graph_(graph), processor_(processor) {
+  double other_products = inferred.multiply_adds;
   std::set<int> in_steps;
-  for (const Step& step : outline.steps) {
+  for (const Step& step : graph.steps) {
     const NodeProto& node = network.nodes[step.nodes[0]];
     steps_.push_back(step.layer ? layer_cycles(node, step) : other_cycles(step));
     if (processor == Processor::microcontroller)
@@ -93,24 +109,25 @@ CostModel::CostModel(const Network& network, const Outline& outline, const Surve
     in_steps.insert(step.nodes.begin(), step.nodes.end());
     if (!step.layer) continue;
     const Filters& filters = step.layer->filters;
-    other_products -= outline.activations[step.output].elements * double(filters.channels() * filters.taps());
+    other_products -= graph.activations[step.output].elements * double(filters.channels() * filters.taps());
   }
   rest_ = std::max(other_products, 0.0) * float_product / lanes;
   for (int i = 0; i < network.nodes.size(); ++i) {
-    const auto type = survey.types.find(network.nodes[i].output(0));
-    if (!in_steps.contains(i) && type != survey.types.end())
+    const auto type = inferred.types.find(network.nodes[i].output(0));
+    if (!in_steps.contains(i) && type != inferred.types.end())
       rest_ += float_store * double(element_count(type->second.shape).upper()) / lanes;
   }
 }
 
 CostModel::StepCycles CostModel::layer_cycles(const NodeProto& node, const Step& step) const {
   const Filters& filters = step.layer.value().filters;
-  const Activation& input = outline_.activations[step.inputs[0]];
-  const Activation& output = outline_.activations[step.output];
+  const Activation& input = graph_.activations[step.inputs[0]];
+  const Activation& output = graph_.activations[step.output];
   const double pixels = output.elements / double(filters.outputs());
-  const double memory = traffic(input) + traffic(output);
+  double memory = 0;
+  for (const Activation* side : {&input, &output}) memory += is_never_stored(graph_, *side) ? 0 : traffic(*side);
   const auto taps = double(filters.taps());
-  if (filters.groups == filters.outputs() && filters.channels() == 1 && filters.groups > 1) {
+  if (is_depthwise(filters)) {
     const double vectors = pixels * vectors_of(filters.outputs());
     return {vectors * (taps * float_depthwise_tap + float_store) + memory,
             vectors * (taps * integer_depthwise_tap + integer_store) + integer_call};
@@ -132,7 +149,7 @@ CostModel::StepCycles CostModel::layer_cycles(const NodeProto& node, const Step&
     in_float = best_direct(conv).cycles;
     if (const auto winograd = best_winograd(conv))
       in_float = std::min(in_float, float_winograd_excess * winograd->cycles);
-    if (processor_ == Processor::without_dot_product && takes_integer_winograd(conv)) quad *= integer_winograd_share;
+    if (processor_ == Processor::without_dot_product) quad *= integer_winograd_share(conv);
     const auto width = double(conv.window.axes[1].taps);
     quads = taps / width * std::ceil(width * double(filters.channels()) / 4);
   }
@@ -142,8 +159,8 @@ CostModel::StepCycles CostModel::layer_cycles(const NodeProto& node, const Step&
 }
 
 CostModel::StepCycles CostModel::other_cycles(const Step& step) const {
-  const Activation& output = outline_.activations[step.output];
-  const double vectors = std::max(output.elements, outline_.activations[step.inputs[0]].elements) / lanes;
+  const Activation& output = graph_.activations[step.output];
+  const double vectors = std::max(output.elements, graph_.activations[step.inputs[0]].elements) / lanes;
   switch (step.kind) {
   case Step::Kind::table: return {vectors * 4, vectors * 10};
   case Step::Kind::sum: return {vectors + traffic(output), vectors * 4};
@@ -157,19 +174,19 @@ double CostModel::cycles(const Placement& placement) const {
   double sum = rest_;
   for (size_t i = 0; i < steps_.size(); ++i)
     sum += placement.is_integer[i] ? steps_[i].in_integers : steps_[i].in_float;
-  for (size_t i = 0; i < outline_.activations.size(); ++i) {
-    const Activation& activation = outline_.activations[i];
+  for (size_t i = 0; i < graph_.activations.size(); ++i) {
+    const Activation& activation = graph_.activations[i];
     const bool is_read_in_float =
         (activation.has_other_readers && !activation.is_port) ||
         std::ranges::any_of(activation.readers, [&](size_t step) { return !placement.is_integer[step]; });
     const bool comes_in_integers = placement.is_written_in_integers(activation);
-    if (placement.coded_as[i] && (!comes_in_integers || is_read_in_float))
+    if (placement.scale_source[i] && (!comes_in_integers || is_read_in_float))
       sum += conversion * activation.elements / lanes;
-    if (comes_in_integers != placement.coded_as[i].has_value()) sum += traffic(activation);
+    if (comes_in_integers != placement.scale_source[i].has_value()) sum += traffic(activation);
   }
   return sum;
 }
 
-double CostModel::float_cycles() const { return cycles(place(outline_, Choice(steps_.size(), false))); }
+double CostModel::float_cycles() const { return cycles(place(graph_, Choice(steps_.size(), false))); }
 
 } // namespace ingot::translator::quantizer

@@ -13,7 +13,7 @@ Processor processor_for(const Options& options, const Toolchain& toolchain);
 
 class CostModel {
 public:
-  CostModel(const Network& network, const Outline& outline, const Survey& survey, Processor processor);
+  CostModel(const Network& network, const QuantizableGraph& graph, const InferredShapes& inferred, Processor processor);
 
   double cycles(const Placement& placement) const;
   double float_cycles() const;
@@ -27,7 +27,7 @@ private:
   StepCycles layer_cycles(const NodeProto& node, const Step& step) const;
   StepCycles other_cycles(const Step& step) const;
 
-  const Outline& outline_;
+  const QuantizableGraph& graph_;
   Processor processor_;
   std::vector<StepCycles> steps_;
   /// Of the nodes outside the steps.

@@ -13,7 +13,7 @@ struct Group {
   bool writers_adapt = true;
 };
 
-Group group_around(const Outline& outline, size_t first) {
+Group group_around(const QuantizableGraph& graph, size_t first) {
   Group group{{first}};
   bool has_ceiling = false;
   bool has_sum = false;
@@ -26,19 +26,19 @@ Group group_around(const Outline& outline, size_t first) {
     }
   };
   for (size_t next = 0; next < group.members.size();) {
-    const Activation& activation = outline.activations[group.members[next++]];
-    const Step* writer = activation.writer ? &outline.steps[*activation.writer] : nullptr;
+    const Activation& activation = graph.activations[group.members[next++]];
+    const Step* writer = activation.writer ? &graph.steps[*activation.writer] : nullptr;
     if (writer == nullptr || !writer->passes_factors || activation.has_other_readers) group.writers_adapt = false;
     if (writer != nullptr && writer->passes_factors && !writer->layer) join_through(*writer);
     has_ceiling = has_ceiling || (writer != nullptr && writer->has_ceiling);
     if (activation.is_port || !activation.channel_axis ||
-        activation.channel_axis != outline.activations[first].channel_axis)
+        activation.channel_axis != graph.activations[first].channel_axis)
       group.readers_adapt = false;
     for (const size_t position : activation.readers) {
-      const Step& reader = outline.steps[position];
+      const Step& reader = graph.steps[position];
       if (reader.layer) group.layers.push_back(&reader);
       if (!reader.layer && reader.passes_factors) join_through(reader);
-      if (reader.layer ? !outline.knows_channels_of(reader) : !reader.passes_factors) group.readers_adapt = false;
+      if (reader.layer ? !graph.knows_channels_of(reader) : !reader.passes_factors) group.readers_adapt = false;
     }
   }
   // A sum may exceed the ceiling, and its factors would then bring that down into the values.
@@ -110,21 +110,21 @@ PerChannel best_factors(const Group& group, const std::vector<ChannelStatistics>
 
 } // namespace
 
-std::vector<Equalization> equalize(const Outline& outline, const std::vector<ChannelStatistics>& statistics) {
+std::vector<Equalization> equalize(const QuantizableGraph& graph, const std::vector<ChannelStatistics>& statistics) {
   // By how much the noise must fall.
   constexpr double least_free_gain = 1.1;
   constexpr double least_gain_for_a_mul = 1.5;
-  std::vector<Equalization> result(outline.activations.size());
+  std::vector<Equalization> result(graph.activations.size());
   std::set<size_t> seen;
   for (size_t first = 0; first < result.size(); ++first) {
     if (seen.contains(first)) continue;
-    const Group group = group_around(outline, first);
+    const Group group = group_around(graph, first);
     seen.insert(group.members.begin(), group.members.end());
     if (!group.readers_adapt) continue;
     if (group.writers_adapt) {
       const PerChannel factors = best_factors(group, statistics, least_free_gain);
       for (const size_t member : group.members) result[member] = {factors, group.members};
-    } else if (group.members.size() == 1 && !outline.activations[first].writer) {
+    } else if (group.members.size() == 1 && !graph.activations[first].writer) {
       result[first].factors = best_factors(group, statistics, least_gain_for_a_mul);
     }
   }

@@ -1,7 +1,7 @@
 // Evens out the ranges of an activation's channels, which share one scale, by moving factors into the weights.
 #pragma once
 
-#include "quantize/outline.hpp"
+#include "quantize/quantizable_graph.hpp"
 #include "quantize/statistics.hpp"
 
 namespace ingot::translator::quantizer {
@@ -15,6 +15,6 @@ struct Equalization {
 };
 
 /// One for each activation.
-std::vector<Equalization> equalize(const Outline& outline, const std::vector<ChannelStatistics>& statistics);
+std::vector<Equalization> equalize(const QuantizableGraph& graph, const std::vector<ChannelStatistics>& statistics);
 
 } // namespace ingot::translator::quantizer

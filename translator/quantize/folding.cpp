@@ -112,21 +112,22 @@ void fold_constants(Network& network) {
   tidy(network);
 }
 
-std::map<std::string, Layer> fold_into_layers(Network& network, const Options& options, const Survey& survey) {
-  const Wiring wiring(network, options);
+std::map<std::string, Layer> fold_into_layers(Network& network, const Options& options,
+                                              const InferredShapes& inferred) {
+  const UseDef use_def(network, options);
   std::map<std::string, Layer> layers;
-  for (const int position : wiring.selected()) {
+  for (const int position : use_def.selected()) {
     NodeProto& node = network.nodes[position];
     const std::optional<Filters> filters = filters_of(network, node);
-    if (!filters || !survey.types.contains(node.input(0)) || !survey.types.contains(node.output(0))) continue;
+    if (!filters || !inferred.types.contains(node.input(0)) || !inferred.types.contains(node.output(0))) continue;
     const int64_t outputs = filters->outputs();
     std::optional<Affine> total = own_affine(network, node, outputs);
     if (!total) continue;
 
     std::string result = node.output(0);
-    const int64_t rank = survey.types.at(result).rank();
+    const int64_t rank = inferred.types.at(result).rank();
     const int64_t axis = op_of(node) == "MatMul" ? rank - 1 : 1;
-    while (const std::optional<int> reader = wiring.sole_reader(result)) {
+    while (const std::optional<int> reader = use_def.sole_reader(result)) {
       NodeProto& next = network.nodes[*reader];
       const std::optional<Affine> affine = affine_of(network, next, result, rank, axis, outputs);
       if (!affine || !is_moderate(affine->factors) || !is_moderate(affine->shifts)) break;
@@ -140,7 +141,7 @@ std::map<std::string, Layer> fold_into_layers(Network& network, const Options& o
 
     const std::string stem = node.input(1);
     const Filters folded = filters->scaled({}, total->factors);
-    if (wiring.sole_reader(stem)) network.constants.erase(stem);
+    if (use_def.sole_reader(stem)) network.constants.erase(stem);
     const Layer layer{network.add_constant(stem + "_folded", folded.weights),
                       network.add_constant(stem + "_bias", Tensor::of_reals(total->shifts)), folded, axis};
     give_own_constants(network, node, result, layer);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "quantize/filters.hpp"
-#include "quantize/wiring.hpp"
+#include "quantize/use_def.hpp"
 
 namespace ingot::translator::quantizer {
 
@@ -21,6 +21,6 @@ struct Layer {
 
 /// Folds batch normalisation and other constant factors and shifts into the layers before them. Gives the layers by
 /// the names of their weights.
-std::map<std::string, Layer> fold_into_layers(Network& network, const Options& options, const Survey& survey);
+std::map<std::string, Layer> fold_into_layers(Network& network, const Options& options, const InferredShapes& inferred);
 
 } // namespace ingot::translator::quantizer

@@ -1,24 +1,24 @@
 #include "quantize/output_error.hpp"
 
-#include "quantize/wiring.hpp"
+#include "quantize/use_def.hpp"
 #include "run/data/ports.hpp"
 
 namespace ingot::translator::quantizer {
 namespace {
 
 /// How many tensors are joined into this one, through nodes that only move values.
-size_t joined_count(const Network& network, const Wiring& wiring, const std::string& name, int depth = 0) {
+size_t joined_count(const Network& network, const UseDef& use_def, const std::string& name, int depth = 0) {
   constexpr int deepest = 12;
-  const std::optional<int> writer = wiring.writer(name);
+  const std::optional<int> writer = use_def.writer(name);
   if (!writer || depth == deepest) return 1;
   const NodeProto& node = network.nodes[*writer];
   if (is_one_of(node, {"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice", "Gather",
                        "GatherElements", "GatherND"})) {
-    return joined_count(network, wiring, node.input(0), depth + 1);
+    return joined_count(network, use_def, node.input(0), depth + 1);
   }
   if (op_of(node) != "Concat") return 1;
   size_t most = node.input_size();
-  for (const std::string& input : node.input()) most = std::max(most, joined_count(network, wiring, input, depth + 1));
+  for (const std::string& input : node.input()) most = std::max(most, joined_count(network, use_def, input, depth + 1));
   return most;
 }
 
@@ -88,11 +88,11 @@ std::string Part::name() const {
 
 std::vector<Part> parts_of(const Network& network, const Options& options, const std::vector<std::string>& outputs,
                            std::span<const NamedTensors> expected) {
-  const Wiring wiring(network, options);
+  const UseDef use_def(network, options);
   std::vector<Part> parts;
   for (const std::string& output : outputs) {
     std::vector<Part> finest{{output}};
-    const size_t joined = joined_count(network, wiring, output);
+    const size_t joined = joined_count(network, use_def, output);
     const auto first = expected[0].find(output);
     const bool may_split = joined > 1 && first != expected[0].end() && is_float(first->second.dtype());
     for (int64_t axis = may_split ? first->second.rank() : 0; axis-- > 0;) {

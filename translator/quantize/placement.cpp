@@ -9,10 +9,10 @@ bool is_wanted(const Activation& activation, const Placement& placement) {
 }
 
 /// Whether at least half of what it reads comes in integers. Padding takes them anyway, to merge into a convolution.
-bool is_fed_integers(const Outline& outline, const Step& step, const Placement& placement) {
+bool is_fed_integers(const QuantizableGraph& graph, const Step& step, const Placement& placement) {
   double balance = 0;
   for (const size_t input : step.inputs) {
-    const Activation& activation = outline.activations[input];
+    const Activation& activation = graph.activations[input];
     balance += placement.is_written_in_integers(activation) ? activation.elements : -activation.elements;
   }
   return balance >= 0 || step.kind == Step::Kind::pad;
@@ -20,31 +20,31 @@ bool is_fed_integers(const Outline& outline, const Step& step, const Placement& 
 
 } // namespace
 
-Placement place(const Outline& outline, const Choice& choice) {
-  const auto& [steps, activations] = outline;
+Placement place(const QuantizableGraph& graph, const Choice& choice) {
+  const auto& [steps, activations] = graph;
   Placement placement{choice, std::vector<std::optional<size_t>>(activations.size())};
   for (bool changed = true; std::exchange(changed, false);) {
     for (size_t i = steps.size(); i-- > 0;) {
       if (!placement.is_integer[i] || steps[i].layer) continue;
-      if (is_wanted(activations[steps[i].output], placement) && is_fed_integers(outline, steps[i], placement)) continue;
+      if (is_wanted(activations[steps[i].output], placement) && is_fed_integers(graph, steps[i], placement)) continue;
       placement.is_integer[i] = false;
       changed = true;
     }
   }
 
   for (size_t i = 0; i < activations.size(); ++i) {
-    if (is_wanted(activations[i], placement)) placement.coded_as[i] = i;
+    if (is_wanted(activations[i], placement)) placement.scale_source[i] = i;
   }
   for (size_t i = steps.size(); i-- > 0;) {
     if (!placement.is_integer[i] || steps[i].kind != Step::Kind::concat) continue;
     for (const size_t input : steps[i].inputs) {
       if (activations[input].readers.size() == 1 && !activations[input].has_other_readers)
-        placement.coded_as[input] = placement.coded_as[steps[i].output];
+        placement.scale_source[input] = placement.scale_source[steps[i].output];
     }
   }
   for (size_t i = 0; i < steps.size(); ++i) {
     if (placement.is_integer[i] && steps[i].only_moves())
-      placement.coded_as[steps[i].output] = placement.coded_as[steps[i].inputs[0]];
+      placement.scale_source[steps[i].output] = placement.scale_source[steps[i].inputs[0]];
   }
   return placement;
 }

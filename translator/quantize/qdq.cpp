@@ -7,18 +7,18 @@ namespace {
 
 class QdqWriter {
 public:
-  QdqWriter(Network network, const Outline& outline, const Calibration& calibration, const Placement& placement)
-      : network_(std::move(network)), outline_(outline), calibration_(calibration), placement_(placement) {}
+  QdqWriter(Network network, const QuantizableGraph& graph, const Calibration& calibration, const Placement& placement)
+      : network_(std::move(network)), graph_(graph), calibration_(calibration), placement_(placement) {}
 
   QdqModel write() {
-    for (size_t i = 0; i < outline_.steps.size(); ++i) {
-      if (outline_.steps[i].layer) write_layer(outline_.steps[i], placement_.is_integer[i]);
+    for (size_t i = 0; i < graph_.steps.size(); ++i) {
+      if (graph_.steps[i].layer) write_layer(graph_.steps[i], placement_.is_integer[i]);
     }
-    for (size_t i = 0; i < outline_.activations.size(); ++i) write_activation(i);
+    for (size_t i = 0; i < graph_.activations.size(); ++i) write_activation(i);
 
     PortQuantizations ports;
-    for (size_t i = 0; i < outline_.activations.size(); ++i) {
-      const Activation& activation = outline_.activations[i];
+    for (size_t i = 0; i < graph_.activations.size(); ++i) {
+      const Activation& activation = graph_.activations[i];
       if (!activation.is_port) continue;
       retype_port(network_, activation.name, DType::i8, add_parameters(i));
       network_.half_ports.erase(activation.name);
@@ -30,13 +30,13 @@ public:
 
 private:
   Quantization quantization_of(size_t activation) const {
-    return calibration_[placement_.coded_as[activation].value()].quantization;
+    return calibration_[placement_.scale_source[activation].value()].quantization;
   }
 
   /// The factors that the layers on both sides of an activation take into their weights.
   PerChannel folded_factors(size_t activation) const {
     const auto& [factors, group] = calibration_[activation].equalization;
-    const auto is_quantized = [&](size_t member) { return placement_.coded_as[member].has_value(); };
+    const auto is_quantized = [&](size_t member) { return placement_.scale_source[member].has_value(); };
     return std::ranges::any_of(group, is_quantized) ? factors : PerChannel{};
   }
 
@@ -61,7 +61,7 @@ private:
     store_rounded(network_, layer.weights, rounded);
 
     const NodeProto& node = network_.nodes[step.nodes[0]];
-    if (outline_.can_correct_bias(step) && input.statistics.is_finite())
+    if (graph_.can_correct_bias(step) && input.statistics.is_finite())
       std::ranges::transform(bias, mean_of_sums(rounded.errors, input.means()), bias.begin(), std::minus());
     network_.constants[layer.bias] = Tensor::of_reals(bias);
     if (op_of(node) == "MatMul") return;
@@ -74,17 +74,17 @@ private:
   }
 
   std::vector<std::string> add_parameters(size_t activation) {
-    const std::string& name = outline_.activations[activation].name;
+    const std::string& name = graph_.activations[activation].name;
     const auto [scale, zero] = quantization_of(activation);
     return {network_.add_constant(name + "_scale", Tensor::scalar(scale, DType::f32)),
             network_.add_constant(name + "_zero_point", Tensor::scalar(zero, DType::i8))};
   }
 
   void write_activation(size_t position) {
-    const Activation& activation = outline_.activations[position];
+    const Activation& activation = graph_.activations[position];
     std::vector<const Step*> readers;
     for (const size_t step : activation.readers) {
-      if (placement_.is_integer[step]) readers.push_back(&outline_.steps[step]);
+      if (placement_.is_integer[step]) readers.push_back(&graph_.steps[step]);
     }
     if (readers.empty() || (activation.is_port && !activation.node)) return;
     auto [before, after] = placement_.is_written_in_integers(activation) ? splice_for_all(network_, activation)
@@ -106,16 +106,16 @@ private:
   }
 
   Network network_;
-  const Outline& outline_;
+  const QuantizableGraph& graph_;
   const Calibration& calibration_;
   const Placement& placement_;
 };
 
 } // namespace
 
-QdqModel write_qdq(Network network, const Outline& outline, const Calibration& calibration,
+QdqModel write_qdq(Network network, const QuantizableGraph& graph, const Calibration& calibration,
                    const Placement& placement) {
-  return QdqWriter(std::move(network), outline, calibration, placement).write();
+  return QdqWriter(std::move(network), graph, calibration, placement).write();
 }
 
 } // namespace ingot::translator::quantizer

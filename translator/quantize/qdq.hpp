@@ -11,6 +11,7 @@ struct QdqModel {
   PortQuantizations ports;
 };
 
-QdqModel write_qdq(Network network, const Outline& outline, const Calibration& calibration, const Placement& placement);
+QdqModel write_qdq(Network network, const QuantizableGraph& graph, const Calibration& calibration,
+                   const Placement& placement);
 
 } // namespace ingot::translator::quantizer

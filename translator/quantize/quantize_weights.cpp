@@ -42,10 +42,10 @@ void fit_format(Weights& weights, const Tensor& tensor, const NodeProto& node) {
 std::vector<Weights> find_weights(const Network& network, const Options& options, Format format) {
   // Smaller tables are often of positions or thresholds, and save nothing.
   constexpr int64_t fewest_in_a_table = 1024;
-  const Wiring wiring(network, options);
+  const UseDef use_def(network, options);
   std::vector<Weights> found;
   std::set<std::string> seen;
-  for (const int position : wiring.selected()) {
+  for (const int position : use_def.selected()) {
     const NodeProto& node = network.nodes[position];
     std::vector<int> operands;
     if (is_one_of(node, {"Conv", "ConvTranspose", "Gemm", "MatMul"})) operands = {1};
@@ -120,12 +120,12 @@ Source with_narrow_weights(Network network, std::vector<Weights>& all) {
   return to_source(network);
 }
 
-void add_layer_inputs(const Outline& outline, const std::vector<ChannelStatistics>& statistics,
+void add_layer_inputs(const QuantizableGraph& graph, const std::vector<ChannelStatistics>& statistics,
                       std::vector<Weights>& all) {
-  for (const Step& step : outline.steps) {
-    if (!step.layer || !outline.knows_channels_of(step) || !statistics[step.inputs[0]].is_finite()) continue;
+  for (const Step& step : graph.steps) {
+    if (!step.layer || !graph.knows_channels_of(step) || !statistics[step.inputs[0]].is_finite()) continue;
     std::ranges::find(all, step.layer->weights, &Weights::name)->input =
-        LayerInput{statistics[step.inputs[0]], outline.can_correct_bias(step) ? step.layer->bias : ""};
+        LayerInput{statistics[step.inputs[0]], graph.can_correct_bias(step) ? step.layer->bias : ""};
   }
 }
 
@@ -153,17 +153,18 @@ void widen_worst(const Network& network, std::vector<Weights>& all, double share
 
 QuantizedModel quantize_weights(Network network, const Options& options, Samples samples, const Settings& settings) {
   QuantizedModel outcome{.max_error = settings.max_error};
-  std::optional<Judge> judge;
-  const Outline outline = samples.empty() ? Outline{} : outline_of(network, options, survey_of(network, options), {});
+  std::optional<Validator> validator;
+  const QuantizableGraph graph =
+      samples.empty() ? QuantizableGraph{} : find_quantizable(network, options, infer_shapes(network, options), {});
   std::vector<Weights> all = find_weights(network, options, settings.weights_only.value());
   if (!samples.empty()) {
-    judge.emplace(network, options, settings.toolchain, std::move(samples));
-    outcome.calibration_samples = judge->calibration().size();
-    outcome.held_back_samples = judge->held_back().size();
+    validator.emplace(network, options, settings.toolchain, std::move(samples));
+    outcome.calibration_samples = validator->calibration().size();
+    outcome.held_back_samples = validator->held_back().size();
     settings.on_step("Building the float model");
-    Probe probe(network, outline, options, settings.toolchain);
+    InstrumentedModel instrumented(network, graph, options, settings.toolchain);
     settings.on_step(text("Calibrating on {} samples", outcome.calibration_samples));
-    add_layer_inputs(outline, gather_statistics(outline, probe, *judge), all);
+    add_layer_inputs(graph, gather_statistics(graph, instrumented, *validator), all);
   }
 
   const auto is_narrow = [](const Weights& weights) { return weights.outcome.format != Format::float32; };
@@ -172,9 +173,9 @@ QuantizedModel quantize_weights(Network network, const Options& options, Samples
     settings.on_step("Rounding the weights");
     outcome.model = with_narrow_weights(network, all);
     outcome.why_unchanged.clear();
-    if (!judge) break;
+    if (!validator) break;
     settings.on_step(text("Building the result and running it on {} other samples", outcome.held_back_samples));
-    outcome.outputs = judge->errors_of(outcome.model);
+    outcome.outputs = validator->errors_of(outcome.model);
     const double excess = worst_of(outcome.outputs).bound / settings.max_error.value_or(INFINITY);
     if (excess <= 1) break;
     widen_worst(network, all, 1 - 0.7 / (excess * excess));

@@ -1,7 +1,7 @@
 #include "quantize/samples.hpp"
 
+#include "quantize/npz.hpp"
 #include "run/data/data_set.hpp"
-#include "run/data/npz.hpp"
 #include "run/data/tensors.hpp"
 #include "support/files.hpp"
 

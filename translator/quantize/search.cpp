@@ -2,9 +2,9 @@
 
 namespace ingot::translator::quantizer {
 
-Search::Search(const Outline& outline, const CostModel& costs, const Sensitivity& sensitivity, size_t parts)
-    : outline_(outline), costs_(costs), sensitivity_(sensitivity), parts_(parts) {
-  const size_t count = outline.steps.size();
+Search::Search(const QuantizableGraph& graph, const CostModel& costs, const Sensitivity& sensitivity, size_t parts)
+    : graph_(graph), costs_(costs), sensitivity_(sensitivity), parts_(parts) {
+  const size_t count = graph.steps.size();
   for (size_t length = 1; length < 2 * count; length = std::max(length + 1, length * 3 / 2)) {
     for (size_t first = 0; first < count; first += (length + 3) / 4)
       stretches_.emplace_back(first, std::min(first + length, count));
@@ -14,14 +14,14 @@ Search::Search(const Outline& outline, const CostModel& costs, const Sensitivity
 
 Noise Search::noise_of(const Placement& placement) const {
   Noise sum(parts_);
-  for (size_t i = 0; i < placement.coded_as.size(); ++i) {
-    if (placement.coded_as[i] != i) continue;
-    const Activation& activation = outline_.activations[i];
+  for (size_t i = 0; i < placement.scale_source.size(); ++i) {
+    if (placement.scale_source[i] != i) continue;
+    const Activation& activation = graph_.activations[i];
     // Float steps read a float tensor as it is, so the parts that only they lead to are spared.
     const bool is_for_all = activation.is_port || placement.is_written_in_integers(activation);
     for (size_t part = 0; part < parts_; ++part) {
       const auto passes_it_on = [&](size_t step) {
-        return placement.is_integer[step] && sensitivity_.activations[outline_.steps[step].output][part] > least_noise;
+        return placement.is_integer[step] && sensitivity_.activations[graph_.steps[step].output][part] > least_noise;
       };
       if (is_for_all || std::ranges::any_of(activation.readers, passes_it_on))
         sum[part] += sensitivity_.activations[i][part];
@@ -35,7 +35,7 @@ Noise Search::noise_of(const Placement& placement) const {
 
 Choice Search::minimize(Choice choice, const std::function<double(const Placement&)>& objective) const {
   constexpr int most_sweeps = 4;
-  double least = objective(place(outline_, choice));
+  double least = objective(place(graph_, choice));
   bool improved = true;
   for (int sweep = 0; sweep < most_sweeps && std::exchange(improved, false); ++sweep) {
     for (const auto& [first, last] : stretches_) {
@@ -43,7 +43,7 @@ Choice Search::minimize(Choice choice, const std::function<double(const Placemen
         Choice other = choice;
         for (size_t i = first; i < last; ++i) other[i] = is_integer;
         if (other == choice) continue;
-        if (const double value = objective(place(outline_, other)); value < least) {
+        if (const double value = objective(place(graph_, other)); value < least) {
           std::tie(choice, least) = std::pair(other, value);
           improved = true;
         }
@@ -60,7 +60,7 @@ Choice Search::fastest_within(const Noise& allowance) const {
     for (size_t part = 0; part < parts_; ++part) most = std::max(most, noise[part] / allowance[part]);
     return most;
   };
-  if (share_used(place(outline_, fastest_)) <= 1) return fastest_;
+  if (share_used(place(graph_, fastest_)) <= 1) return fastest_;
 
   // Error gets a price in time, which rises until the allowance is kept. What is left of that is then spent.
   constexpr double lowest_price = 1e-4;
@@ -68,7 +68,7 @@ Choice Search::fastest_within(const Noise& allowance) const {
   constexpr int most_prices = 24;
   const double all_float = costs_.float_cycles();
   Choice choice = fastest_;
-  for (int i = 0; share_used(place(outline_, choice)) > 1; ++i) {
+  for (int i = 0; share_used(place(graph_, choice)) > 1; ++i) {
     if (i == most_prices) return Choice(choice.size(), false);
     const double price = all_float * lowest_price * std::pow(price_step, i);
     choice = minimize(choice, [&](const Placement& each) { return costs_.cycles(each) + price * share_used(each); });

@@ -8,7 +8,7 @@ namespace ingot::translator::quantizer {
 
 class Search {
 public:
-  Search(const Outline& outline, const CostModel& costs, const Sensitivity& sensitivity, size_t parts);
+  Search(const QuantizableGraph& graph, const CostModel& costs, const Sensitivity& sensitivity, size_t parts);
 
   Noise noise_of(const Placement& placement) const;
   /// Whatever its error.
@@ -20,7 +20,7 @@ private:
   /// Switches stretches of steps for as long as that lowers the objective.
   Choice minimize(Choice choice, const std::function<double(const Placement&)>& objective) const;
 
-  const Outline& outline_;
+  const QuantizableGraph& graph_;
   const CostModel& costs_;
   const Sensitivity& sensitivity_;
   size_t parts_;

@@ -153,9 +153,11 @@ INGOT_NOINLINE inline void multiply_block(const PlaneGeometry& geometry, const P
       // All strips need what the filter of ones gives, which is in the last.
       const Index column = has_zeros ? last - next : next;
       const Index panel = group * ceil_div(columns, panel_width) + column / panel_width;
-      const FilterStrip strip{
-          {image.data + group * inputs, &image.outliers}, filters.weights + panel * loops.panel_bytes() + column % panel_width * 4,
-          group * channels + column, smaller(channels - column, width), has_zeros && column + width >= columns};
+      const FilterStrip strip{{image.data + group * inputs, &image.outliers},
+                              filters.weights + panel * loops.panel_bytes() + column % panel_width * 4,
+                              group * channels + column,
+                              smaller(channels - column, width),
+                              has_zeros && column + width >= columns};
       const Index done =
           sink.multiply_and_store && !has_zeros ? sink.multiply_and_store(sink.output, loops, strip, block) : 0;
       multiply_strip<integer_tile_vectors>(loops, strip, block, done, sums, has_zeros ? input_sums : nullptr, sink);
@@ -188,7 +190,8 @@ INGOT_NOINLINE inline void multiply_block(const PlaneGeometry& geometry, const P
 
 /// The product of one row. It uses each weight once, so its tiles are wide, and too short to share with other layers.
 template <Index Depth, Index Channels, class Out, class Finish>
-INGOT_INLINE void multiply_row(QuantizedInput in, const PanelFilters& filters, Out out, const Finish& finish, void* scratch) {
+INGOT_INLINE void multiply_row(QuantizedInput in, const PanelFilters& filters, Out out, const Finish& finish,
+                               void* scratch) {
   constexpr RunLoops loops{1, 0, 1, 0, ceil_div(Depth, 4)};
   constexpr Index most_vectors = 4;
   constexpr Index width = most_vectors * simd::lanes;
@@ -201,7 +204,8 @@ INGOT_INLINE void multiply_row(QuantizedInput in, const PanelFilters& filters, O
   const auto multiply = [&](Index column, auto vectors) INGOT_INLINE_LAMBDA {
     constexpr Index offset = 0;
     const int8_t* panel = filters.weights + column / panel_width * loops.panel_bytes();
-    multiply_tile<1, decltype(vectors)::value>(loops, loops.panel_bytes(), {row.data, &row.outliers}, &offset, panel + column % panel_width * 4, sums);
+    multiply_tile<1, decltype(vectors)::value>(loops, loops.panel_bytes(), {row.data, &row.outliers}, &offset,
+                                               panel + column % panel_width * 4, sums);
   };
   const bool has_zeros = filters.tables.weight_zeros != nullptr;
   int32_t input_sums[simd::lanes] = {};
@@ -219,14 +223,16 @@ INGOT_INLINE void multiply_row(QuantizedInput in, const PanelFilters& filters, O
   if constexpr (Channels % width != 0) finish_strip(Channels - Channels % width, Fixed<Channels % width>{});
 }
 
-INGOT_NOINLINE inline PaddedImage prepare_image(const PlaneGeometry& geometry, QuantizedInput in, const PanelFilters& filters, void* scratch) {
+INGOT_NOINLINE inline PaddedImage prepare_image(const PlaneGeometry& geometry, QuantizedInput in,
+                                                const PanelFilters& filters, void* scratch) {
   PaddedImage image = pad_image(geometry, in, filters.runs == Runs::planes, scratch);
   if (filters.runs != Runs::planes && per_group(geometry.channels, filters.groups) % 4 == 0)
     prepare_for_byte_products(image, geometry.batch * image.image_stride, scratch);
   return image;
 }
 
-INGOT_INLINE PaddedImage prepare_image(const PlaneGeometry& geometry, QuantizedInput in, const DepthwiseFilters& /*filters*/, void* scratch) {
+INGOT_INLINE PaddedImage prepare_image(const PlaneGeometry& geometry, QuantizedInput in,
+                                       const DepthwiseFilters& /*filters*/, void* scratch) {
   return pad_image(geometry, in, false, scratch);
 }
 
@@ -235,7 +241,7 @@ constexpr Index groups_of(const DepthwiseFilters&, const PlaneGeometry& geometry
 
 template <class Threads, class Filters>
 INGOT_NOINLINE void multiply_blocks(const Threads& threads, const PlaneGeometry& geometry, const PaddedImage& image,
-                                  const Filters& filters, const StripSink& sink) {
+                                    const Filters& filters, const StripSink& sink) {
   const Index blocks = ceil_div(geometry.pixels(), PixelBlock::most);
   const Index depth = geometry.y.taps * geometry.x.taps * per_group(geometry.channels, groups_of(filters, geometry));
   // A block counts as one element for every two weights that pass over it.
@@ -266,7 +272,7 @@ INGOT_NOINLINE void integer_conv(const Threads& threads, In in, int32_t zero, co
   const detail::PlaneGeometry geometry = detail::plane_geometry_of(in, window, out);
   const detail::QuantizedInput input(in.data, zero);
   if constexpr (detail::is_same<Filters, DepthwiseFilters> && detail::has_sliding_kernel<W>()) {
-  const auto output = detail::integer_output(out, filters.tables, input.zero, finish);
+    const auto output = detail::integer_output(out, filters.tables, input.zero, finish);
     detail::slide_depthwise<detail::SlidingShapeOf<W>>(threads, geometry, input, filters, detail::TileSink::of(output),
                                                        scratch);
   } else {
@@ -285,8 +291,7 @@ INGOT_NOINLINE void integer_matmul(const Threads& threads, In in, int32_t zero, 
                 detail::is_same<decltype(stride<1>(in)), Fixed<1>>) {
     detail::multiply_row<Depth::value, Channels::value>(input, filters, out, finish, scratch);
   } else {
-    detail::convolve_int8(threads, detail::plane_geometry_of(in, out), input, filters,
-                          out, finish, scratch);
+    detail::convolve_int8(threads, detail::plane_geometry_of(in, out), input, filters, out, finish, scratch);
   }
 }
 

@@ -46,7 +46,7 @@ struct OutlierRoom {
         bytes(list_offset + (most + line / 4) * Index{sizeof(Outlier)}) {}
 };
 
-/// The cycles that the steps of a 3 x 3 layer take, from bench/kernels/integer_conv.cpp on a Zen 5.
+/// The cycles that the steps of a 3 x 3 layer take, from bench/kernels/integer_conv.cpp on a Zen 5 and a Skylake.
 struct IntegerWinogradCosts {
   Index lanes;
   double quad; ///< A vector of direct products, with four channels in each lane.
@@ -54,10 +54,11 @@ struct IntegerWinogradCosts {
 
   static constexpr double input_tile = 90;   ///< For 2 * lanes channels.
   static constexpr double product_tile = 75; ///< For a vector of filters.
-  static constexpr double filter_pair = 80;  ///< For a vector of filters and two channels.
+  static constexpr double filter_pair = 110; ///< For a vector of filters and two channels.
 
-  /// Without an instruction for quads of bytes, where Winograd's method gains most.
-  static constexpr IntegerWinogradCosts without_dot(Index lanes) { return {lanes, 1.45, 0.68}; }
+  /// Winograd's method gains most where the direct one must widen its bytes, and least where it has VNNI.
+  static constexpr IntegerWinogradCosts with_widening(Index lanes) { return {lanes, 1.45, 0.68}; }
+  static constexpr IntegerWinogradCosts with_saturating_dot(Index lanes) { return {lanes, 1.1, 0.68}; }
   static constexpr IntegerWinogradCosts with_dot(Index lanes) { return {lanes, 0.53, 0.58}; }
 };
 
@@ -81,8 +82,10 @@ struct IntegerWinogradPlan {
                                                                                                    : 32)),
         slots(smaller(tiles * (channels * outputs / 64) / 1024 + 1, 4)) {}
 
-  constexpr bool pays(const IntegerWinogradCosts& costs) const {
-    if (pixels == 0) return false;
+  constexpr bool pays(const IntegerWinogradCosts& costs) const { return pixels > 0 && relative_time(costs) < 0.95; }
+
+  /// As a share of the direct method's.
+  constexpr double relative_time(const IntegerWinogradCosts& costs) const {
     const auto vectors = double(ceil_div(outputs, costs.lanes));
     const double pairs = double(channels) / 2;
     const double direct = double(pixels) * vectors * 4.5 * pairs * costs.quad;
@@ -90,7 +93,7 @@ struct IntegerWinogradPlan {
         positions * pairs * costs.pair + double(ceil_div(channels, chunk)) * IntegerWinogradCosts::product_tile;
     const double inputs = double(ceil_div(channels, 2 * costs.lanes)) * IntegerWinogradCosts::input_tile;
     const double filters = double(ceil_div(tiles, block)) * vectors * pairs * IntegerWinogradCosts::filter_pair;
-    return double(tiles) * (vectors * products + inputs) + filters < 0.95 * direct;
+    return (double(tiles) * (vectors * products + inputs) + filters) / direct;
   }
 
   /// One tile's transformed inputs at one position, in whole vectors.

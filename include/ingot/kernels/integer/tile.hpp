@@ -55,8 +55,8 @@ INGOT_INLINE Index vector_offset(Index vector, Index panel_bytes) {
 
 template <class Input, class Weights, int Rows, int Vectors>
 INGOT_INLINE void add_products(const RunLoops& loops, Index panel_bytes, const simd::InputByte* image,
-                                  const Index* offsets, const int8_t* weights, Index ahead,
-                                  simd::Ints (&sums)[Rows][Vectors]) {
+                               const Index* offsets, const int8_t* weights, Index ahead,
+                               simd::Ints (&sums)[Rows][Vectors]) {
   const simd::InputByte* inputs[Rows];
   INGOT_UNROLL
   for (int row = 0; row < Rows; ++row) inputs[row] = image + offsets[row];
@@ -137,7 +137,8 @@ INGOT_INLINE void accumulate_tile(const RunLoops& loops, Index panel_bytes, Tile
       INGOT_UNROLL
       for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] += more[i];
     }
-    return add_products<simd::ByteQuad, simd::ByteQuads>(loops, panel_bytes, inputs.image, offsets, weights, ahead, sums);
+    return add_products<simd::ByteQuad, simd::ByteQuads>(loops, panel_bytes, inputs.image, offsets, weights, ahead,
+                                                         sums);
   }
 #endif
   add_products<simd::InputQuad, simd::WeightQuads>(loops, panel_bytes, inputs.image, offsets, weights, ahead, sums);
@@ -151,8 +152,8 @@ template <int Vectors> constexpr Index prefetch_distance(Index tile, Index panel
 
 /// `results` is [Rows, Vectors].
 template <int Rows, int Vectors>
-INGOT_INLINE void multiply_tile(const RunLoops& loops, Index panel_bytes, TileInputs inputs,
-                                const Index* offsets, const int8_t* weights, simd::Ints* results, Index ahead = 0) {
+INGOT_INLINE void multiply_tile(const RunLoops& loops, Index panel_bytes, TileInputs inputs, const Index* offsets,
+                                const int8_t* weights, simd::Ints* results, Index ahead = 0) {
   simd::Ints sums[Rows][Vectors];
   INGOT_UNROLL
   for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = simd::Ints(0);
@@ -163,8 +164,8 @@ INGOT_INLINE void multiply_tile(const RunLoops& loops, Index panel_bytes, TileIn
 
 /// `results` is [count, Vectors]. It and `offsets` have room for whole tiles.
 template <int Rows, int Vectors>
-INGOT_NOINLINE void multiply_pixels(const RunLoops& run_loops, TileInputs inputs, const Index* offsets,
-                                    Index count, const int8_t* weights, simd::Ints* results) {
+INGOT_NOINLINE void multiply_pixels(const RunLoops& run_loops, TileInputs inputs, const Index* offsets, Index count,
+                                    const int8_t* weights, simd::Ints* results) {
   constexpr int fewer = Rows > 4 ? 4 : Rows > 1 ? 1 : 0;
   const RunLoops loops = run_loops;
   const Index panel_bytes = loops.panel_bytes();

@@ -39,14 +39,14 @@ template <int Position> INGOT_INLINE simd::Halves transform_taps(const simd::Hal
 
 /// Gives 24 times the sums. The products lie `stride` apart.
 INGOT_INLINE void transform_products(const simd::Ints* m, Index stride, simd::Ints (&y)[4]) {
-  const simd::Ints even = (m[stride] + m[2 * stride]) << 2;
-  const simd::Ints odd = (m[stride] - m[2 * stride]) << 2;
+  const simd::Ints even = simd::shift_left(m[stride] + m[2 * stride], 2);
+  const simd::Ints odd = simd::shift_left(m[stride] - m[2 * stride], 2);
   const simd::Ints far_even = m[3 * stride] + m[4 * stride];
-  const simd::Ints far_odd = (m[3 * stride] - m[4 * stride]) << 1;
+  const simd::Ints far_odd = simd::shift_left(m[3 * stride] - m[4 * stride], 1);
   y[0] = m[0] + far_even - even;
   y[1] = far_odd - odd;
-  y[2] = (far_even << 2) - even;
-  y[3] = (far_odd << 2) - odd + (m[5 * stride] << 1);
+  y[2] = simd::shift_left(far_even, 2) - even;
+  y[3] = simd::shift_left(far_odd, 2) - odd + simd::shift_left(m[5 * stride], 1);
 }
 
 /// One tile, from its first input on. The positions of the result lie `position_bytes` apart.
@@ -279,8 +279,12 @@ INGOT_NOINLINE void convolve_winograd(const Threads& threads, const PlaneGeometr
   });
 }
 
+#if defined(INGOT_SIMD_HAS_SATURATING_DOT)
+inline constexpr IntegerWinogradCosts integer_winograd_costs = IntegerWinogradCosts::with_saturating_dot(simd::lanes);
+#else
 inline constexpr IntegerWinogradCosts integer_winograd_costs =
-    simd::has_byte_dot ? IntegerWinogradCosts::with_dot(simd::lanes) : IntegerWinogradCosts::without_dot(simd::lanes);
+    simd::has_byte_dot ? IntegerWinogradCosts::with_dot(simd::lanes) : IntegerWinogradCosts::with_widening(simd::lanes);
+#endif
 
 } // namespace detail
 #endif

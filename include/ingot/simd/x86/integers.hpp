@@ -223,7 +223,8 @@ struct InputQuad {
     even = bytes & Ints(0x00FF00FF);
     odd = xsimd::bitwise_cast<int32_t>(xsimd::bitwise_cast<uint16_t>(bytes) >> 8);
   }
-  INGOT_INLINE InputQuad(const int16_t* even_pair, const int16_t* odd_pair) : even(broadcast_quad(even_pair)), odd(broadcast_quad(odd_pair)) {}
+  INGOT_INLINE InputQuad(const int16_t* even_pair, const int16_t* odd_pair)
+      : even(broadcast_quad(even_pair)), odd(broadcast_quad(odd_pair)) {}
 };
 struct WeightQuads {
   Ints even, odd;
@@ -264,12 +265,14 @@ INGOT_INLINE ShiftedQuads shift_quads(Ints quads, int32_t shift) {
   const Ints most(0x01000100);
 #if INGOT_LANES == 16
   const Ints shifted = _mm512_subs_epu8(quads, shifts);
-  const Ints excess = Ints(_mm512_subs_epu8(shifts, quads)) | Ints(_mm512_subs_epu16(multiply_byte_pairs(shifted, ones), most));
+  const Ints excess =
+      Ints(_mm512_subs_epu8(shifts, quads)) | Ints(_mm512_subs_epu16(multiply_byte_pairs(shifted, ones), most));
   const __mmask16 is_safe = _mm512_testn_epi32_mask(excess, excess);
   return {_mm512_maskz_mov_epi32(is_safe, shifted), is_safe ^ 0xFFFFU};
 #else
   const Ints shifted = _mm256_subs_epu8(quads, shifts);
-  const Ints excess = Ints(_mm256_subs_epu8(shifts, quads)) | Ints(_mm256_subs_epu16(multiply_byte_pairs(shifted, ones), most));
+  const Ints excess =
+      Ints(_mm256_subs_epu8(shifts, quads)) | Ints(_mm256_subs_epu16(multiply_byte_pairs(shifted, ones), most));
   const Ints is_safe = _mm256_cmpeq_epi32(excess, Ints(0));
   return {shifted & is_safe, uint32_t(_mm256_movemask_ps(_mm256_castsi256_ps(is_safe))) ^ 0xFFU};
 #endif

@@ -6,9 +6,9 @@
 namespace ingot::translator::quantizer {
 
 /// Nodes are known by their positions in a tidy network.
-class Wiring {
+class UseDef {
 public:
-  Wiring(const Network& network, const Options& options);
+  UseDef(const Network& network, const Options& options);
 
   /// The nodes between the cuts that the options make, in order.
   const std::vector<int>& selected() const { return selected_; }
@@ -29,13 +29,13 @@ private:
 /// Those of --output, or else the model's own.
 std::vector<std::string> chosen_outputs(const Network& network, const Options& options);
 
-struct Survey {
+struct InferredShapes {
   /// Of the inputs, and of the tensors that selected nodes compute at run time.
   std::map<std::string, Type> types;
   /// Of one run at the largest sizes.
   double multiply_adds = 0;
 };
 
-Survey survey_of(const Network& network, const Options& options);
+InferredShapes infer_shapes(const Network& network, const Options& options);
 
 } // namespace ingot::translator::quantizer

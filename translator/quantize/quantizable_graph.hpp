@@ -43,7 +43,7 @@ struct Activation {
   int64_t channels() const { return channel_axis ? type.shape[*channel_axis].value() : 1; }
 };
 
-struct Outline {
+struct QuantizableGraph {
   std::vector<Step> steps;
   std::vector<Activation> activations;
 
@@ -59,7 +59,8 @@ struct Outline {
 };
 
 /// Folds the network's layers first. Leaves out the steps that would stay in float even if all layers were quantised.
-Outline outline_of(Network& network, const Options& options, const Survey& survey, const std::set<std::string>& ports);
+QuantizableGraph find_quantizable(Network& network, const Options& options, const InferredShapes& inferred,
+                                  const std::set<std::string>& ports);
 
 /// Where nodes go that change an activation: they are to compute `after` from `before`.
 struct Splice {

@@ -1,8 +1,8 @@
-#include "quantize/wiring.hpp"
+#include "quantize/use_def.hpp"
 
 namespace ingot::translator::quantizer {
 
-Wiring::Wiring(const Network& network, const Options& options) : visible_(network.visible) {
+UseDef::UseDef(const Network& network, const Options& options) : visible_(network.visible) {
   const auto is_given = [&](const std::string& name) {
     return options.constants.contains(name) || std::ranges::count(options.inputs, name) > 0;
   };
@@ -18,18 +18,18 @@ Wiring::Wiring(const Network& network, const Options& options) : visible_(networ
   }
 }
 
-std::optional<int> Wiring::writer(const std::string& name) const {
+std::optional<int> UseDef::writer(const std::string& name) const {
   const auto found = writers_.find(name);
   return found != writers_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-const std::set<int>& Wiring::readers(const std::string& name) const {
+const std::set<int>& UseDef::readers(const std::string& name) const {
   static const std::set<int> none;
   const auto found = readers_.find(name);
   return found != readers_.end() ? found->second : none;
 }
 
-std::optional<int> Wiring::sole_reader(const std::string& name) const {
+std::optional<int> UseDef::sole_reader(const std::string& name) const {
   const std::set<int>& all = readers(name);
   if (all.size() != 1 || visible_.contains(name) || !is_selected(*all.begin())) return std::nullopt;
   return *all.begin();
@@ -42,30 +42,30 @@ std::vector<std::string> chosen_outputs(const Network& network, const Options& o
   return names;
 }
 
-Survey survey_of(const Network& network, const Options& options) {
-  const Wiring wiring(network, options);
+InferredShapes infer_shapes(const Network& network, const Options& options) {
+  const UseDef use_def(network, options);
   Options everything = options;
   everything.outputs = chosen_outputs(network, options);
   const std::set<std::string> chosen(everything.outputs.begin(), everything.outputs.end());
-  for (const int node : wiring.selected()) {
+  for (const int node : use_def.selected()) {
     for (const std::string& name : network.nodes[node].output()) {
-      if (wiring.writer(name) && !wiring.readers(name).empty() && !chosen.contains(name))
+      if (use_def.writer(name) && !use_def.readers(name).empty() && !chosen.contains(name))
         everything.outputs.push_back(name);
     }
   }
   const Model model = import_model(to_source(network), everything);
 
-  Survey survey;
+  InferredShapes inferred;
   for (const Port& port : model.inputs) {
-    if (port.part == Port::Part::tensor) survey.types.emplace(port.name, port.type);
+    if (port.part == Port::Part::tensor) inferred.types.emplace(port.name, port.type);
   }
   for (size_t i = 0; i < model.outputs.size(); ++i) {
     if (model.outputs[i].part == Port::Part::tensor && model.graph->outputs()[i].constant() == nullptr)
-      survey.types.emplace(model.outputs[i].name, model.outputs[i].type);
+      inferred.types.emplace(model.outputs[i].name, model.outputs[i].type);
   }
   for (const std::unique_ptr<Node>& node : model.graph->nodes())
-    survey.multiply_adds += double(node->primitive->multiply_adds(*node).upper());
-  return survey;
+    inferred.multiply_adds += double(node->primitive->multiply_adds(*node).upper());
+  return inferred;
 }
 
 } // namespace ingot::translator::quantizer

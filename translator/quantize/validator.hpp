@@ -11,22 +11,22 @@ namespace ingot::translator::quantizer {
 void run_in_order(LoadedModel& model, std::span<const Sample> samples, const NamedTensors& controls, size_t outputs,
                   const std::function<void(size_t sample, const NamedTensors&)>& visit);
 
-class Probe;
+class InstrumentedModel;
 
-class Judge {
+class Validator {
 public:
   /// Holds back a third of the samples: the last ones if the model has state, and else ones from all over.
-  Judge(const Network& network, Options options, Toolchain toolchain, Samples samples);
+  Validator(const Network& network, Options options, Toolchain toolchain, Samples samples);
 
   /// Runs the float model on all samples, and shows `visit` the activations of those for calibration.
-  void record(Probe& probe, const std::function<void(size_t activation, const Tensor&)>& visit);
+  void record(InstrumentedModel& instrumented, const std::function<void(size_t activation, const Tensor&)>& visit);
 
   std::span<const Sample> calibration() const { return std::span(samples_).first(split_); }
   std::span<const Sample> held_back() const { return std::span(samples_).subspan(split_); }
   const std::vector<Part>& parts() const { return parts_; }
 
-  /// Of the probe as it is set, on the first samples for calibration. There is one for each part.
-  std::vector<OutputError> errors_of(Probe& probe, size_t samples) const;
+  /// Of the instrumented model as it is set, on the first samples for calibration. There is one for each part.
+  std::vector<OutputError> errors_of(InstrumentedModel& instrumented, size_t samples) const;
   /// Builds a model, and runs it on the samples that were held back.
   std::vector<OutputError> errors_of(const Source& source, const PortQuantizations& ports = {}) const;
 

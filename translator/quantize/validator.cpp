@@ -1,9 +1,9 @@
-#include "quantize/judge.hpp"
+#include "quantize/validator.hpp"
 
 #include <numbers>
 
 #include "ops/integer/quantize.hpp"
-#include "quantize/probe.hpp"
+#include "quantize/instrumented_model.hpp"
 
 namespace ingot::translator::quantizer {
 namespace {
@@ -57,12 +57,12 @@ void run_in_order(LoadedModel& model, std::span<const Sample> samples, const Nam
   }
 }
 
-Judge::Judge(const Network& network, Options options, Toolchain toolchain, Samples samples)
+Validator::Validator(const Network& network, Options options, Toolchain toolchain, Samples samples)
     : network_(network), options_(std::move(options)), toolchain_(std::move(toolchain)),
       samples_(options_.states.empty() ? interleaved(std::move(samples)) : std::move(samples)),
       split_(samples_.size() - samples_.size() / 3) {}
 
-void Judge::record(Probe& probe, const std::function<void(size_t, const Tensor&)>& visit) {
+void Validator::record(InstrumentedModel& instrumented, const std::function<void(size_t, const Tensor&)>& visit) {
   // State is judged by what it does to later outputs, unless there are no others.
   std::vector<std::string> outputs = chosen_outputs(network_, options_);
   if (outputs.size() > options_.states.size()) {
@@ -74,20 +74,20 @@ void Judge::record(Probe& probe, const std::function<void(size_t, const Tensor&)
       for (const std::string& key : keys_of(output, results)) expected[key] = results.at(key);
     }
   };
-  probe.observe(calibration(), visit, keep);
-  for (const auto& [name, tensor] : probe.state()) samples_[split_].inputs[name] = tensor;
-  probe.run(held_back(), [&](size_t, const NamedTensors& results) { keep(results); });
+  instrumented.observe(calibration(), visit, keep);
+  for (const auto& [name, tensor] : instrumented.state()) samples_[split_].inputs[name] = tensor;
+  instrumented.run(held_back(), [&](size_t, const NamedTensors& results) { keep(results); });
   parts_ = parts_of(network_, options_, outputs, std::span(expected_).first(split_));
 }
 
-std::vector<OutputError> Judge::errors_of(Probe& probe, size_t samples) const {
+std::vector<OutputError> Validator::errors_of(InstrumentedModel& instrumented, size_t samples) const {
   ErrorMeter meter(parts_);
-  probe.run(calibration().first(samples),
-            [&](size_t i, const NamedTensors& results) { meter.add(expected_[i], results); });
+  instrumented.run(calibration().first(samples),
+                   [&](size_t i, const NamedTensors& results) { meter.add(expected_[i], results); });
   return meter.errors();
 }
 
-std::vector<OutputError> Judge::errors_of(const Source& source, const PortQuantizations& ports) const {
+std::vector<OutputError> Validator::errors_of(const Source& source, const PortQuantizations& ports) const {
   LoadedModel model(import_model(source, options_), options_, toolchain_);
   Samples samples(held_back().begin(), held_back().end());
   for (Sample& sample : samples) sample.inputs = with_ports_converted(sample.inputs, ports, quantized_input);

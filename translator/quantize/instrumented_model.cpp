@@ -1,18 +1,19 @@
-#include "quantize/probe.hpp"
+#include "quantize/instrumented_model.hpp"
 
-#include "quantize/judge.hpp"
+#include "quantize/validator.hpp"
 
 namespace ingot::translator::quantizer {
 
-Probe::Probe(Network network, const Outline& outline, Options options, const Toolchain& toolchain)
+InstrumentedModel::InstrumentedModel(Network network, const QuantizableGraph& graph, Options options,
+                                     const Toolchain& toolchain)
     : controls_name_(network.fresh_name("controls")) {
   options.outputs = chosen_outputs(network, options);
   options.goal = Goal::speed;
   options.precision = Precision::float32;
   int64_t offset = 0;
-  for (const Activation& activation : outline.activations) {
+  for (const Activation& activation : graph.activations) {
     std::vector<const Step*> readers;
-    for (const size_t step : activation.readers) readers.push_back(&outline.steps[step]);
+    for (const size_t step : activation.readers) readers.push_back(&graph.steps[step]);
     const bool is_for_all = activation.writer || (activation.is_port && activation.node);
     const Splice splice = is_for_all ? splice_for_all(network, activation) : splice_for(network, activation, readers);
 
@@ -33,7 +34,8 @@ Probe::Probe(Network network, const Outline& outline, Options options, const Too
   model_ = std::make_unique<LoadedModel>(std::move(model), options, toolchain);
 }
 
-void Probe::add_rounding(Network& network, const Activation& activation, const Tap& tap, const Splice& splice) const {
+void InstrumentedModel::add_rounding(Network& network, const Activation& activation, const Tap& tap,
+                                     const Splice& splice) const {
   const auto apply = [&](const std::string& op, const std::vector<std::string>& inputs) {
     return network.add_node(op, inputs, tap.output + "_" + op).output(0);
   };
@@ -56,21 +58,23 @@ void Probe::add_rounding(Network& network, const Activation& activation, const T
   network.add_node("Where", {is_on, rounded, splice.before}, tap.output).set_output(0, splice.after);
 }
 
-void Probe::run(std::span<const Sample> samples, const std::function<void(size_t, const NamedTensors&)>& visit) {
+void InstrumentedModel::run(std::span<const Sample> samples,
+                            const std::function<void(size_t, const NamedTensors&)>& visit) {
   const std::vector<Port>& ports = model_->model().outputs;
   const auto first_tap = taps_.empty() ? ports.end() : std::ranges::find(ports, taps_[0].output, &Port::name);
   run_in_order(*model_, samples, {{controls_name_, controls_}}, first_tap - ports.begin(), visit);
 }
 
-void Probe::observe(std::span<const Sample> samples, const std::function<void(size_t, const Tensor&)>& visit,
-                    const std::function<void(const NamedTensors&)>& visit_outputs) {
+void InstrumentedModel::observe(std::span<const Sample> samples,
+                                const std::function<void(size_t, const Tensor&)>& visit,
+                                const std::function<void(const NamedTensors&)>& visit_outputs) {
   run_in_order(*model_, samples, {{controls_name_, controls_}}, SIZE_MAX, [&](size_t, const NamedTensors& results) {
     for (size_t i = 0; i < taps_.size(); ++i) visit(i, results.at(taps_[i].output));
     visit_outputs(results);
   });
 }
 
-void Probe::round_only(size_t activation, Quantization quantization, const PerChannel& factors) {
+void InstrumentedModel::round_only(size_t activation, Quantization quantization, const PerChannel& factors) {
   const auto& [output, offset, channels] = taps_[activation];
   controls_ = Tensor(DType::f32, controls_.sizes());
   controls_.set_real(offset, INT8_MIN - quantization.zero);

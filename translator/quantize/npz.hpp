@@ -3,9 +3,9 @@
 
 #include "frontend/onnx/file/stored_values.hpp"
 
-namespace ingot::translator {
+namespace ingot::translator::quantizer {
 
-/// The arrays under the names that NumPy gives them. Compressed ones need the program gzip.
+/// The arrays under the names that NumPy gives them.
 NamedTensors parse_npz(std::string_view contents);
 
-} // namespace ingot::translator
+} // namespace ingot::translator::quantizer

@@ -1,4 +1,4 @@
-#include "quantize/outline.hpp"
+#include "quantize/quantizable_graph.hpp"
 
 #include "ops/integer/integer_conv.hpp"
 #include "quantize/placement.hpp"
@@ -17,13 +17,14 @@ struct NamedStep {
 
 class StepFinder {
 public:
-  StepFinder(const Network& network, const Wiring& wiring, const Survey& survey, std::map<std::string, Layer> layers)
-      : network_(network), wiring_(wiring), types_(survey.types), layers_(std::move(layers)) {}
+  StepFinder(const Network& network, const UseDef& use_def, const InferredShapes& inferred,
+             std::map<std::string, Layer> layers)
+      : network_(network), use_def_(use_def), types_(inferred.types), layers_(std::move(layers)) {}
 
   std::vector<NamedStep> find_all() const {
     std::vector<NamedStep> steps;
     std::set<int> taken;
-    for (const int position : wiring_.selected()) {
+    for (const int position : use_def_.selected()) {
       if (taken.contains(position)) continue;
       for (const std::string& output : network_.nodes[position].output()) {
         const std::optional<NamedStep> found = step_at(position, output);
@@ -72,7 +73,7 @@ private:
       NamedStep found = simple(Kind::layer, {node.input(0)});
       found.step.layer = layer->second;
       found.step.passes_factors = true;
-      if (op_of(node) == "MatMul") extend(found, wiring_.sole_reader(output).value());
+      if (op_of(node) == "MatMul") extend(found, use_def_.sole_reader(output).value());
       return with_clamp(found);
     }
     if (!is_activation(output)) return std::nullopt;
@@ -119,7 +120,7 @@ private:
   }
 
   NamedStep with_clamp(NamedStep found) const {
-    const std::optional<int> reader = wiring_.sole_reader(found.output);
+    const std::optional<int> reader = use_def_.sole_reader(found.output);
     if (!reader) return found;
     const NodeProto& node = network_.nodes[*reader];
     if (!is_one_of(node, {"Relu", "Clip"}) || elementwise_operands(node).size() != 1) return found;
@@ -134,19 +135,19 @@ private:
     NamedStep growing{{Kind::table, {}}, {source}, ""};
     NamedStep longest = growing;
     std::set<std::string> reached{source};
-    std::set<int> waiting(wiring_.readers(source).find(first), wiring_.readers(source).end());
+    std::set<int> waiting(use_def_.readers(source).find(first), use_def_.readers(source).end());
     std::set<int> owed; // The readers of all results but the last.
     while (!waiting.empty() && !network_.visible.contains(growing.output)) {
       const int position = waiting.extract(waiting.begin()).value();
       const std::vector<std::string> operands = elementwise_operands(network_.nodes[position]);
       const auto is_reached = [&](const std::string& name) { return reached.contains(name); };
-      if (operands.empty() || !std::ranges::all_of(operands, is_reached) || !wiring_.is_selected(position)) continue;
+      if (operands.empty() || !std::ranges::all_of(operands, is_reached) || !use_def_.is_selected(position)) continue;
       extend(growing, position);
       owed.erase(position);
       if (owed.empty()) longest = growing;
       reached.insert(growing.output);
       for (std::set<int>* nodes : {&waiting, &owed})
-        nodes->insert(wiring_.readers(growing.output).begin(), wiring_.readers(growing.output).end());
+        nodes->insert(use_def_.readers(growing.output).begin(), use_def_.readers(growing.output).end());
     }
     longest.step.passes_factors =
         longest.step.nodes.size() == 1 && is_one_of(network_.nodes[first], {"Relu", "LeakyRelu"});
@@ -154,74 +155,75 @@ private:
   }
 
   const Network& network_;
-  const Wiring& wiring_;
+  const UseDef& use_def_;
   const std::map<std::string, Type>& types_;
   std::map<std::string, Layer> layers_;
 };
 
-void find_channel_axes(Outline& outline) {
-  for (const Step& step : outline.steps) {
+void find_channel_axes(QuantizableGraph& graph) {
+  for (const Step& step : graph.steps) {
     if (!step.layer) continue;
-    outline.activations[step.output].channel_axis = step.layer->channel_axis;
-    Activation& input = outline.activations[step.inputs[0]];
+    graph.activations[step.output].channel_axis = step.layer->channel_axis;
+    Activation& input = graph.activations[step.inputs[0]];
     if (!input.channel_axis && input.type.shape[step.layer->channel_axis].is_constant())
       input.channel_axis = step.layer->channel_axis;
   }
-  for (Step& step : outline.steps) {
+  for (Step& step : graph.steps) {
     if (step.layer) continue;
-    const std::optional<int64_t> axis = outline.activations[step.inputs[0]].channel_axis;
-    Activation& output = outline.activations[step.output];
+    const std::optional<int64_t> axis = graph.activations[step.inputs[0]].channel_axis;
+    Activation& output = graph.activations[step.output];
     const bool is_elementwise = step.kind == Kind::table || step.kind == Kind::sum;
     if (axis != 1 && !is_elementwise) step.passes_factors = false;
     if (step.passes_factors && !output.channel_axis) output.channel_axis = axis;
   }
 }
 
-Outline connect(const std::vector<NamedStep>& steps, const Network& network, const Wiring& wiring, const Survey& survey,
-                const std::set<std::string>& ports) {
-  Outline outline;
+QuantizableGraph connect(const std::vector<NamedStep>& steps, const Network& network, const UseDef& use_def,
+                         const InferredShapes& inferred, const std::set<std::string>& ports) {
+  QuantizableGraph graph;
   std::map<std::string, size_t> positions;
   const auto position_of = [&](const std::string& name) {
     const auto [entry, is_new] = positions.emplace(name, positions.size());
-    const Type& type = survey.types.at(name);
+    const Type& type = inferred.types.at(name);
     if (is_new)
-      outline.activations.push_back({name, type, double(element_count(type.shape).upper()), wiring.writer(name)});
+      graph.activations.push_back({name, type, double(element_count(type.shape).upper()), use_def.writer(name)});
     return entry->second;
   };
   std::set<int> nodes;
   for (const auto& [found, inputs, output] : steps) {
-    const size_t position = outline.steps.size();
-    Step& step = outline.steps.emplace_back(found);
+    const size_t position = graph.steps.size();
+    Step& step = graph.steps.emplace_back(found);
     for (const std::string& name : inputs) step.inputs.push_back(position_of(name));
     step.output = position_of(output);
-    for (const size_t input : step.inputs) outline.activations[input].readers.push_back(position);
-    outline.activations[step.output].writer = position;
+    for (const size_t input : step.inputs) graph.activations[input].readers.push_back(position);
+    graph.activations[step.output].writer = position;
     nodes.insert(step.nodes.begin(), step.nodes.end());
   }
   for (const std::string& name : ports) position_of(name);
-  for (Activation& activation : outline.activations) {
+  for (Activation& activation : graph.activations) {
     activation.is_port = ports.contains(activation.name);
     activation.has_other_readers = (activation.node && network.visible.contains(activation.name)) ||
-                                   std::ranges::any_of(wiring.readers(activation.name), [&](int node) {
+                                   std::ranges::any_of(use_def.readers(activation.name), [&](int node) {
                                      return !nodes.contains(node) && !is_one_of(network.nodes[node], {"Shape", "Size"});
                                    });
   }
-  find_channel_axes(outline);
-  return outline;
+  find_channel_axes(graph);
+  return graph;
 }
 
 } // namespace
 
-Outline outline_of(Network& network, const Options& options, const Survey& survey, const std::set<std::string>& ports) {
-  std::map<std::string, Layer> layers = fold_into_layers(network, options, survey);
-  const Wiring wiring(network, options);
-  const std::vector<NamedStep> steps = StepFinder(network, wiring, survey, std::move(layers)).find_all();
-  const Placement fullest = place(connect(steps, network, wiring, survey, ports), Choice(steps.size(), true));
+QuantizableGraph find_quantizable(Network& network, const Options& options, const InferredShapes& inferred,
+                                  const std::set<std::string>& ports) {
+  std::map<std::string, Layer> layers = fold_into_layers(network, options, inferred);
+  const UseDef use_def(network, options);
+  const std::vector<NamedStep> steps = StepFinder(network, use_def, inferred, std::move(layers)).find_all();
+  const Placement fullest = place(connect(steps, network, use_def, inferred, ports), Choice(steps.size(), true));
   std::vector<NamedStep> reachable;
   for (size_t i = 0; i < steps.size(); ++i) {
     if (fullest.is_integer[i]) reachable.push_back(steps[i]);
   }
-  return connect(reachable, network, wiring, survey, ports);
+  return connect(reachable, network, use_def, inferred, ports);
 }
 
 Splice splice_for_all(Network& network, const Activation& activation) {

@@ -1,16 +1,16 @@
 // The float model, built once, with its activations laid open: each can be read, or rounded as if it were quantised.
 #pragma once
 
-#include "quantize/outline.hpp"
+#include "quantize/quantizable_graph.hpp"
 #include "quantize/samples.hpp"
 #include "quantize/statistics.hpp"
 #include "run/loaded_model.hpp"
 
 namespace ingot::translator::quantizer {
 
-class Probe {
+class InstrumentedModel {
 public:
-  Probe(Network network, const Outline& outline, Options options, const Toolchain& toolchain);
+  InstrumentedModel(Network network, const QuantizableGraph& graph, Options options, const Toolchain& toolchain);
 
   /// Shows `visit` the model's outputs for each sample.
   void run(std::span<const Sample> samples, const std::function<void(size_t sample, const NamedTensors&)>& visit);
