@@ -55,9 +55,12 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -Og)
 ingot_host_instruction_sets(instruction_sets)
 foreach(isa IN LISTS instruction_sets)
   ingot_instruction_set_flags(${isa} flags)
-  # The quick set builds each instruction set once. The sanitizers go to the one without masked loads and stores,
-  # which they cannot see into.
-  if(isa MATCHES "sse2|neon")
+  # The quick set builds each vector width once, and leaves scalar code to the firmware tests. The sanitizers go to the
+  # instruction set without masked loads and stores, which they cannot see into.
+  if(isa STREQUAL "scalar")
+    add_kernel_tests(${isa} full ${flags})
+    add_kernel_tests(${isa}_sanitized full ${flags} ${sanitizers})
+  elseif(isa MATCHES "sse2|neon")
     add_kernel_tests(${isa} full ${flags})
     add_kernel_tests(${isa}_sanitized quick ${flags} ${sanitizers})
   else()

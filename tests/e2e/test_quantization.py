@@ -130,7 +130,7 @@ OPERATORS = {
 test_native = batch(KERNELS | MICRO_KERNELS | OPERATORS)
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 processor")
-test_avx2 = on_x86(batch(KERNELS, "--cxxflags", "-O1 -march=x86-64-v3"))
+test_avx2 = pytest.mark.full(on_x86(batch(KERNELS, "--cxxflags", "-O1 -march=x86-64-v3")))
 test_sanitized = pytest.mark.full(
     batch(KERNELS | MICRO_KERNELS, "--cxxflags", "-Og -fsanitize=address,undefined -fno-sanitize-recover=all")
 )

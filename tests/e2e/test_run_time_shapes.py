@@ -216,15 +216,18 @@ test_public_models = batch(
         "silero_576": silero(576, speech(576, 16000)),
         "silero_576_at_8_khz": silero(576, speech(576, 8000), status="shape_mismatch"),
         "silero_288": silero(288, [speech(288, 16000), speech(288, 8000)]),
-        "blazeface": faces,
         "tiny_bert": bert,
-        "ppocr_rec_crnn": text_lines,
     },
     evaluate=False,
 )
 test_large_public_models = pytest.mark.full(
     batch(
-        {"minilm": minilm, "silero_bounded": silero("288..576", [speech(n, 16000) for n in (288, 400, 576)])},
+        {
+            "blazeface": faces,
+            "ppocr_rec_crnn": text_lines,
+            "minilm": minilm,
+            "silero_bounded": silero("288..576", [speech(n, 16000) for n in (288, 400, 576)]),
+        },
         evaluate=False,
     )
 )

@@ -37,7 +37,8 @@ struct PackedConv {
       return (conv.layer.outputs(i) - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1;
     };
     const Index image_bytes = conv.layer.batch * covered(1) * covered(2) * conv.groups * conv.channels;
-    scratch.assign(conv.channels % 4 == 0 ? detail::OutlierRoom(image_bytes).bytes : image_bytes + detail::image_slack, 0xA5);
+    scratch.assign(conv.channels % 4 == 0 ? detail::OutlierRoom(image_bytes).bytes : image_bytes + detail::image_slack,
+                   0xA5);
   }
 
   PanelFilters panel_filters(Runs runs = Runs::rows) {
