@@ -78,7 +78,9 @@ std::vector<Array> Model::evaluate(const Feeds& inputs) const {
 Compiled compile(const Model& model, const std::string& folder, const CompileOptions& options) {
   Compiled compiled{};
   explaining("", [&] {
-    const auto [translated, generated] = translator::translate(VarAccess::source(model), translator_options(options));
+    const translator::Source& source = VarAccess::source(model);
+    const auto [translated, generated] =
+        translator::translate(source, with_patterns_expanded(source, translator_options(options)));
     const translator::OutputFolder output(folder, options.name, generated.files);
     output.write();
     for (const translator::FileToWrite& file : output.files()) compiled.files.push_back(file.path.string());

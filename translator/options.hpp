@@ -25,6 +25,16 @@ struct StatePair {
   std::string input;
 };
 
+/// One entry of a NumPy index.
+struct IndexEntry {
+  enum class Kind : uint8_t { integer, range, ellipsis, new_axis };
+  Kind kind;
+  std::optional<int64_t> start{}; ///< Or the integer.
+  std::optional<int64_t> stop{};
+  int64_t step = 1;
+};
+using NumpyIndex = std::vector<IndexEntry>;
+
 enum class Goal : uint8_t { speed, size };
 
 /// What the factors of large products are rounded to. Their sums are float32 either way.
@@ -40,14 +50,16 @@ struct Options {
   std::map<std::string, Tensor> constants{};                 ///< --const
   std::vector<std::string> inputs{};                         ///< --input
   std::vector<std::string> outputs{};                        ///< --output
-  std::vector<StatePair> states{};                           ///< --state
-  std::map<std::string, Ints> bounds{};                      ///< --bound
+  std::map<std::string, NumpyIndex> output_indices{};
+  std::vector<StatePair> states{};      ///< --state
+  std::map<std::string, Ints> bounds{}; ///< --bound
   std::optional<int64_t> max_iterations{};
   std::vector<std::string> custom_operator_files{}; ///< --custom-ops
 
   // How it is rewritten.
   Goal goal = Goal::speed;
   Precision precision = Precision::float32;
+  bool float16_caches = false;      ///< --cache-type
   std::optional<int64_t> max_ram{}; ///< In bytes.
   /// Names of passes to leave out; "all" keeps only those that the kernels cannot do without.
   std::vector<std::string> skipped_passes{};

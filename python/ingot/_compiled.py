@@ -9,8 +9,9 @@ import tempfile
 import threading
 import uuid
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -26,14 +27,22 @@ STATUS_NAMES = (
 )
 STRING = np.dtype("S128")
 SPECIAL_TYPES = {"string": STRING.str, "int4": "int8", "uint4": "uint8", "int2": "int8", "uint2": "uint8"}
+POOL_SOURCE = """#include "ingot/thread_pool.hpp"
+extern "C" const ingot::Executor* net_executor() {
+  static ingot::ThreadPool pool(%d);
+  static const ingot::Executor executor = pool;
+  return &executor;
+}
+"""
 
 
 class StatusError(Error):
-    """A run did not succeed. `status` is the name of its ingot::Status."""
+    """A run did not succeed. `status` is the name of its ingot::Status, and `layer` says where it came from."""
 
-    def __init__(self, status: str) -> None:
-        super().__init__(f"the model returned the status {status}")
+    def __init__(self, status: str, layer: str | None = None) -> None:
+        super().__init__(f"the model returned the status {status}" + (f" in {layer}" if layer else ""))
         self.status = status
+        self.layer = layer
 
 
 @dataclass(frozen=True)
@@ -94,9 +103,22 @@ class CompiledModel:
             for each in self._parameters
             if each["kind"] in ("workspace", "weights", "state", "shapes")
         }
+        self._formulas = report["formulas"]
+        # Views of the sizes that the state keeps.
+        self._lengths = {
+            self._sizes[size["index"]]: self._memory["state"][size["offset"] :][:8].view(np.int64)
+            for state in self._of_kind("state")
+            for size in state.get("sizes", ())
+        }
+        self._caches = [Port.of(port) for port in report["inputs"] if port.get("cache")]
+        self._least = {size["name"]: size["min"] for size in report["sizes"]}
         self._lock = threading.Lock()
         self._library = ctypes.CDLL(str(library))
         weakref.finalize(self, _ctypes.dlclose, self._library._handle).atexit = False
+        self._run: Callable[..., int] = self._library.net_run
+        if hasattr(self._library, "net_executor"):
+            self._library.net_executor.restype = ctypes.c_void_p
+            self._run = partial(self._library.net_run_on, ctypes.c_void_p(self._library.net_executor()))
         if "weights" in self._memory:
             self._weights = np.memmap(weight_file, mode="r")
             size = ctypes.c_size_t(self._weights.size)
@@ -121,7 +143,8 @@ class CompiledModel:
             for each in self._parameters
         ]
         with self._lock:
-            self._check(self._library.net_run(*arguments))
+            self._check_implied(sizes)
+            self._check(self._run(*arguments))
             shapes = self._reported_shapes()
         return [
             self._as_tensor(memory, port, shapes.get(each["index"], port.shape))
@@ -133,6 +156,32 @@ class CompiledModel:
         if "state" in self._memory:
             with self._lock:
                 self._library.net_reset(address(self._memory["state"]))
+
+    @property
+    def lengths(self) -> dict[str, int]:
+        """The sizes that the state keeps, such as the number of tokens in a cache."""
+        return {name: int(length[0]) for name, length in self._lengths.items()}
+
+    def truncate(self, /, **lengths: int) -> None:
+        """Cuts the caches back to earlier lengths, which are named as in `lengths`."""
+        with self._lock:
+            for name, length in lengths.items():
+                if name not in self._lengths or not any(name in port.shape for port in self._caches):
+                    raise ValueError(f"{name!r} is not the length of a cache; the state keeps {list(self._lengths)}")
+                if not self._least[name] <= length <= self.lengths[name]:
+                    raise ValueError(f"{name} must be from {self._least[name]} to {self.lengths[name]}, not {length}")
+            for name, length in lengths.items():
+                self._lengths[name][0] = length
+
+    def _check_implied(self, sizes: Mapping[str, int]) -> None:
+        """The generated code takes on trust the extents that follow from the state, and sums such as past+new."""
+        implied = self.lengths
+        known = {**sizes, **implied}
+        for text, formula in self._formulas.items():
+            implied[text] = formula["constant"] + sum(known[name] * times for name, times in formula["factors"].items())
+        for text, value in implied.items():
+            if sizes.get(text, value) != value:
+                raise ValueError(f"an input has {sizes[text]} elements along its axis {text}, which is {value} now")
 
     def _of_kind(self, kind: str) -> list[Any]:
         return [each for each in self._parameters if each["kind"] == kind]
@@ -152,10 +201,14 @@ class CompiledModel:
         # What follows a string's end is not specified.
         return np.array([text.partition(b"\0")[0].decode() for text in tensor.flat], str).reshape(shape)
 
-    @staticmethod
-    def _check(status: int) -> None:
-        if status != 0:
-            raise StatusError(STATUS_NAMES[status])
+    def _check(self, status: int) -> None:
+        if status == 0:
+            return
+        layer = None
+        if hasattr(self._library, "net_failed_layer"):
+            self._library.net_failed_layer.restype = ctypes.c_char_p
+            layer = self._library.net_failed_layer(address(self._memory["workspace"]), status)
+        raise StatusError(STATUS_NAMES[status], layer and layer.decode(errors="replace"))
 
 
 def compile(
@@ -163,12 +216,17 @@ def compile(
     *,
     cxx: str | None = None,
     cxxflags: Sequence[str] = ("-O2", "-march=native"),
+    threads: int = 1,
     **options: Unpack[Options],
 ) -> CompiledModel:
     """Translates the model and builds it with `cxx`, which is $CXX or c++ by default."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         options["flags"] = [*options.get("flags", ()), f"--report={folder}/report.json"]
+        if threads > 1:
+            options["flags"] = [*options["flags"], "--c-executor"]
+            cxxflags = [*cxxflags, "-pthread"]
+            (folder / "pool.cpp").write_text(POOL_SOURCE % threads)
         translate(model, folder, name="net", c_api=True, **options)
         # The loader would take a library for an earlier one of the same path.
         library = folder / f"{uuid.uuid4()}.so"

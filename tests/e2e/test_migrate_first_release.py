@@ -8,6 +8,7 @@ import pytest
 from migration import assert_same_weights, first_release, migrated, retrained, weights_of
 from support import parse, random, shared_model
 from test_public_models import NAMES
+from test_quantization import n_bits
 
 pytestmark = pytest.mark.full
 
@@ -77,6 +78,15 @@ def test_denormal_weights_stay_as_the_first_release_flushed_them(holder):
     new = migrated(old, product(weights["model"]), "--old-ingot", first_release())
     weights[holder][0] = 0
     assert new == weights_of(product(weights["copy"]), "--strip")
+
+
+@pytest.mark.parametrize(("bits", "level"), [(4, 0), (4, 4), (8, 0)])
+def test_block_quantized_weights(bits, level):
+    model = n_bits(2, 80, 20, bits, 32, zeros=True, level=level)
+    copy = onnx.load_from_string(model.SerializeToString())
+    for tensor in copy.graph.initializer:
+        tensor.raw_data = np.roll(onnx.numpy_helper.to_array(tensor), 1, axis=0).tobytes()
+    check_migration(model, copy, is_quantised=True)
 
 
 def test_a_long_chain_of_layers():

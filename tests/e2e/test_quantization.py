@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper
 from quantized_models import Qdq, convolutions, network, products, weightless_layers
-from support import batch, case, inspect, kernels, parse, random, refusal
+from support import batch, case, ingot, inspect, kernels, parse, random, reference, refusal, saved
 
 SIZE = ("--optimize", "size")
 F = np.float32
@@ -32,12 +32,12 @@ def integer_sums():
     return case(model, inputs=[{}, {"a": np.full((5, 40), 255, np.uint8), "z": np.uint8(0)}])
 
 
-def n_bits(rows, depth, columns, bits, block, zeros=False):
+def n_bits(rows, depth, columns, bits, block, zeros=False, level=0):
     blocks = -(-depth // block)
     constants = {"w": random(columns, blocks, block * bits // 8, dtype=np.uint8), "s": random(columns * blocks) / 64}
     if zeros:
         constants["z"] = random(columns * -(-blocks * bits // 8), dtype=np.uint8)
-    attributes = f"K = {depth}, N = {columns}, bits = {bits}, block_size = {block}"
+    attributes = f"K = {depth}, N = {columns}, bits = {bits}, block_size = {block}, accuracy_level = {level}"
     return parse(
         f"""g (float[{rows}, {depth}] x) => (float[{rows}, {columns}] y) {{
             p = com.microsoft.MatMulNBits<{attributes}>(x, {", ".join(constants)})
@@ -45,6 +45,25 @@ def n_bits(rows, depth, columns, bits, block, zeros=False):
         }}""",
         **constants,
     )
+
+
+def by_int8(rows, depth, *form, **options):
+    """Rounding changes no input here, so the exact product is the judge."""
+    x = np.trunc(random(rows, depth) * 127)
+    x[:, ::16] = 127
+    inputs = {"x": x / 128}
+    exact = reference(n_bits(rows, depth, *form, **options), inputs)
+    return case(n_bits(rows, depth, *form, **options, level=4), inputs=inputs, expected=exact)
+
+
+def rows_of_a_table():
+    model = parse(
+        """g (int64[3] ids) => (float[3, 37] y) {
+            table = DequantizeLinear<axis = 0>(codes, scales)  y = Gather(table, ids) }""",
+        codes=random(20, 37, dtype=np.int8),
+        scales=random(20),
+    )
+    return case(model, inputs={"ids": [19, 0, -3]})
 
 
 def blocked_weights():
@@ -67,6 +86,9 @@ KERNELS = {
     "integer_sums": integer_sums(),
     "four_bits": n_bits(9, 80, 70, 4, 32, zeros=True),
     "eight_bits": n_bits(1, 33, 5, 8, 16),
+    "four_bits_by_int8": by_int8(9, 80, 70, 4, 32, zeros=True),
+    "eight_bits_by_int8": by_int8(1, 160, 5, 8, 128),
+    "rows_of_a_table": rows_of_a_table,
 }
 MICRO_KERNELS = {
     "micro_products": case(products, *SIZE, atol=1),
@@ -156,8 +178,15 @@ def test_dead_channels_are_dropped():
 def test_blocked_weights_stay_packed():
     report = inspect(n_bits(1, 256, 64, 4, 32))
     assert [layer["kernel"] for layer in report["layers"]] == ["weight_only_matmul"]
-    assert report["weight_bytes"] == 256 * 64 // 2 + 5 * (256 // 32) * 64
+    assert report["weight_bytes"] == 256 * 64 // 2 + 4 * (256 // 32) * 64
     assert kernels(blocked_weights()) == ["weight_only_matmul"]
+    assert kernels(n_bits(1, 256, 64, 4, 32, level=4)) == ["integer_block_matmul"]
+    assert kernels(rows_of_a_table().model) == ["gather_columns"]
+
+
+def test_verify_allows_for_rounded_inputs():
+    with saved(n_bits(2, 64, 16, 4, 32, level=4)) as (path, _):
+        assert "the model's own rounding" in (result := ingot("verify", path, "--evaluate")).stdout + result.stderr
 
 
 def test_inspect_says_why_a_layer_stays_in_float():

@@ -191,7 +191,8 @@ def test_a_decaying_state_skips_the_denormals(tmp_path):
 
 def test_updates_need_no_copy_of_the_state():
     assert kernels(ACCUMULATE, "--state", "next=sum") == ["map", "map"]
-    assert inspect(parse(LOG, zero=[0]), "--dim", "past=0..500", "--state", "next=log")["workspace_bytes"] == 0
+    # One cache line, for the position of the new row.
+    assert inspect(parse(LOG, zero=[0]), "--dim", "past=0..500", "--state", "next=log")["workspace_bytes"] == 64
     assert inspect(parse(TWO_UPDATES, zero=[0]), "--state", "next=ring")["workspace_bytes"] < 1000
 
 

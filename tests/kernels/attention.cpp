@@ -20,7 +20,7 @@ struct Problem {
   Problem(Index query_count, Index key_count, Index depth, Index value_depth)
       : queries(random(2, query_count, depth)), keys(random(key_count, depth)), values(random(key_count, value_depth)),
         mask(random(query_count, key_count)), out(filled(NAN, 2, query_count, value_depth)),
-        scratch(3 * attention_scratch(query_count, key_count, depth, value_depth, 2), NAN) {}
+        scratch(3 * attention_scratch(query_count, key_count, depth, value_depth, {2, 2, true}), NAN) {}
 
   /// Adds bias(query, key) to the scores. Fully masked queries get zeros.
   template <class Bias> Doubles<3> expected(Bias bias) const {
@@ -104,6 +104,28 @@ TEST_CASE("attention with a fixed number of queries, one more than whole vectors
                               view<2, queries, 5>(p.queries.data()), view<9, 5>(p.keys.data()),
                               view<9, 3>(p.values.data()), view<queries, 9>(p.mask.data()));
   CHECK(misses(p.out, p.expected([&](Index query, Index key) { return p.mask(query, key); })) == 0);
+}
+
+TEST_CASE("heads that share float16 keys attend together for one query, and in blocks for more") {
+  const auto halves = [](Floats<2>& numbers) {
+    for (float& number : numbers.storage()) number = float(Float16(number));
+    return std::vector<Float16>(numbers.begin(), numbers.end());
+  };
+  for (const Index queries : {1, 2, 19}) {
+    for (const Index keys : {Index{1}, simd::lanes, simd::lanes + 1, 4 * simd::lanes - 1, attention_chunk + 5}) {
+      CAPTURE(queries, keys);
+      Problem p(queries, keys, 19, 21);
+      const std::vector<Float16> half_keys = halves(p.keys);
+      const std::vector<Float16> half_values = halves(p.values);
+      const UpTo<19> rows{queries};
+      attention<ZeroFor::fully_masked, 3>(
+          backwards, scale, p.scratch.data(), view(p.out.data(), dims(2_c, rows, 21_c)),
+          view(p.queries.data(), dims(2_c, rows, 19_c)), view(half_keys.data(), dims(keys, 19_c)),
+          view(half_values.data(), dims(keys, 21_c)), view_of(p.mask), causal(keys / 2));
+      const auto bias = [&](Index query, Index key) { return key > query + keys / 2 ? -INFINITY : p.mask(query, key); };
+      CHECK(misses(p.out, p.expected(bias)) == 0);
+    }
+  }
 }
 
 TEST_CASE("attention at fixed sizes, with one mask for all queries, on threads") {

@@ -112,29 +112,6 @@ template <class T> void check_every_code() {
   CHECK(wide.back() == untouched);
 }
 
-template <int Bits, Index Block> void check_blocks(Index panels, Index depth) {
-  CAPTURE(Bits, Block, panels, depth);
-  constexpr Index per_byte = 8 / Bits;
-  const Index byte_rows = (depth + per_byte - 1) / per_byte;
-  const auto scales = test::random(panels, (depth + Block - 1) / Block, 16);
-  xt::xtensor<uint8_t, 3> bytes({size_t(panels), size_t(byte_rows), 16});
-  xt::xtensor<uint8_t, 3> zeros(scales.shape());
-  for (uint8_t& byte : bytes.storage()) byte = uint8_t(seeded_generator()());
-  for (uint8_t& zero : zeros.storage()) zero = uint8_t(seeded_generator()() % (1U << Bits));
-
-  auto expected = filled(0, panels, depth, 16);
-  for (Index i = 0; i < panels * depth * 16; ++i) {
-    const Index panel = i / 16 / depth;
-    const Index k = i / 16 % depth;
-    const int value = (bytes(panel, k / per_byte, i % 16) >> (k % per_byte * Bits)) % (1 << Bits);
-    expected.flat(size_t(i)) = float(value - zeros(panel, k / Block, i % 16)) * scales(panel, k / Block, i % 16);
-  }
-  auto actual = filled(untouched, panels, depth, 16);
-  widen_weights(BlockQuantized<Bits, Block>{bytes.data(), scales.data(), zeros.data()},
-                view(actual.data(), dims(panels, depth, 16_c)));
-  CHECK(mismatches(actual, expected, 0) == 0);
-}
-
 } // namespace
 
 TEST_CASE("every half widens exactly") {
@@ -153,13 +130,6 @@ TEST_CASE("vectors round to bfloat16 as single numbers do") {
     }
   }
   CHECK(wrong == 0);
-}
-
-TEST_CASE("blocks of 4 and 8 bits widen at every edge of a block") {
-  for (Index depth = 1; depth <= 13; ++depth) {
-    check_blocks<4, 6>(1 + depth % 3, depth);
-    check_blocks<8, 5>(1 + depth % 3, depth);
-  }
 }
 
 TEST_CASE("products with narrow weights are exact at every tile edge") {

@@ -114,7 +114,7 @@ private:
     std::vector<std::vector<std::string>> rows;
     std::string sources = "main.cpp";
     for (const FileToWrite& file : files) {
-      rows.push_back({file.path.string(), format_bytes(std::ssize(file.contents))});
+      rows.push_back({file.path.string(), format_bytes(int64_t(file.size()))});
       if (file.path.extension() == ".cpp") sources += " " + shell_word(file.path.string());
     }
     fmt::println("\n{}", coloured(Colour::bold, "Wrote"));

@@ -7,10 +7,32 @@
 namespace ingot::cli {
 namespace {
 
+/// The pattern that pairs two names by their common end, which starts with a layer's number.
+StatePair pattern_of(const std::string& output, const std::string& input) {
+  const auto [in_output, in_input] = std::mismatch(output.rbegin(), output.rend(), input.rbegin(), input.rend());
+  const size_t number = output.find_first_of("0123456789", output.rend() - in_output);
+  if (number == std::string::npos) return {output, input};
+  return {output.substr(0, number) + "*", input.substr(0, input.size() - (output.size() - number)) + "*"};
+}
+
 void suggest_states(const Model& model) {
-  std::vector<std::string> flags;
+  std::map<std::pair<std::string, std::string>, std::vector<Carried>> by_pattern;
   for (const Carried pair : likely_states(model)) {
-    flags.push_back("--state " + shell_word(model.outputs[pair.output].name + "=" + model.inputs[pair.input].name));
+    const auto [output, input] = pattern_of(model.outputs[pair.output].name, model.inputs[pair.input].name);
+    by_pattern[{output, input}].push_back(pair);
+  }
+  std::vector<std::string> flags;
+  const auto add = [&](const std::string& output, const std::string& input) {
+    flags.push_back("--state " + shell_word(output + "=" + input));
+  };
+  for (const auto& [pattern, pairs] : by_pattern) {
+    const std::string stem = pattern.first.substr(0, pattern.first.size() - 1);
+    const auto fits = [&](const Port& port) { return port.name.starts_with(stem); };
+    if (pairs.size() > 1 && std::ranges::count_if(model.outputs, fits) == std::ssize(pairs)) {
+      add(pattern.first, pattern.second);
+      continue;
+    }
+    for (const Carried pair : pairs) add(model.outputs[pair.output].name, model.inputs[pair.input].name);
   }
   if (!flags.empty())
     print_note("some outputs look like the next run's inputs; to keep them in the model, add " + join(flags, " "));

@@ -64,6 +64,9 @@ Flags ModelFlags::flags() {
   const auto precision = [this](const std::string& word) {
     options.precision = Precision(parse_choice(word, {"float32", "bfloat16"}));
   };
+  const auto cache_type = [this](const std::string& word) {
+    options.float16_caches = parse_choice(word, {"float32", "float16"}) == 1;
+  };
   const auto ram = [this](const std::string& word) { options.max_ram = parse_bytes(word); };
   const auto weights = [this](const std::string& word) {
     options.weights = WeightStorage(parse_choice(word, {"auto", "header", "source", "file"}));
@@ -82,9 +85,13 @@ Flags ModelFlags::flags() {
        dim},
       {"--const", "INPUT=VALUE...", "Make an input a constant: 16000, [[1,2],[3,4]], or a .npy or .pb file",
        appends(constants)},
-      {"--state", "OUTPUT=INPUT...", "Keep an output in the model, and feed it to this input on the next run", state},
+      {"--state", "OUTPUT=INPUT...",
+       "Keep an output in the model, and feed it to this input on the next run; * pairs many: 'present.*=past.*'",
+       state},
+      {"--cache-type", "float32|float16", "How to store a state that is a cache of keys or values", cache_type},
       {"--input", "TENSOR...", "Cut the graph: start at this tensor", appends(options.inputs)},
-      {"--output", "TENSOR...", "Cut the graph: end at this tensor", appends(options.outputs)},
+      {"--output", "TENSOR...", "Cut the graph: end at this tensor, or at a NumPy index of it: 'logits[:, -1]'",
+       appends(options.outputs)},
       {"--bound", "TENSOR=N...",
        "The largest extent of a tensor that the data shapes (100, or 100x4), or the capacity of a sequence", bound},
       {"--max-iterations", "N", "The bound on loops whose trip count depends on the data", iterations},
@@ -106,7 +113,7 @@ Flags ModelFlags::flags() {
 }
 
 Options ModelFlags::options_for(const Source& source) const {
-  Options complete = options;
+  Options complete = with_patterns_expanded(source, options);
   const std::vector<Declaration> inputs = declared_inputs(source);
   for (const std::string& word : constants) {
     try {

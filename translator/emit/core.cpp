@@ -58,8 +58,8 @@ void write_function(Emission& unit, const Model& model, const Plan& steps) {
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Type& type = graph.outputs()[i].type();
     parameters.push_back(text("{}* {}", unit.type_name(type.dtype), outputs[i]));
-    std::copy_if(type.shape.begin(), type.shape.end(), std::back_inserter(extents),
-                 [](const Dim& dim) { return !dim.is_constant(); });
+    std::ranges::copy_if(model.outputs[i].live_shape(graph.outputs()[i]), std::back_inserter(extents),
+                         [](const Dim& dim) { return !dim.is_constant(); });
   }
   if (!extents.empty()) parameters.emplace_back("Index* extents");
   for (std::string& parameter : parameters) parameter.insert(0, "[[maybe_unused]] ");
@@ -106,14 +106,16 @@ Core emit_core(const Model& model, const Options& options) {
   core.text += unit.weights.define(core.files);
   if (options.weights == WeightStorage::file) {
     core.fingerprint = weight_fingerprint(model, unit.weights);
-    core.files.push_back({options.name + ".weights", weight_file(*core.fingerprint, unit.weights.image())});
+    core.files.push_back(
+        {options.name + ".weights", weight_file(*core.fingerprint, joined_bytes(unit.weights.image()))});
     core.includes.insert("ingot/api/weight_file.hpp");
   }
   core.text += text("\ninline namespace INGOT_ABI {{\n\n{}{}\n}} // namespace INGOT_ABI\n", unit.definition_text,
                     unit.code.text());
   core.text += text("}} // namespace content_{}\n}} // namespace {}\n", core.digest, core.scope);
   core.wrapped_functions = std::move(unit.wrapped_functions);
-  core.report.workspace_bytes = steps.workspace_bytes;
+  core.report.workspace_bytes =
+      std::max(steps.workspace_bytes, core.report.notes_failures ? workspace_alignment(options) : 0);
   core.report.peak_live_bytes = steps.peak_live_bytes;
   core.report.weight_bytes = unit.weights.bytes();
   return core;

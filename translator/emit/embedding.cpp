@@ -39,7 +39,7 @@ Embedding embed_as_text(std::string_view image, const std::string& symbol, const
   return {text("#include \"{0}.weights\"\n#ifndef INGOT_HAS_{1}\n"
                "#error \"{0}.weights is from another translation than {0}: generate both again\"\n#endif\n",
                host, symbol),
-          std::move(file)};
+          {host + ".weights", std::move(file)}};
 }
 
 constexpr std::string_view binary_code =
@@ -57,22 +57,36 @@ INGOT_EMBED_FILE({2}, {3}, {1}, {4},
 )";
 
 /// The assembler can check only the file's length, so that is made to depend on the contents.
-Embedding embed_as_binary(std::string&& image, const std::string& symbol, const std::string& host,
+Embedding embed_as_binary(std::vector<Tensor> image, size_t bytes, const std::string& symbol, const std::string& host,
                           const std::string& path_macro) {
   constexpr size_t lengths = size_t{1} << 20;
-  const size_t bytes = image.size();
   const size_t last = bytes + Xxh64::of(symbol.data(), symbol.size()) % lengths;
-  image.resize(last + 1);
-  return {text(binary_code, host, path_macro, symbol, bytes, last), std::move(image)};
+  image.emplace_back(DType::u8, Ints{static_cast<int64_t>(last + 1 - bytes)});
+  return {text(binary_code, host, path_macro, symbol, bytes, last), {host + ".weights", "", std::move(image)}};
+}
+
+size_t total_bytes(const std::vector<Tensor>& pieces) {
+  size_t bytes = 0;
+  for (const Tensor& piece : pieces) bytes += piece.byte_count();
+  return bytes;
 }
 
 } // namespace
 
 std::string digest(std::string_view bytes) { return text("{:016x}", Xxh64::of(bytes.data(), bytes.size())); }
 
-Embedding embed(std::string image, const std::string& symbol, const std::string& host, const std::string& path_macro) {
-  if (image.size() <= most_bytes_as_text) return embed_as_text(image, symbol, host);
-  return embed_as_binary(std::move(image), symbol, host, path_macro);
+std::string joined_bytes(const std::vector<Tensor>& pieces) {
+  std::string bytes;
+  bytes.reserve(total_bytes(pieces));
+  for (const Tensor& piece : pieces) bytes += bytes_of(piece);
+  return bytes;
+}
+
+Embedding embed(std::vector<Tensor> image, const std::string& symbol, const std::string& host,
+                const std::string& path_macro) {
+  const size_t bytes = total_bytes(image);
+  if (bytes <= most_bytes_as_text) return embed_as_text(joined_bytes(image), symbol, host);
+  return embed_as_binary(std::move(image), bytes, symbol, host, path_macro);
 }
 
 } // namespace ingot::translator

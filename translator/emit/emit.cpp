@@ -52,6 +52,12 @@ std::string cpp_header(const Interface& api, const Core& core, const ApiText& pa
 
 } // namespace
 
+FileToWrite GeneratedFile::at(const std::filesystem::path& path) const {
+  FileToWrite file{path, contents};
+  for (const Tensor& piece : tail) file.tail.push_back(bytes_of(piece));
+  return file;
+}
+
 Generated emit(const Model& model, const Options& options) {
   Core core = emit_core(model, options);
   if (options.portable) make_portable(core, options);

@@ -4,12 +4,17 @@
 #include "emit/report.hpp"
 #include "ir/model.hpp"
 #include "options.hpp"
+#include "support/files.hpp"
 
 namespace ingot::translator {
 
 struct GeneratedFile {
   std::string name;
   std::string contents;
+  /// Bytes that follow `contents`. Large weights stay where they are until they are written.
+  std::vector<Tensor> tail{};
+
+  FileToWrite at(const std::filesystem::path& path) const;
 };
 
 /// One parameter of the C function NAME_run.
@@ -28,6 +33,8 @@ struct CParameter {
   size_t index = 0;  ///< In the model's sizes, inputs or outputs.
   int64_t bytes = 0; ///< At the largest sizes.
   std::vector<Member> members{};
+  /// In `state`, from the position of each size that it keeps to that size's offset.
+  std::map<size_t, int64_t> size_offsets{};
   std::string initial{}; ///< The bytes of `state` after NAME_reset, but fit for any sizes.
   /// Of an input or output that has room in the workspace.
   std::optional<int64_t> workspace_offset{};
@@ -40,6 +47,9 @@ struct Generated {
   /// A call of the C++ API, to show to the user.
   std::vector<std::string> usage{};
 };
+
+/// Firmware has no room for the names, and its inputs may lie where they would go.
+inline bool names_failed_layers(const Options& options) { return options.goal != Goal::size; }
 
 Generated emit(const Model& model, const Options& options);
 

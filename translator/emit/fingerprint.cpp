@@ -18,10 +18,6 @@ constexpr int packing_revision = 2;
 
 uint64_t hash_of(std::string_view bytes) { return ingot::detail::Xxh64::of(bytes.data(), bytes.size()); }
 
-std::string_view bytes_of(const Tensor& tensor) {
-  return {reinterpret_cast<const char*>(tensor.bytes()), static_cast<size_t>(tensor.byte_count())};
-}
-
 /// How a value is computed. Elementwise work may move across transposes, so those are kept apart from the rest.
 struct Formula {
   uint64_t work = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emit/block.hpp"
+#include "emit/literals.hpp"
 
 namespace ingot::translator {
 
@@ -129,7 +130,26 @@ void Layer::call(const std::string& kernel, const std::vector<std::string>& argu
 }
 
 void Layer::try_call(const std::string& kernel, const std::vector<std::string>& arguments) {
-  block_.unit.code.list("INGOT_TRY(" + kernel + "(", arguments, "));", {.continuation = "    "});
+  const std::optional<std::string> note = failure_note();
+  if (note) statement(text("INGOT_TRY(in_layer({},", *note));
+  block_.unit.code.list((note ? "    " : "INGOT_TRY(") + kernel + "(", arguments, note ? ")));" : "));",
+                        {.continuation = "    "});
+}
+
+void Layer::fail_if(const std::string& condition, Status status) {
+  const std::optional<std::string> note = failure_note();
+  statement(text("if ({}) return {};", condition,
+                 note ? text("in_layer({}, {})", *note, status_literal(status)) : status_literal(status)));
+}
+
+std::optional<std::string> Layer::failure_note() {
+  if (!names_failed_layers(options())) return std::nullopt;
+  Report& report = block_.unit.report;
+  report.notes_failures = true;
+  const std::vector<Origin>& origins = node().origins;
+  const std::string source = origins.empty() ? std::string(node().primitive->name())
+                                             : text("{} {}", origins[0].op, quoted_name(origins[0].name));
+  return "workspace, " + string_literal(text("layer {} ({})", report.layers.size() - 1, source));
 }
 
 void Layer::statement(const std::string& line) { block_.unit.code.line("{}", line); }

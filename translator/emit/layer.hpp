@@ -65,6 +65,8 @@ public:
   void call(const std::string& kernel, const std::vector<std::string>& arguments);
   /// For a kernel that returns a Status.
   void try_call(const std::string& kernel, const std::vector<std::string>& arguments);
+  /// Ends the run with `status` if `condition` holds.
+  void fail_if(const std::string& condition, Status status);
   void statement(const std::string& line);
   /// Opens and closes a block: open("if (x)"), reopen("else"), close().
   void open(const std::string& head);
@@ -76,6 +78,9 @@ public:
   void body(size_t index, const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
 
 private:
+  /// The arguments of in_layer() before the status, unless the model leaves no word of its failures.
+  std::optional<std::string> failure_note();
+
   BlockWriter& block_;
   const Step& step_;
 };

@@ -50,7 +50,7 @@ OutputFolder::OutputFolder(fs::path folder, std::string model, const std::vector
     : folder_(std::move(folder)), model_(std::move(model)) {
   for (const GeneratedFile& file : generated) {
     const fs::path path = (folder_ / file.name).lexically_normal();
-    add({path, file.contents}, is_generated_for(path, model_), "choose another folder or another name for the model");
+    add(file.at(path), is_generated_for(path, model_), "choose another folder or another name for the model");
   }
 }
 

@@ -39,6 +39,8 @@ struct Report {
   /// The most bytes in use at one time: what no placement could go below.
   int64_t peak_live_bytes = 0;
   int64_t weight_bytes = 0;
+  /// Whether a layer that ends a run leaves its description in the workspace.
+  bool notes_failures = false;
 };
 
 } // namespace ingot::translator

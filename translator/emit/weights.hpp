@@ -23,8 +23,8 @@ public:
   std::string tables_of(const Node& layer) const;
 
   int64_t bytes() const;
-  /// The struct as it lies in memory.
-  std::string image() const;
+  /// The struct as it lies in memory: its members, and the zeros between them.
+  std::vector<Tensor> image() const;
 
   /// Of the struct's layout and, except for a weight file, of its values.
   std::string digest() const;

@@ -7,7 +7,6 @@
 #include "ir/limits.hpp"
 #include "ir/lineage.hpp"
 #include "ops/indexing/view.hpp"
-#include "ops/sizes.hpp"
 #include "ops/source.hpp"
 
 namespace ingot::translator {
@@ -54,6 +53,12 @@ Value Graph::add_input(Type type) {
   // Captured values stay last, where the node that owns this body passes them.
   return *inputs_.insert(inputs_.end() - std::ssize(captures_),
                          append(std::make_shared<Input>(), {}, {std::move(type)}).output());
+}
+
+Value Graph::replace_input(size_t position, Type type) {
+  inputs_.at(position) = append(std::make_shared<Input>(), {}, {std::move(type)}).output();
+  std::rotate(nodes_.begin(), nodes_.end() - 1, nodes_.end());
+  return inputs_[position];
 }
 
 Value Graph::add_constant(Tensor tensor) {
@@ -123,7 +128,7 @@ Value Graph::capture(Value outer) {
   if (&outer.graph() == this) return outer;
   if (const Tensor* tensor = outer.constant())
     return translator::add_constant(*this, *tensor, lineage_of(outer), stored_type(outer));
-  if (outer.from<Sizes>() != nullptr) return add(outer.node->primitive, {})[0];
+  if (outer.node->inputs.empty() && outer.from<Input>() == nullptr) return add(outer.node->primitive, {})[outer.index];
 
   const Value near = parent_->capture(outer);
   const auto known = std::find(captures_.begin(), captures_.end(), near);

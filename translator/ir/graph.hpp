@@ -82,6 +82,8 @@ public:
   ~Graph();
 
   Value add_input(Type type);
+  /// The earlier input's node stays, for the caller to replace in a rewrite.
+  Value replace_input(size_t position, Type type);
   Value add_constant(Tensor tensor);
 
   /// Appends a node, or constants if its result is known already.
@@ -90,7 +92,7 @@ public:
     return add(std::make_shared<const P>(std::move(primitive)), std::move(inputs));
   }
 
-  /// Makes a value of an enclosing graph usable here, as a constant or as a further input.
+  /// Makes a value of an enclosing graph usable here: as a copy if it has no operands, or else as a further input.
   Value capture(Value outer);
   /// The parent's values behind the last inputs, in order. Only meaningful until the body is attached.
   const Values& captures() const { return captures_; }

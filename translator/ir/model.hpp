@@ -29,6 +29,12 @@ struct Port {
   /// Elements that, repeated, are right for a carried input after a reset at any sizes. Without them it holds
   /// `initial`, or else zeros.
   std::optional<Tensor> fill{};
+  /// For both ends of a state that runs only add to. The graph's value then has the room of the largest sizes, and
+  /// perhaps a narrower type, and the port's elements lie at the start of each of its axes.
+  bool is_cache = false;
+
+  /// The extents of the elements that `stored`, the graph's value, has in use.
+  const Shape& live_shape(Value stored) const { return is_cache ? type.shape : stored.shape(); }
 };
 
 /// A node of a quantised model that computes in floating point.

@@ -55,6 +55,10 @@ public:
   }
   /// Whether output 0 may take the very place of an input of the same layout and element size.
   virtual bool may_overwrite(const Node& /*node*/, size_t /*index*/) const { return false; }
+  /// The output that may take the very place of an input, if there is one.
+  virtual std::optional<size_t> overwriting_output(const Node& node, size_t index) const {
+    return may_overwrite(node, index) ? std::optional<size_t>(0) : std::nullopt;
+  }
   /// Temporary memory, for the largest sizes and any instruction set.
   virtual int64_t scratch_bytes(const Node& /*node*/) const { return 0; }
 };

@@ -121,9 +121,7 @@ bool Tensor::is_uniform() const {
   return count_ > 0 && std::memcmp(bytes(), bytes() + size, byte_count() - size) == 0;
 }
 
-size_t Tensor::hash() const {
-  return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes()), static_cast<size_t>(byte_count())});
-}
+size_t Tensor::hash() const { return std::hash<std::string_view>()(bytes_of(*this)); }
 
 bool Tensor::operator==(const Tensor& other) const {
   return dtype_ == other.dtype_ && sizes_ == other.sizes_ &&

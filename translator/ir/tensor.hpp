@@ -66,6 +66,10 @@ private:
   std::shared_ptr<std::byte> data_;
 };
 
+inline std::string_view bytes_of(const Tensor& tensor) {
+  return {reinterpret_cast<const char*>(tensor.bytes()), static_cast<size_t>(tensor.byte_count())};
+}
+
 Ints dense_strides(const Ints& sizes);
 
 /// Steps `position` to the next one in row-major order. After the last it gives false.

@@ -14,11 +14,15 @@ GraphRewrite fuse_maps;
 GraphRewrite lift_scalars;
 GraphRewrite merge_products;
 GraphRewrite multiply_in_bfloat16;
+GraphRewrite narrow_keys;
 GraphRewrite select_kernels;
+GraphRewrite share_embeddings;
 GraphRewrite split_transposed_convs;
 
 std::span<const Pass> lowering_passes() {
   static constexpr Pass passes[] = {
+      {"share_embeddings", on_graph<share_embeddings>},
+      {"narrow_keys", on_graph<narrow_keys>},
       {"narrow_tables", on_graph<narrow_tables>},
       {.name = "lift_scalars", .run = on_graph<lift_scalars>, .is_optional = false},
       {"fuse_maps", on_graph<fuse_maps>},
@@ -32,6 +36,7 @@ std::span<const Pass> lowering_passes() {
       {"merge_products", on_graph<merge_products>},
       {.name = "multiply_in_bfloat16", .run = on_graph<multiply_in_bfloat16>, .is_optional = false},
       {"fuse_maps", on_graph<fuse_maps>},
+      {"find_narrow_weights", find_narrow_weights},
       {"narrow_weights", on_graph<narrow_weights>},
   };
   return passes;

@@ -8,6 +8,7 @@
 #include "ops/indexing/view.hpp"
 #include "passes/rewriter.hpp"
 #include "target/target.hpp"
+#include "weights/layouts/exact_halves.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -33,7 +34,8 @@ Value widened(Value narrow) { return narrow.graph().add(WidenNumbers(), {narrow}
 std::vector<size_t> weight_operands(const Node& node) {
   if (const auto* pair = node.as<ExpandDepthwise>()) return {1, pair->filters_input()};
   const bool has_weights = node.as<MatMul>() != nullptr || node.as<DirectConv>() != nullptr ||
-                           node.as<DepthwiseConv>() != nullptr || node.as<PanelRecurrent>() != nullptr;
+                           node.as<DepthwiseConv>() != nullptr || node.as<PanelRecurrent>() != nullptr ||
+                           node.as<PanelGather>() != nullptr;
   return has_weights ? std::vector<size_t>{1} : std::vector<size_t>{};
 }
 
@@ -97,12 +99,7 @@ Value narrow_elementwise(Value x) {
 void count_stored_bytes(const Graph& graph, int64_t& all, int64_t& narrow) {
   for (const std::unique_ptr<Node>& node : graph.nodes()) {
     for (const Graph* body : node->primitive->bodies()) count_stored_bytes(*body, all, narrow);
-    if (const auto* filters = node->as<BlockFilters>()) {
-      const BlockTables tables{node->inputs[0], {}, {}, filters->block};
-      const int64_t count = tables.values.constant()->count();
-      narrow += count * tables.bits() / 8;
-      all -= count - count * tables.bits() / 8; // Its constant has a byte for each.
-    }
+    if (node->as<BlockFilters>() != nullptr) narrow += node->inputs[0].constant()->byte_count();
     if (node->types.size() != 1 || node->output().constant() == nullptr) continue;
     const DType stored = stored_type(node->output());
     const int64_t bytes = node->output().constant()->count() * byte_size(stored);
@@ -118,6 +115,20 @@ bool narrow_tables(Graph& graph, const Options& /*options*/) {
                    const Value table = x.from<Gather>() != nullptr ? as_stored(x.operand(0), least_elements) : Value{};
                    return table ? cast(x.graph().add(x.node->primitive, {table, x.operand(1)})[0], x.dtype()) : Value{};
                  }));
+}
+
+bool find_narrow_weights(Model& model, const Options& options) {
+  // A product that reads each weight for one token waits for memory, and smaller ones stay in cache.
+  constexpr int64_t least_weights = 1 << 16;
+  if (!target_of(options).knows_weights || std::ranges::none_of(model.inputs, &Port::is_cache)) return false;
+  return rewrite(*model.graph, value_rule([](Value x) {
+    if (x.from<PanelMatMul>() == nullptr && x.from<PanelGather>() == nullptr) return Value{};
+    const int64_t weights = element_count(x.operand(1).shape()).upper();
+    if (weights < least_weights || x.node->primitive->multiply_adds(*x.node).lower() > weights) return Value{};
+    Values inputs = x.node->inputs;
+    inputs[1] = in_exact_halves(inputs[1]);
+    return inputs != x.node->inputs ? x.graph().add(x.node->primitive, inputs)[0] : Value{};
+  }));
 }
 
 bool narrow_weights(Graph& graph, const Options& options) {

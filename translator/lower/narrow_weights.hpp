@@ -7,6 +7,9 @@ namespace ingot::translator {
 
 /// Looks up rows in a narrow table, and widens only those.
 GraphRewrite narrow_tables;
+/// Narrows the float32 weights of a decoder that lose nothing by it.
+ModelRewrite find_narrow_weights;
+
 /// For layers whose kernels are chosen and fused.
 GraphRewrite narrow_weights;
 

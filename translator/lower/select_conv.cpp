@@ -5,6 +5,7 @@
 #include "ir/evaluator.hpp"
 #include "ir/lineage.hpp"
 #include "lower/conv_algorithms.hpp"
+#include "lower/layers/blocks.hpp"
 #include "lower/layers/dense.hpp"
 #include "lower/layers/widening.hpp"
 #include "lower/layers/winograd.hpp"
@@ -125,12 +126,12 @@ Value add_faster(const Conv& conv, const Values& inputs, const Target& target) {
 Value select_over_blocks(const Conv& conv, Values inputs, const Target& target) {
   Graph& graph = inputs[0].graph();
   const Node& filters = *inputs[1].node;
-  const BlockTables tables{filters.inputs[0], filters.inputs[1], filters.inputs[2], filters.as<BlockFilters>()->block};
+  const BlockWeights tables{filters.as<BlockFilters>()->format, filters.inputs};
   if (conv.window.is_pointwise(inputs[0].shape())) {
     // Under fewer rows, a detour of the weights through memory costs more than widening them in each tile.
     constexpr int64_t least_rows = 32;
     if (target.minimizes_ram || element_count(inputs[0].shape(), 0, inputs[0].rank() - 1).upper() < least_rows) {
-      const Value sums = select_weight_only_matmul(weight_only_matmul(inputs[0], tables));
+      const Value sums = select_weight_only_matmul(weight_only_matmul(inputs[0], tables), target);
       return conv.has_bias ? sums + inputs[2] : sums;
     }
     MatMul product;
@@ -140,7 +141,8 @@ Value select_over_blocks(const Conv& conv, Values inputs, const Target& target) 
   }
   if (target.has_room_for_weights) {
     Bindings none;
-    const std::vector<Tensor> operands{*tables.values.constant(), *tables.scales.constant(), *tables.zeros.constant()};
+    std::vector<Tensor> operands;
+    for (const Value table : tables.operands) operands.push_back(*table.constant());
     inputs[1] = graph.add_constant(evaluate(*filters.primitive, operands, filters.types, none)[0]);
     if (conv.window.transposed && gains_from_phases(conv)) return select_conv(conv, inputs, target);
     if (const Value faster = conv.window.transposed ? Value{} : add_faster(conv, inputs, target)) return faster;

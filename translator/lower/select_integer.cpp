@@ -1,7 +1,6 @@
 // Chooses the kernels for layers with integer weights.
 #include <algorithm>
 
-#include "lower/layers/dense.hpp"
 #include "lower/layers/integer_conv.hpp"
 #include "lower/selection.hpp"
 #include "ops/indexing/view.hpp"
@@ -55,17 +54,6 @@ Value select_integer_conv(Value x, const Target& target) {
   Values inputs = operands_besides_filters(x);
   inputs.insert(inputs.begin() + 1, tables.begin(), tables.end());
   return x.graph().add(layer, inputs)[0];
-}
-
-Value select_weight_only_matmul(Value x) {
-  const WeightOnlyMatMul& product = *x.from<WeightOnlyMatMul>();
-  Values inputs = x.node->inputs;
-  const Tensor& values = *inputs[1].constant();
-  // The two halves of a byte must lie in one block.
-  const bool fits_four_bits = std::ranges::max(values.elements<uint8_t>()) < 16 && product.block % 2 == 0;
-  for (const size_t table : {2, 3}) inputs[table] = Panels{product.columns}.pack(inputs[table]);
-  const BitPanels layout{.depth = values.sizes()[0], .columns = product.columns, .bits = fits_four_bits ? 4 : 8};
-  return add_packed(PanelWeightOnlyMatMul(product, layout), inputs)[0];
 }
 
 } // namespace ingot::translator

@@ -1,4 +1,5 @@
 // Gives each primitive that has several kernels, or packed weights, the one that suits the target.
+#include "lower/layers/blocks.hpp"
 #include "lower/layers/dense.hpp"
 #include "lower/selection.hpp"
 #include "ops/dense/pool.hpp"
@@ -29,10 +30,12 @@ Values select_recurrent(const Recurrent& layer, const Values& inputs) {
 Value select_kernel(Value x, const Target& target) {
   const Values& inputs = x.node->inputs;
   if (const auto* conv = x.from<Conv>()) return select_conv(*conv, inputs, target);
+  if (x.from<PanelMatMul>() != nullptr) return {};
   if (const auto* product = x.from<MatMul>()) return select_matmul(*product, inputs, target);
   if (const auto* layer = x.from<Pool>()) return select_pool(*layer, inputs[0]);
   if (x.from<IntegerConv>() != nullptr) return select_integer_conv(x, target);
-  return x.from<WeightOnlyMatMul>() != nullptr ? select_weight_only_matmul(x) : Value{};
+  if (x.from<BlockGather>() != nullptr) return select_block_gather(x, target);
+  return x.from<WeightOnlyMatMul>() != nullptr ? select_weight_only_matmul(x, target) : Value{};
 }
 
 } // namespace

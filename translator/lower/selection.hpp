@@ -12,9 +12,8 @@ Value select_matmul(const MatMul& product, Values inputs, const Target& target);
 
 Value select_conv(const Conv& conv, Values inputs, const Target& target);
 
-// These take the result of the primitive.
+/// This takes the result of the primitive.
 
 Value select_integer_conv(Value x, const Target& target);
-Value select_weight_only_matmul(Value x);
 
 } // namespace ingot::translator

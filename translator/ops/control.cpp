@@ -10,6 +10,15 @@ std::vector<Type> Branch::infer(const std::vector<Type>& /*inputs*/) const {
   return types;
 }
 
+std::optional<size_t> Branch::overwriting_output(const Node& /*node*/, size_t index) const {
+  for (size_t arm = 0; arm < 2; ++arm) {
+    for (const Carried pair : arms[arm]->carried) {
+      if (first_input(arm) + pair.input == index) return pair.output;
+    }
+  }
+  return std::nullopt;
+}
+
 void Branch::evaluate(Evaluation& evaluation) const {
   const size_t arm = evaluation.inputs[0].integer(0) != 0 ? 0 : 1;
   const auto first = evaluation.inputs.begin() + int64_t(first_input(arm));

@@ -8,6 +8,7 @@
 namespace ingot::translator {
 
 /// Runs the first body if input 0, a bool, is true, and otherwise the second. Their outputs have the same types.
+/// What an arm carries, it changes in place.
 struct Branch final : Primitive {
   std::array<std::shared_ptr<Graph>, 2> arms;
   std::string label; ///< Unique, so that no two nodes are merged.
@@ -20,6 +21,7 @@ struct Branch final : Primitive {
   void evaluate(Evaluation& evaluation) const override;
   bool can_fold() const override { return false; }
   std::vector<Graph*> bodies() const override { return {arms[0].get(), arms[1].get()}; }
+  std::optional<size_t> overwriting_output(const Node& node, size_t index) const override;
 
   /// The position of an arm's first input among the node's.
   size_t first_input(size_t arm) const { return 1 + (arm == 0 ? 0 : arms[0]->inputs().size()); }

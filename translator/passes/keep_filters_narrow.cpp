@@ -3,7 +3,7 @@
 
 #include "ir/lineage.hpp"
 #include "ops/dense/conv.hpp"
-#include "ops/integer/weight_only_matmul.hpp"
+#include "ops/integer/block_weights.hpp"
 #include "options.hpp"
 #include "passes/rewriter.hpp"
 
@@ -30,12 +30,11 @@ Value scale_sums(Value x, const Tensor& integers, DType stored, const Tensor& sc
   return x.from<Conv>()->has_bias ? scaled + x.operand(2) : scaled;
 }
 
-Value with_block_filters(Value x, const ScaledIntegers& filters) {
-  const Ints sizes{filters.integers.sizes()[1], filters.integers.sizes()[2]};
-  const auto tables = block_tables(x.graph(), {filters.integers.reshaped(sizes), filters.scales.reshaped(sizes)});
-  if (!tables) return {};
+Value with_block_filters(Value x) {
+  const std::optional<BlockWeights> weights = block_weights(x.operand(1), BlockForm::compact);
+  if (!weights) return {};
   Values inputs = x.node->inputs;
-  inputs[1] = x.graph().add(BlockFilters(tables->block), {tables->values, tables->scales, tables->zeros})[0];
+  inputs[1] = x.graph().add(BlockFilters(weights->format), weights->operands)[0];
   return x.graph().add(x.node->primitive, inputs)[0];
 }
 
@@ -51,8 +50,7 @@ Value with_narrow_filters(Value x) {
   constexpr int64_t few_weights = 1024;
   const bool may_fit_four_bits = least >= -15 && most <= 15;
   const bool prefers_blocks = !scales || ((may_fit_four_bits || !fits_int8) && filters->integers.count() > few_weights);
-  if (const Value result = prefers_blocks && conv->groups == 1 ? with_block_filters(x, *filters) : Value{})
-    return result;
+  if (const Value result = prefers_blocks && conv->groups == 1 ? with_block_filters(x) : Value{}) return result;
   constexpr int most_in_float16 = 2048;
   if (!scales || least < -most_in_float16 || most > most_in_float16) return {};
   return scale_sums(x, filters->integers, fits_int8 ? DType::i8 : DType::f16, *scales);

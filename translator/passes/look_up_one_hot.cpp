@@ -22,7 +22,7 @@ bool counts_to(Value x, const Dim& depth) {
   return to_reals(*x.constant()) == std::vector<double>(counted.begin(), counted.end());
 }
 
-Value look_up(Value result) {
+Value as_table_lookup(Value result) {
   const auto* product = result.from<MatMul>();
   if (product == nullptr || result.dtype() != DType::f32 || result.node->inputs.size() != 2 ||
       !product->epilogue.empty())
@@ -50,6 +50,6 @@ Value look_up(Value result) {
 
 } // namespace
 
-bool look_up_one_hot(Graph& graph, const Options& /*options*/) { return rewrite(graph, value_rule(look_up)); }
+bool look_up_one_hot(Graph& graph, const Options& /*options*/) { return rewrite(graph, value_rule(as_table_lookup)); }
 
 } // namespace ingot::translator

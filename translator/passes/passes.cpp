@@ -11,18 +11,23 @@ GraphRewrite expand_quantization;
 GraphRewrite flush_weights;
 GraphRewrite fold_linear;
 GraphRewrite fuse_integer_layers;
+GraphRewrite hoist_slices;
 ModelRewrite integer_layers;
 GraphRewrite keep_filters_narrow;
 GraphRewrite look_up_one_hot;
 GraphRewrite merge_duplicates;
 GraphRewrite rebuild_attention;
 GraphRewrite rebuild_norms;
+GraphRewrite rebuild_rotary;
 GraphRewrite shrink_constants;
 GraphRewrite simplify_maps;
 GraphRewrite sink_transposes;
+ModelRewrite store_caches;
 
 std::span<const Pass> simplifying_passes() {
   static constexpr Pass passes[] = {
+      // The layout of the state is part of the API.
+      {.name = "store_caches", .run = store_caches, .is_optional = false},
       {"simplify_maps", on_graph<simplify_maps>},
       {"merge_duplicates", on_graph<merge_duplicates>},
       // The two that cannot be skipped read what a quantised model means. Without them, its integer layers would run as
@@ -32,6 +37,8 @@ std::span<const Pass> simplifying_passes() {
       {.name = "expand_quantization", .run = on_graph<expand_quantization>, .is_optional = false},
       {"rebuild_norms", on_graph<rebuild_norms>},
       {"rebuild_attention", on_graph<rebuild_attention>},
+      {"rebuild_rotary", on_graph<rebuild_rotary>},
+      {"hoist_slices", on_graph<hoist_slices>},
       {"sink_transposes", on_graph<sink_transposes>},
       {"merge_duplicates", on_graph<merge_duplicates>},
       {"drop_dead_channels", on_graph<drop_dead_channels>},

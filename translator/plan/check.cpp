@@ -260,8 +260,8 @@ private:
     for (const Value output : node.outputs()) expect(step.outputs[output.index], output);
     // A kernel may read any input until its last write.
     for (size_t i = 0; i < node.inputs.size(); ++i) {
-      const bool in_place =
-          !step.outputs.empty() && step.inputs[i] == step.outputs[0] && node.primitive->may_overwrite(node, i);
+      const std::optional<size_t> output = node.primitive->overwriting_output(node, i);
+      const bool in_place = output && step.inputs[i] == step.outputs.at(*output);
       if (!in_place && !may_overlap(plan_, step, i)) expect(step.inputs[i], node.inputs[i]);
     }
   }

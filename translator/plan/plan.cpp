@@ -197,15 +197,17 @@ private:
     settle(node.output(), whole);
   }
 
-  /// Whether nothing else needs the buffer, and the kernel can read each element of it just before writing that.
+  /// For the step's next output: whether nothing else needs the buffer, and the kernel can read each element of it just
+  /// before writing that.
   bool can_overwrite(const Step& step, const Place& place) const {
     int64_t reads = 0;
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       if (step.inputs[i].buffer != place.buffer) continue;
-      if (!(step.inputs[i] == place) || !step.node->primitive->may_overwrite(*step.node, i)) return false;
+      if (!(step.inputs[i] == place) || step.node->primitive->overwriting_output(*step.node, i) != step.outputs.size())
+        return false;
       ++reads;
     }
-    return reads == reads_left_[place.buffer] && (reads == 0 || step.outputs.empty());
+    return reads == reads_left_[place.buffer];
   }
 
   Place place_output(const Step& step, Value value) {

@@ -12,14 +12,6 @@ ModelProto ConvertVersion(const ModelProto& model, int target_version);
 namespace ingot::translator::quantizer {
 namespace {
 
-void visit_nested(NodeProto& node, const std::function<void(NodeProto&)>& visit) {
-  visit(node);
-  for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
-    if (!attribute.has_g()) continue;
-    for (NodeProto& inner : *attribute.mutable_g()->mutable_node()) visit_nested(inner, visit);
-  }
-}
-
 void store(const Tensor& tensor, onnx::TensorProto& proto) {
   const std::string name = proto.name();
   proto.Clear();

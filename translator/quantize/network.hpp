@@ -48,6 +48,14 @@ void retype_port(Network& network, const std::string& name, DType dtype,
                  const std::vector<std::string>& quantization = {});
 void restore_half_ports(Network& network);
 
+/// Visits a node, and then those of its subgraphs. `Proto` is NodeProto, or that const.
+template <class Proto, class Visit> void visit_nested(Proto& node, const Visit& visit) {
+  visit(node);
+  for (const onnx::AttributeProto& attribute : node.attribute()) {
+    for (const NodeProto& inner : attribute.g().node()) visit_nested(const_cast<Proto&>(inner), visit);
+  }
+}
+
 /// Empty for an operator of another domain.
 std::string_view op_of(const NodeProto& node);
 Origin origin_of(const NodeProto& node);

@@ -15,7 +15,7 @@ struct LayerInput {
 
 struct Weights {
   std::string name;
-  /// Without them, it is a table or has another layout.
+  /// Without them, it has another layout than a layer's or an embedding's.
   std::optional<Filters> filters;
   LayerOutcome outcome;
   std::optional<LayerInput> input{};
@@ -30,7 +30,7 @@ void fit_format(Weights& weights, const Tensor& tensor, const NodeProto& node) {
     if (condition && outcome.format < format) outcome = {outcome.origin, format, reason};
   };
   const std::optional<Filters>& filters = weights.filters;
-  widen_if(!filters, Format::int8, "a table stays narrow only with one scale, which needs 8 bits");
+  widen_if(!filters, Format::int8, "this table stays narrow only with one scale, which needs 8 bits");
   widen_if(filters && (filters->groups > 1 || filters->channels() < int4_block || tensor.count() <= fewest_for_int4),
            Format::int8, "it has too few channels for blocks of 4-bit weights");
   widen_if(!filters && op_of(node) != "Gather", Format::float16, "its kernel takes no integer weights");
@@ -39,14 +39,22 @@ void fit_format(Weights& weights, const Tensor& tensor, const NodeProto& node) {
            Format::float32, "some of its weights are too large");
 }
 
+/// A table of embeddings is rounded as the weights of a product with an output for each row would be. So it stays equal
+/// to those that are tied to it.
+std::optional<Filters> rows_of(const Tensor& table, const NodeProto& gather) {
+  constexpr int64_t shortest_row = 16;
+  const bool has_rows =
+      table.rank() == 2 && integer_attribute(gather, "axis", 0) == 0 && table.sizes()[1] >= shortest_row;
+  return has_rows ? std::optional(Filters{table}) : std::nullopt;
+}
+
 std::vector<Weights> find_weights(const Network& network, const Options& options, Format format) {
   // Smaller tables are often of positions or thresholds, and save nothing.
   constexpr int64_t fewest_in_a_table = 1024;
   const UseDef use_def(network, options);
   std::vector<Weights> found;
   std::set<std::string> seen;
-  for (const int position : use_def.selected()) {
-    const NodeProto& node = network.nodes[position];
+  const auto visit = [&](const NodeProto& node) {
     std::vector<int> operands;
     if (is_one_of(node, {"Conv", "ConvTranspose", "Gemm", "MatMul"})) operands = {1};
     if (is_one_of(node, {"LSTM", "GRU", "RNN"})) operands = {1, 2};
@@ -56,10 +64,12 @@ std::vector<Weights> find_weights(const Network& network, const Options& options
       const Tensor* tensor = network.constant(name);
       if (tensor == nullptr || (operand == 0 && tensor->count() < fewest_in_a_table) || !seen.insert(name).second)
         continue;
-      found.push_back({name, filters_of(network, node), {origin_of(node), format}});
+      found.push_back(
+          {name, operand == 0 ? rows_of(*tensor, node) : filters_of(network, node), {origin_of(node), format}});
       fit_format(found.back(), *tensor, node);
     }
-  }
+  };
+  for (const int position : use_def.selected()) visit_nested(network.nodes[position], visit);
   return found;
 }
 
@@ -124,8 +134,9 @@ void add_layer_inputs(const QuantizableGraph& graph, const std::vector<ChannelSt
                       std::vector<Weights>& all) {
   for (const Step& step : graph.steps) {
     if (!step.layer || !graph.knows_channels_of(step) || !statistics[step.inputs[0]].is_finite()) continue;
-    std::ranges::find(all, step.layer->weights, &Weights::name)->input =
-        LayerInput{statistics[step.inputs[0]], graph.can_correct_bias(step) ? step.layer->bias : ""};
+    Weights& weights = *std::ranges::find(all, step.layer->weights, &Weights::name);
+    if (weights.outcome.origin.op == "Gather") continue; // A table that a product reads too is rounded by rows.
+    weights.input = LayerInput{statistics[step.inputs[0]], graph.can_correct_bias(step) ? step.layer->bias : ""};
   }
 }
 

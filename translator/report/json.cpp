@@ -1,5 +1,6 @@
 #include "report/json.hpp"
 
+#include "frontend/onnx/implied_sizes.hpp"
 #include "report/summary.hpp"
 
 namespace ingot::translator {
@@ -24,6 +25,7 @@ Json ports_json(const std::vector<Port>& ports) {
       list.back().update({{"scale", quantization->scale}, {"zero_point", quantization->zero_point}});
     constexpr const char* parts[] = {"tensor", "elements", "shapes", "length", "present"};
     list.back()["part"] = parts[size_t(port.part)];
+    if (port.is_cache) list.back()["cache"] = true;
   }
   return list;
 }
@@ -51,7 +53,22 @@ Json parameter_json(const CParameter& parameter) {
   for (const auto& [output, offset, bytes] : parameter.members) {
     json["members"].push_back({{"output", output}, {"offset", offset}, {"bytes", bytes}});
   }
+  for (const auto& [size, offset] : parameter.size_offsets)
+    json["sizes"].push_back({{"index", size}, {"offset", offset}});
   return json;
+}
+
+/// The extents of inputs that are made of several sizes, by their spelling in a shape.
+Json formulas_json(const Model& model) {
+  Json formulas = Json::object();
+  for (const Port& port : model.inputs) {
+    for (const Dim& extent : port.type.shape) {
+      const std::optional<SizeFormula> formula = SizeFormula::of(extent);
+      if (!formula || extent.is_constant() || extent == Dim(extent.named_symbols()[0])) continue;
+      formulas[to_string(extent)] = {{"constant", formula->constant}, {"factors", formula->factors}};
+    }
+  }
+  return formulas;
 }
 
 } // namespace
@@ -61,6 +78,7 @@ Json report_json(const Model& model, const Generated& generated) {
   Json json = {{"inputs", ports_json(model.inputs)},
                {"outputs", ports_json(model.outputs)},
                {"sizes", Json::array()},
+               {"formulas", formulas_json(model)},
                {"multiply_adds", multiply_adds(report)},
                {"float_share", float_share(report)},
                {"weight_bytes", report.weight_bytes},

@@ -37,6 +37,16 @@ void print_float_share(const Model& model, const Report& report) {
   fmt::println("  {} of the work stays in float{}", share, where);
 }
 
+/// A decoder has dozens, so those of one type share a row.
+void add_cache_rows(const Model& model, std::vector<std::vector<std::string>>& rows) {
+  std::map<std::string, std::vector<std::string>> names_by_type;
+  for (const Port& port : model.inputs) {
+    if (port.is_cache) names_by_type[to_string(port.type)].push_back(port.name);
+  }
+  for (const auto& [type, names] : names_by_type)
+    rows.push_back({"cache", names[0] + (names.size() > 1 ? text(" and {} more", names.size() - 1) : ""), type});
+}
+
 } // namespace
 
 int64_t multiply_adds(const Report& report) {
@@ -98,8 +108,10 @@ void print_summary(const Translation& translation) {
   add_rows(model.inputs, "input", &Carried::input);
   add_rows(model.outputs, "output", &Carried::output);
   for (const Carried pair : model.graph->carried) {
-    rows.push_back({"state", model.inputs[pair.input].name, to_string(model.inputs[pair.input].type)});
+    const Port& port = model.inputs[pair.input];
+    if (!port.is_cache) rows.push_back({"state", port.name, to_string(port.type)});
   }
+  add_cache_rows(model, rows);
   for (const SymbolPtr& size : model.sizes)
     rows.push_back({"size", size->name, text("{}..{}", size->lower, size->upper)});
   print_table(rows, "<<<");

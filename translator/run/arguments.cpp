@@ -45,7 +45,11 @@ Arguments::Item Arguments::item_for(const CParameter& parameter) const {
         std::ranges::find(unit_->generated.files, unit_->options.name + ".weights", &GeneratedFile::name)->contents;
     return {{Role::input, file.size(), weight_file_alignment}, file};
   }
-  case Kind::state: return {{Role::state, bytes, sizeof(int64_t)}, state_bytes(parameter)};
+  case Kind::state: {
+    const int64_t lengths = parameter.size_offsets.empty() ? -1 : parameter.size_offsets.begin()->second;
+    return {{.role = Role::state, .bytes = bytes, .alignment = sizeof(int64_t), .lengths_offset = lengths},
+            state_bytes(parameter)};
+  }
   case Kind::shapes: return {{Role::output, bytes, sizeof(int64_t)}, {}};
   case Kind::size: {
     const Symbol& size = *unit_->model.sizes[parameter.index];
@@ -71,27 +75,23 @@ std::string Arguments::state_bytes(const CParameter& state) const {
     const Carried pair = *std::ranges::find(model.graph->carried, member.output, &Carried::output);
     bytes_of(inputs_.tensors[pair.input]).copy(&bytes[member.offset], member.bytes);
   }
-  // The sizes that are no parameters are kept behind the tensors.
-  std::string kept;
-  for (size_t i = 0; i < model.sizes.size(); ++i) {
-    const auto is_this_size = [&](const CParameter& other) { return other.kind == Kind::size && other.index == i; };
-    if (std::ranges::none_of(unit_->generated.parameters, is_this_size))
-      kept += integer_bytes(inputs_.sizes.at(model.sizes[i]->name));
-  }
-  if (kept.empty()) return bytes;
-  const CParameter::Member& last = state.members.back();
-  return bytes.replace(ingot::detail::round_up(last.offset + std::max<int64_t>(last.bytes, 1), sizeof(int64_t)),
-                       kept.size(), kept);
+  for (const auto& [size, offset] : state.size_offsets)
+    bytes.replace(offset, sizeof(int64_t), integer_bytes(inputs_.sizes.at(model.sizes[size]->name)));
+  return bytes;
 }
 
 NamedTensors Arguments::outputs(std::span<const std::string_view> written, size_t count) const {
   const std::vector<CParameter>& parameters = unit_->generated.parameters;
-  const Values& values = unit_->model.graph->outputs();
+  const Model& model = unit_->model;
+  const Values& values = model.graph->outputs();
   written = written.last(parameters.size());
   std::vector<std::string_view> contents(values.size());
   std::map<size_t, Ints> reported;
+  Bindings next_sizes = inputs_.sizes;
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i].kind == Kind::output) contents[parameters[i].index] = written[i];
+    for (const auto& [size, offset] : parameters[i].size_offsets)
+      next_sizes[model.sizes[size]->name] = tensor_from(written[i].substr(offset), DType::i64, {}).integer(0);
     for (const auto& [output, offset, bytes] : parameters[i].members) {
       const std::string_view member = written[i].substr(offset, bytes);
       if (parameters[i].kind == Kind::state) contents[output] = member;
@@ -108,11 +108,15 @@ NamedTensors Arguments::outputs(std::span<const std::string_view> written, size_
         sizes, type.shape, [](int64_t size, const Dim& extent) { return size >= 0 && size <= extent.upper(); });
     if (!in_bounds || max_bytes({type.dtype, to_shape(sizes)}) > std::ssize(contents[i])) {
       throw RunError(text("the output {} is {}, but the generated code gave it the shape {}",
-                          quoted_name(unit_->model.outputs[i].name), to_string(type), to_string(sizes)));
+                          quoted_name(model.outputs[i].name), to_string(type), to_string(sizes)));
     }
     tensors.push_back(tensor_from(contents[i], type.dtype, sizes));
   }
-  return name_outputs(unit_->model, tensors, inputs_.sizes);
+  for (const auto& [input, output] : model.graph->carried) {
+    if (model.inputs[input].is_cache && output < tensors.size())
+      tensors[output] = recast(tensors[output], model.inputs[input].type, next_sizes);
+  }
+  return name_outputs(model, tensors, inputs_.sizes);
 }
 
 } // namespace ingot::translator

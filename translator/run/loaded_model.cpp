@@ -31,7 +31,7 @@ LoadedModel::LoadedModel(Model model, Options options, Toolchain toolchain) {
   const std::filesystem::path library = folder.path() / "library.so";
   write_file(source, library_source);
   for (const GeneratedFile& file : std::exchange(unit_.generated.files, {}))
-    write_file(folder.path() / file.name, file.contents);
+    write_files({file.at(folder.path() / file.name)});
   // Hidden symbols keep the kernels of two models apart, and let a library be unloaded.
   toolchain.flags = toolchain.flags + Command{"-fPIC", "-fvisibility=hidden"};
   toolchain.build({source}, library, Command{"-shared"} + include_flags_of(folder.path(), unit_));

@@ -6,6 +6,7 @@
 #include "emit/ram_limit.hpp"
 #include "ir/evaluator.hpp"
 #include "run/arguments.hpp"
+#include "run/data/tensors.hpp"
 #include "support/files.hpp"
 
 namespace ingot::translator {
@@ -72,6 +73,8 @@ public:
     return taken;
   }
 
+  std::string_view rest() const { return rest_; }
+
   template <class T> T take() {
     T value;
     take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
@@ -83,9 +86,13 @@ private:
   std::string_view rest_;
 };
 
-NamedTensors take_outputs(Response& response, const Arguments& arguments) {
+NamedTensors take_outputs(Response& response, const Arguments& arguments, const Board* board) {
   const auto status = Status(response.take<int64_t>());
-  if (status != Status::ok) throw RunError("the model returned the status " + status_name(status), status);
+  if (status != Status::ok) {
+    const std::string_view layer = board == nullptr ? response.rest() : "";
+    throw RunError(
+        text("the model returned the status {}{}{}", status_name(status), layer.empty() ? "" : " in ", layer), status);
+  }
   std::vector<std::string_view> written;
   for (const Arguments::Item& item : arguments.items()) {
     written.push_back(response.take(is_written_back(item.layout.role) ? item.layout.bytes : 0));
@@ -130,7 +137,7 @@ Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
   std::vector<fs::path> sources = {files[0].path};
   for (const Unit* unit : units_) {
     for (const GeneratedFile& file : unit->generated.files) {
-      files.push_back({folder_ / file.name, file.contents});
+      files.push_back(file.at(folder_ / file.name));
       if (file.name.ends_with(".cpp") && file.name != unit->options.name + ".cpp") sources.push_back(files.back().path);
     }
   }
@@ -159,7 +166,8 @@ Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seco
       unit.options.trace && (seconds > 0 || board != nullptr) ? unit.generated.report.layers.size() : 0;
   std::string request;
   append(request, harness::Request{uint64_t(std::ranges::find(units_, &unit) - units_.begin()),
-                                   arguments.items().size(), seconds, layer_count, uint64_t(settings_.time_limit)});
+                                   arguments.items().size(), seconds, layer_count, uint64_t(settings_.time_limit),
+                                   uint64_t{unit.generated.report.notes_failures}});
   for (const Arguments::Item& item : arguments.items()) {
     append(request, item.layout);
     request += item.initial;
@@ -177,8 +185,8 @@ Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seco
 
   Response response(folder_ / "response");
   Execution execution;
-  execution.outputs = take_outputs(response, arguments);
-  if (take_outputs(response, arguments) != execution.outputs) {
+  execution.outputs = take_outputs(response, arguments, board);
+  if (take_outputs(response, arguments, board) != execution.outputs) {
     throw RunError("a second run gave other outputs than the first, so it reads memory that it did not write");
   }
   if (board != nullptr) {
@@ -199,7 +207,10 @@ NamedTensors evaluate_model(const Model& model, const NamedTensors& inputs) {
         fail(Status::size_out_of_range, "{} is {}, outside {}..{}", size->name, value, size->lower, size->upper);
       }
     }
-    const std::vector<Tensor> values = evaluate(*model.graph, bound.tensors, bound.sizes);
+    std::vector<Tensor> values = evaluate(*model.graph, bound.tensors, bound.sizes);
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (const Port& port = model.outputs[i]; port.is_cache) values[i] = recast(values[i], port.type, bound.sizes);
+    }
     return name_outputs(model, values, bound.sizes);
   } catch (const StatusError& error) {
     throw RunError(text("{} (status {})", error.what(), status_name(error.status)), error.status);

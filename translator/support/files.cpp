@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 
+#include <algorithm>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,24 +59,38 @@ const std::string* role_of(const fs::path& path) {
   return identity && protected_roles().contains(*identity) ? &protected_roles().at(*identity) : nullptr;
 }
 
+std::vector<std::string_view> pieces_of(const FileToWrite& file) {
+  std::vector<std::string_view> pieces{file.contents};
+  pieces.insert(pieces.end(), file.tail.begin(), file.tail.end());
+  return pieces;
+}
+
 bool is_unchanged(const FileToWrite& file) {
   std::error_code missing;
-  if (fs::file_size(file.path, missing) != file.contents.size()) return false;
-  std::string_view rest = file.contents;
-  read_pieces(file.path, [&](std::string_view piece) {
-    if (!rest.starts_with(piece)) return false;
-    rest.remove_prefix(piece.size());
-    return true;
+  if (fs::file_size(file.path, missing) != file.size()) return false;
+  std::vector<std::string_view> pieces = pieces_of(file);
+  auto next = pieces.begin();
+  bool is_equal = true;
+  read_pieces(file.path, [&](std::string_view stored) {
+    while (is_equal && !stored.empty() && next != pieces.end()) {
+      const size_t size = std::min(stored.size(), next->size());
+      is_equal = stored.starts_with(next->substr(0, size));
+      stored.remove_prefix(size);
+      next->remove_prefix(size);
+      if (next->empty()) ++next;
+    }
+    return is_equal;
   });
-  return rest.empty();
+  return is_equal;
 }
 
 void write_to(const fs::path& destination, const FileToWrite& file) {
   const OpenFile stream(std::fopen(destination.c_str(), "wb"));
-  const size_t size = file.contents.size();
-  if (!stream || std::fwrite(file.contents.data(), 1, size, stream.get()) != size || std::fflush(stream.get()) != 0) {
+  const auto write = [&](std::string_view piece) {
+    return std::fwrite(piece.data(), 1, piece.size(), stream.get()) == piece.size();
+  };
+  if (!stream || !std::ranges::all_of(pieces_of(file), write) || std::fflush(stream.get()) != 0)
     fail("cannot write {}: {}", file.path.string(), std::strerror(errno));
-  }
 }
 
 /// Holds back Ctrl-C and all other signals for as long as it lives.
@@ -134,6 +149,12 @@ bool is_protected(const fs::path& path) { return role_of(path) != nullptr; }
 void require_unprotected(const fs::path& path) {
   if (const std::string* role = role_of(path))
     fail("will not replace {}: it is {}; write to another place", path.string(), *role);
+}
+
+size_t FileToWrite::size() const {
+  size_t bytes = contents.size();
+  for (const std::string_view piece : tail) bytes += piece.size();
+  return bytes;
 }
 
 void write_files(const std::vector<FileToWrite>& files) {

@@ -21,6 +21,9 @@ void require_unprotected(const std::filesystem::path& path);
 struct FileToWrite {
   std::filesystem::path path;
   std::string_view contents;
+  std::vector<std::string_view> tail{}; ///< Follows the contents.
+
+  size_t size() const;
 };
 
 /// Writes every file in full before the first takes its place, so a failure leaves the earlier ones as they were. A

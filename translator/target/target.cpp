@@ -11,6 +11,7 @@ Target target_of(const Options& options) {
       .has_room_for_weights = false, .minimizes_ram = true, .integer_kernels = IntegerKernels::micro, .alignment = 16};
   Target target = options.goal == Goal::size ? microcontroller : application_processor;
   target.multiplies_bfloat16 = options.precision == Precision::bfloat16;
+  target.knows_weights = options.weights != WeightStorage::file;
   return target;
 }
 

@@ -19,6 +19,8 @@ struct Target {
   bool minimizes_ram;
   /// Whether products may round their factors to bfloat16, and then go twice as fast.
   bool multiplies_bfloat16 = false;
+  /// Whether the form of the weights may depend on their values, as it may not for a weight file.
+  bool knows_weights = true;
   IntegerKernels integer_kernels;
   /// Of the workspace, and of weights that are at least as large.
   int64_t alignment;

@@ -1,6 +1,9 @@
-// How generated code takes its tensors from the workspace.
+// How generated code takes its tensors from the workspace, and leaves word there of a layer that failed.
 #pragma once
 
+#include <string.h>
+
+#include "ingot/core/status.hpp"
 #include "ingot/core/view.hpp"
 
 namespace ingot {
@@ -13,6 +16,20 @@ template <class T> INGOT_INLINE T* reuse(void* workspace, size_t offset) {
   __asm__ volatile("" ::: "memory");
 #endif
   return at<T>(workspace, offset);
+}
+
+/// Passes `status` on. If that ends the run, the workspace is free, and its start gets the layer's description.
+INGOT_INLINE Status in_layer(void* workspace, const char* layer, Status status) {
+  if (status != Status::ok) memcpy(workspace, static_cast<const void*>(&layer), sizeof layer);
+  return status;
+}
+
+/// What in_layer() left, after a run that returned `status`. Null for a status that no layer gives.
+INGOT_INLINE const char* noted_layer(const void* workspace, Status status) {
+  const char* layer = nullptr;
+  if (status >= Status::size_out_of_range && status <= Status::invalid_value)
+    memcpy(static_cast<void*>(&layer), workspace, sizeof layer);
+  return layer;
 }
 
 } // namespace INGOT_ABI

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "ingot/core/executor.hpp"
+#include "ingot/core/workspace.hpp"
 #include "ingot/harness/entry.hpp"
 #include "ingot/harness/protocol.hpp"
 
@@ -35,6 +36,11 @@ inline void send(FILE* response, const void* from, size_t bytes) {
   require(fwrite(from, 1, bytes, response) == bytes, "writing the response");
 }
 
+[[noreturn]] inline void finish(FILE* response) {
+  require(fclose(response) == 0, "writing the response");
+  _exit(0);
+}
+
 /// An argument's memory. It ends at a page that cannot be touched, so that any access past it is a crash.
 struct Buffer {
   Argument argument;
@@ -44,7 +50,7 @@ struct Buffer {
   static Buffer receive_from(FILE* request) {
     Buffer buffer{};
     receive(request, &buffer.argument, sizeof buffer.argument);
-    const auto [role, bytes, alignment, offset] = buffer.argument;
+    const auto [role, bytes, alignment, offset, lengths] = buffer.argument;
     const Index page = sysconf(_SC_PAGESIZE);
     const Index span = detail::round_up(Index(bytes), page) + page;
     void* const pages = mmap(nullptr, span + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -63,6 +69,21 @@ struct Buffer {
   void prepare() const {
     if (argument.role == Role::output) memset(data, 0xFF, argument.bytes);
     if (argument.role == Role::state) memcpy(data, initial, argument.bytes);
+  }
+};
+
+/// A model with its arguments, for runs that all start from the same lengths of its caches.
+struct RepeatedRun {
+  Entry model;
+  void* const* arguments;
+  const Buffer* caches;
+
+  void operator()() const {
+    if (caches != nullptr) {
+      const auto offset = size_t(caches->argument.lengths_offset);
+      memcpy(at<char>(caches->data, offset), at<char>(caches->initial, offset), caches->argument.bytes - offset);
+    }
+    model(arguments);
   }
 };
 
@@ -90,7 +111,7 @@ struct LayerClock {
 inline LayerClock layer_clock;
 
 /// The best time of each layer.
-inline double* measure_layers(Entry model, void* const* arguments, int count, double seconds) {
+inline double* measure_layers(RepeatedRun run_once, int count, double seconds) {
   double* const best = allocate<double>(count);
   LayerClock& clock = layer_clock;
   clock.spent = allocate<double>(count + 1);
@@ -104,7 +125,7 @@ inline double* measure_layers(Entry model, void* const* arguments, int count, do
   for (int run = 0; run < 3 || now() < end; ++run) {
     memset(clock.spent, 0, count * sizeof(double));
     clock.running = count;
-    model(arguments);
+    run_once();
     for (int i = 0; i < count; ++i) {
       if (run == 0 || clock.spent[i] < best[i]) best[i] = clock.spent[i] > 0 ? clock.spent[i] : 0;
     }
@@ -113,12 +134,12 @@ inline double* measure_layers(Entry model, void* const* arguments, int count, do
 }
 
 /// Times batches of runs, each long enough that reading the clock does not count.
-inline Latency measure(Entry model, void* const* arguments, double seconds) {
+inline Latency measure(RepeatedRun run_once, double seconds) {
   constexpr int most_batches = 1000;
   constexpr int fewest_batches = 3;
   const auto time_batch = [&](uint64_t runs) {
     const double start = now();
-    for (uint64_t run = 0; run < runs; ++run) model(arguments);
+    for (uint64_t run = 0; run < runs; ++run) run_once();
     return now() - start;
   };
   uint64_t runs = 1;
@@ -150,8 +171,12 @@ inline void serve(const Entry* models, char** paths, Executor* executor) {
 
   Buffer* const buffers = allocate<Buffer>(request.argument_count);
   void** const arguments = allocate<void*>(request.argument_count);
+  RepeatedRun repeated{model, arguments, nullptr};
+  const void* workspace = nullptr;
   for (uint64_t i = 0; i < request.argument_count; ++i) {
     buffers[i] = Buffer::receive_from(request_file);
+    if (buffers[i].argument.lengths_offset >= 0) repeated.caches = &buffers[i];
+    if (buffers[i].argument.role == Role::scratch) workspace = buffers[i].data;
     arguments[i] = buffers[i].argument.role == Role::executor ? executor : buffers[i].data;
   }
 
@@ -159,19 +184,23 @@ inline void serve(const Entry* models, char** paths, Executor* executor) {
     for (uint64_t i = 0; i < request.argument_count; ++i) buffers[i].prepare();
     const int64_t status = model(arguments);
     send(response, &status, sizeof status);
+    if (status != 0) {
+      const char* const layer = request.notes_failures != 0 ? noted_layer(workspace, Status(status)) : nullptr;
+      if (layer != nullptr) send(response, layer, strlen(layer));
+      finish(response);
+    }
     for (uint64_t i = 0; i < request.argument_count; ++i) {
       if (is_written_back(buffers[i].argument.role)) send(response, buffers[i].data, buffers[i].argument.bytes);
     }
   }
   if (request.seconds > 0) {
-    const Latency latency = measure(model, arguments, request.seconds);
+    const Latency latency = measure(repeated, request.seconds);
     send(response, &latency, sizeof latency);
     if (const int layers = int(request.layer_count)) {
-      send(response, measure_layers(model, arguments, layers, request.seconds), layers * sizeof(double));
+      send(response, measure_layers(repeated, layers, request.seconds), layers * sizeof(double));
     }
   }
-  require(fclose(response) == 0, "writing the response");
-  _exit(0);
+  finish(response);
 }
 
 } // namespace ingot::harness

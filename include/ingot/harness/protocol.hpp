@@ -3,6 +3,7 @@
 // The request file holds a Request, and for each parameter of the model's C function an Argument, followed by its
 // bytes if it has initial ones. The response file holds, for each of two runs, the status as an int64_t and the bytes
 // of each argument that is written back. If asked for, a Latency follows, and then each layer's time as a double.
+// After a status other than ok, the host sends only the description of the layer that it came from, if there is one.
 // A board sends a BoardUsage instead, and each layer's ticks as a uint64_t.
 #pragma once
 
@@ -13,9 +14,10 @@ namespace ingot::harness {
 struct Request {
   uint64_t model;
   uint64_t argument_count;
-  double seconds;       ///< How long to measure for; zero for not at all.
-  uint64_t layer_count; ///< Of a model that calls ingot_trace, and otherwise zero.
-  uint64_t time_limit;  ///< In seconds; zero for none.
+  double seconds;          ///< How long to measure for; zero for not at all.
+  uint64_t layer_count;    ///< Of a model that calls ingot_trace, and otherwise zero.
+  uint64_t time_limit;     ///< In seconds; zero for none.
+  uint64_t notes_failures; ///< Whether a layer that fails leaves word in the workspace.
 };
 
 enum class Role : uint64_t {
@@ -35,6 +37,8 @@ struct Argument {
   uint64_t alignment;
   /// On a board, an input or output with room in the workspace lies there.
   int64_t workspace_offset = -1;
+  /// Of a state: from here on it holds the lengths of its caches, which would run full while the model is timed.
+  int64_t lengths_offset = -1;
 };
 
 constexpr int checked_runs = 2;

@@ -5,6 +5,8 @@
 //   max_bytes(a, b)                   of signed bytes; only where there is more than one lane
 //   load_halves(p, zero)              2 * lanes bytes less `zero`, widened to 16 bits
 //   add_halves_dot(sums, a, b)        adds the products of both halves of each lane
+//   BlockDot<Bits>                    an exact sum of up to 8 products of quads: unsigned weights of 4 or 8 bits, less
+//                                     `shift`, times inputs from -127 to 127. `tile_rows` rows of two fit in registers.
 #pragma once
 
 #include "ingot/simd/integers.hpp"

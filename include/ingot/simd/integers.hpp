@@ -45,6 +45,7 @@ using native::shift_left;
 using native::shift_right;
 
 INGOT_INLINE Vec to_floats(Ints x) { return native::to_floats(x); }
+INGOT_INLINE Vec from_bits(Ints bits) { return native::from_bits(bits); }
 
 /// The nearest integers, ties to even, plus `offset`. Magnitudes must be below 2^22.
 INGOT_INLINE Ints round_to_ints(Vec x, int32_t offset = 0) {

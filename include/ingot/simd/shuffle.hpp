@@ -43,6 +43,21 @@ template <int Stride> INGOT_INLINE Vec load_every(const float* from) {
   return pick<EveryNth<Stride>>(parts, parts[0], detail::IndicesBelow<lanes>{});
 }
 
+/// The sums of neighbouring lanes: those of `a`, and then those of `b`.
+template <int... Lane> INGOT_INLINE Vec add_neighbours(Vec a, Vec b, detail::Indices<Lane...> /*all*/) {
+  return Vec(native::shuffle<2 * Lane...>(a.raw, b.raw)) + Vec(native::shuffle<2 * Lane + 1 ...>(a.raw, b.raw));
+}
+
+/// Lane i is sum_lanes(vector(first + i)), at a fraction of the cost.
+template <Index Count = lanes, class Vector> INGOT_INLINE Vec sum_lanes_of_each(Vector vector, Index first = 0) {
+  if constexpr (Count == 1) {
+    return vector(first);
+  } else {
+    const Vec low = sum_lanes_of_each<Count / 2>(vector, first);
+    return add_neighbours(low, sum_lanes_of_each<Count / 2>(vector, first + Count / 2), detail::IndicesBelow<lanes>{});
+  }
+}
+
 template <int Count, int Part> struct Interleaved {
   static constexpr int at(int lane) {
     return int((Part * lanes + lane) % Count * lanes + (Part * lanes + lane) / Count);

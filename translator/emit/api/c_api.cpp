@@ -73,7 +73,7 @@ void write_macros(Code& out, const Interface& api) {
     out.line("{}", is_fixed(port.type.shape) ? "" : "\n/* At the largest sizes. */");
     define(tensor.name + "_count", std::to_string(max_count(tensor.stored.shape)));
     define(tensor.name + "_rank", std::to_string(port.type.rank()));
-    define(tensor.name + "_shape", shape_literal(port.type.shape));
+    define(tensor.name + "_shape", shape_literal(tensor.shape()));
     if (port.labels) define(tensor.name + "_labels", "{" + join(label_literals(*port.labels)) + "}");
     if (port.quantization) {
       define(tensor.name + "_scale", float_literal(port.quantization->scale));
@@ -158,10 +158,17 @@ CFunction reset(const Interface& api) {
   return {"void", api.options.name + "_reset", {{api.options.name + "_state* state"}, {"state"}}};
 }
 
+CFunction failed_layer(const Interface& api) {
+  return {"const char*",
+          api.options.name + "_failed_layer",
+          {{"const void* workspace", "int status"}, {"workspace", "status"}}};
+}
+
 std::vector<CFunction> all_functions(const Interface& api) {
   std::vector<CFunction> functions = run_functions(api);
   functions.push_back(workspace_size(api));
   if (!api.states.empty()) functions.push_back(reset(api));
+  if (names_failed_layers(api.options)) functions.push_back(failed_layer(api));
   if (api.fingerprint) functions.push_back(c_weight_loader(api));
   std::ranges::move(c_tensor_accessors(api), std::back_inserter(functions));
   return functions;
@@ -208,7 +215,7 @@ void define_run(Code& out, const Interface& api, const CFunction& function, cons
     checked.push_back(own.sizes);
   }
   if (!checked.empty()) {
-    out.line("  if (const int status_ = int({}::detail::check({}))) return status_;", name, join(checked));
+    out.line("  if (const int status_ = int({})) return status_;", size_check(api, name + "::detail", checked));
   }
   arguments = arguments + each_of(api.inputs, cpp_pointer) + each_of(api.outputs, cpp_pointer);
   if (!api.varying_outputs().empty()) {
@@ -264,6 +271,10 @@ std::string c_header(const Interface& api) {
   declare_c_workspace_tensors(out, api);
   out.line("\n/* The workspace must be aligned to {}_WORKSPACE_ALIGN. It needs no initialisation. */", uppercase(name));
   for (const CFunction& function : run_functions(api)) function.write(out, ";");
+  if (names_failed_layers(api.options)) {
+    out.line("\n/* After a run in this workspace returned `status`: the layer that it came from, or NULL for none. */");
+    failed_layer(api).write(out, ";");
+  }
   out.line("\n#ifdef __cplusplus\n}}\n#endif\n\n#endif");
   return out.text();
 }
@@ -277,6 +288,9 @@ std::string c_source(const Interface& api) {
       "#error \"ingot: {0}.cpp, {0}.h and {0}.hpp are from different translations; generate them again\"\n#endif\n",
       name);
   workspace_size(api).write(out, text(" {{ return {}::workspace_bytes; }}", name));
+  if (names_failed_layers(api.options))
+    failed_layer(api).write(out,
+                            text(" {{\n  return {}::failed_layer(workspace, ingot::StatusCode(status));\n}}", name));
   define_c_workspace_tensors(out, api);
   if (!api.states.empty()) {
     out.line("\nstatic_assert(sizeof({0}_state) == sizeof({0}::State));", name);

@@ -15,7 +15,7 @@ void write_tensor_info(Code& out, const char* kind, const std::vector<ApiTensor>
   out.line("\nnamespace {} {{", kind);
   for (const ApiTensor& tensor : tensors) {
     const Port& port = *tensor.port;
-    Words fields{string_literal(port.name), shape_literal(port.type.shape),
+    Words fields{string_literal(port.name), shape_literal(tensor.shape()),
                  std::to_string(max_count(tensor.stored.shape))};
     if (port.quantization) {
       fields = fields + Words{float_literal(port.quantization->scale), std::to_string(port.quantization->zero_point)};

@@ -98,8 +98,9 @@ private:
     std::vector<Words> all;
     int reported = 0;
     for (const Value output : api_.model.graph->outputs()) {
+      const Shape& shape = api_.model.outputs[all.size()].live_shape(output);
       Words& extents = all.emplace_back();
-      for (const Dim& dim : output.shape()) {
+      for (const Dim& dim : shape) {
         extents.push_back(dim.is_constant() ? to_string(dim) : text("{}[{}]", own_.extents, reported++));
       }
     }
@@ -189,7 +190,7 @@ private:
     }
     for (const ApiState& state : api_.states) {
       const DType dtype = state.input.stored.dtype;
-      if (dtype != DType::f32 && dtype != DType::f64) continue;
+      if ((dtype != DType::f32 && dtype != DType::f64) || state.input.port->is_cache) continue;
       const bool varies = !is_fixed(api_.model.graph->outputs()[state.output].shape());
       out_.line("  ingot::flush_tiny({}.{}, {});", own_.state, state.input.name,
                 varies ? join(extents[state.output], " * ") : std::to_string(state.capacity));
@@ -218,13 +219,20 @@ private:
     };
     for (const ApiTensor& input : api_.inputs) add(input, "holds");
     for (const ApiTensor& output : api_.outputs) add(output, "has_room_for");
-    if (!api_.sizes.empty()) out_.list("  INGOT_TRY(detail::check(", check_signature().arguments, "));");
+    if (!api_.sizes.empty()) out_.line("  INGOT_TRY({});", size_check(api_, "detail", check_signature().arguments));
     if (!misfits.empty()) out_.list("  if (", misfits, ") return ingot::Status::wrong_size;", {.separator = " ||"});
   }
 
   void write_free_functions() {
     if (has_state()) out_.line("\ninline void reset(State& state) {{ detail::reset(state); }}");
 
+    if (names_failed_layers(api_.options)) {
+      out_.line(
+          "\n/// After a run in this workspace returned `status`: the layer that it came from, or null for none.");
+      out_.line("inline const char* failed_layer([[maybe_unused]] const void* workspace, [[maybe_unused]] "
+                "ingot::Status status) {{");
+      out_.line("  return {};\n}}", api_.report.notes_failures ? "ingot::noted_layer(workspace, status)" : "nullptr");
+    }
     out_.line("\n/// For callers who own the memory. `{}` may be an ingot::Executor or an ingot::ThreadPool.\n{}",
               own_.threads, threads_template);
     out_.list("ingot::Status run(", (memory_ + sizes_ + tensors_ + shapes_ + threads_).parameters, ") {");
@@ -297,6 +305,11 @@ private:
     if (has_shapes()) {
       out_.line("  /// Those of the last run that succeeded.");
       out_.line("  INGOT_ABI_TAG const Shapes& shapes() const {{ return shapes_; }}\n");
+    }
+    if (names_failed_layers(api_.options)) {
+      out_.line("  /// After the last run returned `status`: the layer that it came from, or null for none.");
+      out_.line("  INGOT_ABI_TAG const char* failed_layer(ingot::Status status) const {{");
+      out_.line("    return {}::failed_layer(workspace_.bytes, status);\n  }}\n", api_.qualified_name());
     }
     if (api_.fingerprint)
       out_.line("  /// Load them before the first run.\n  INGOT_ABI_TAG Weights& weights() {{ return weights_; }}\n");

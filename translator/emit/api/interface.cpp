@@ -21,11 +21,12 @@ std::string suffix_of(Port::Part part) {
 }
 
 /// The sizes that a run changes, by name.
-std::map<std::string, ApiSize::Source> size_sources(const Graph& graph) {
+std::map<std::string, ApiSize::Source> size_sources(const Model& model) {
+  const Graph& graph = *model.graph;
   std::map<std::string, ApiSize::Source> sources;
   for (const Carried pair : graph.carried) {
-    const Shape& before = graph.inputs()[pair.input].shape();
-    const Shape& after = graph.outputs()[pair.output].shape();
+    const Shape& before = model.inputs[pair.input].live_shape(graph.inputs()[pair.input]);
+    const Shape& after = model.outputs[pair.output].live_shape(graph.outputs()[pair.output]);
     for (size_t axis = 0; axis < before.size(); ++axis) {
       if (after[axis] != before[axis]) sources.emplace(to_string(before[axis]), ApiSize::Source{pair.output, axis});
     }
@@ -73,7 +74,9 @@ CParameter state_parameter(const Interface& api) {
   }
   for (const ApiSize& size : api.state_sizes()) {
     const int64_t offset = append(sizeof(int64_t), sizeof(int64_t));
-    if (size.kept) std::memcpy(&state.initial[offset], &size.symbol->lower, sizeof(int64_t));
+    if (!size.kept) continue;
+    std::memcpy(&state.initial[offset], &size.symbol->lower, sizeof(int64_t));
+    state.size_offsets[size.position] = offset;
   }
   state.bytes = append(0, largest_alignment);
   return state;
@@ -95,7 +98,7 @@ Interface::Interface(const Model& of, const Options& chosen, const Core& core)
   const Graph& graph = *model.graph;
   Names names;
   for (const char* ending : {"weights", "state", "inputs", "outputs", "shapes", "run", "run_named", "run_on", "reset",
-                             "load_weights", "workspace_bytes"})
+                             "load_weights", "workspace_bytes", "failed_layer"})
     names.add_unique(options.name + "_" + ending);
   const auto describe = [&](size_t position, const Port& port, Value value, const std::string& kind) {
     return ApiTensor{position, &port, value.type(), names.add(port.name + suffix_of(port.part), kind)};
@@ -120,7 +123,7 @@ Interface::Interface(const Model& of, const Options& chosen, const Core& core)
   for (size_t i = 0; i < model.outputs.size(); ++i) {
     if (!carried_outputs.contains(i)) outputs.push_back(describe(i, model.outputs[i], graph.outputs()[i], "output"));
   }
-  const std::map<std::string, ApiSize::Source> sources = size_sources(graph);
+  const std::map<std::string, ApiSize::Source> sources = size_sources(model);
   for (const SymbolPtr& symbol : model.sizes) {
     size_positions_.emplace(symbol->name, sizes.size());
     sizes.push_back({sizes.size(), symbol, names.add(symbol->name, "size")});

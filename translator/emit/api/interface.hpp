@@ -10,6 +10,9 @@ struct ApiTensor {
   const Port* port;
   Type stored; ///< The graph's value, which says what the caller's memory holds.
   std::string name;
+
+  /// The extents by which the caller finds an element.
+  const Shape& shape() const { return port->is_cache ? stored.shape : port->type.shape; }
 };
 
 struct ApiState {

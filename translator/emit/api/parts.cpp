@@ -38,8 +38,10 @@ std::string summary(const Interface& api, const std::string& prefix) {
     const Type& type = tensor.port->type;
     Ints largest;
     for (const Dim& dim : type.shape) largest.push_back(dim.upper());
-    rows.push_back({kind, tensor.name,
-                    comment_text(to_string(type)) + (is_fixed(type.shape) ? "" : ", at most " + to_string(largest))});
+    const std::string room = tensor.port->is_cache  ? ", at the start of each axis of " + to_string(tensor.stored)
+                             : is_fixed(type.shape) ? ""
+                                                    : ", at most " + to_string(largest);
+    rows.push_back({kind, tensor.name, comment_text(to_string(type) + room)});
   };
   for (const ApiSize& size : api.sizes) {
     rows.push_back({size.kept ? "state" : "size", size.name, text("{}..{}", size.symbol->lower, size.symbol->upper)});
@@ -57,6 +59,11 @@ std::string summary(const Interface& api, const std::string& prefix) {
          text("{0}\n{0} Tensors are dense and row-major, and need no alignment. A run whose outputs overlap other "
               "arguments is refused.\n",
               prefix);
+}
+
+std::string size_check(const Interface& api, const std::string& scope, const Words& arguments) {
+  const std::string call = text("{}::check({})", scope, join(arguments));
+  return api.report.notes_failures ? text("ingot::in_layer({}, nullptr, {})", api.own.workspace, call) : call;
 }
 
 std::string shape_literal(const Shape& shape) {

@@ -36,6 +36,9 @@ std::string generated_notice();
 /// A table of the inputs, outputs, state and sizes, with `prefix` before each line.
 std::string summary(const Interface& api, const std::string& prefix);
 
+/// A call of the check of the sizes, which is in `scope`. A size that it refuses is no layer's fault.
+std::string size_check(const Interface& api, const std::string& scope, const Words& arguments);
+
 /// The largest extents, as "{1, 64}". A scalar gives "{1}", since C has no empty arrays.
 std::string shape_literal(const Shape& shape);
 /// Strings or integers.

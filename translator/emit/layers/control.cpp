@@ -21,21 +21,26 @@ Pointers output_pointers(Layer& layer, size_t count) {
   return pointers;
 }
 
-void emit_branch(const Branch& branch, Layer& layer) {
-  const Pointers outputs = output_pointers(layer, layer.node().types.size());
-  const Pointers first = input_pointers(layer, branch.first_input(0), branch.arms[0]->inputs().size());
-  const Pointers second = input_pointers(layer, branch.first_input(1), branch.arms[1]->inputs().size());
-  layer.open(text("if (*{})", layer.pointer(layer.input(0))));
-  layer.body(0, first, outputs);
-  layer.reopen("else");
-  layer.body(1, second, outputs);
-  layer.close();
-}
-
 void copy(Layer& layer, const Place& to, const Place& from) {
   if (to == from || element_count(to.layout.shape) == 0) return;
   layer.include("ingot/kernels/indexing/copy.hpp");
   layer.call("copy", views(layer, {to, from}, arrange_for_map({to.layout, from.layout})));
+}
+
+void emit_arm(const Branch& branch, size_t arm, Layer& layer) {
+  const size_t first = branch.first_input(arm);
+  for (const Carried pair : branch.arms[arm]->carried)
+    copy(layer, layer.output(pair.output), layer.input(first + pair.input));
+  layer.body(arm, input_pointers(layer, first, branch.arms[arm]->inputs().size()),
+             output_pointers(layer, layer.node().types.size()));
+}
+
+void emit_branch(const Branch& branch, Layer& layer) {
+  layer.open(text("if (*{})", layer.pointer(layer.input(0))));
+  emit_arm(branch, 0, layer);
+  layer.reopen("else");
+  emit_arm(branch, 1, layer);
+  layer.close();
 }
 
 void emit_flatten_padded(const FlattenPadded& /*flatten_padded*/, Layer& layer) {

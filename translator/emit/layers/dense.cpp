@@ -138,14 +138,6 @@ void emit_widen_numbers(const WidenNumbers& /*widening*/, Layer& layer) {
   layer.call("widen_weights", {layer.view(layer.input(0), flat), layer.view(layer.output(), flat)});
 }
 
-void emit_widen_blocks(const WidenBlocks& widening, Layer& layer) {
-  const std::string tables =
-      join({layer.pointer(layer.input(0)), layer.pointer(layer.input(1)), layer.pointer(layer.input(2))});
-  layer.include("ingot/kernels/dense/widen.hpp");
-  layer.call("widen_weights",
-             {text("BlockQuantized<{}, {}>{{{}}}", widening.layout.bits, widening.block, tables), layer.out()});
-}
-
 void emit_pool(const Pool& pool, Layer& layer) {
   const PlaneArguments plane(layer, pool.window);
   layer.include("ingot/kernels/pool.hpp");
@@ -167,7 +159,6 @@ void add_dense_layers(Emitters& emitters) {
   emitters.add<WinogradConv>(emit_winograd);
   emitters.add<ExpandDepthwise>(emit_expand_depthwise);
   emitters.add<WidenNumbers>(emit_widen_numbers);
-  emitters.add<WidenBlocks>(emit_widen_blocks);
   emitters.add<Pool>(emit_pool);
 }
 

@@ -1,7 +1,8 @@
-// The kernels that move elements by position: gather, pad and resample.
+// The kernels that move elements by position: gather, update_cache, pad and resample.
 #include "emit/functor.hpp"
 #include "emit/literals.hpp"
 #include "emit/quantization.hpp"
+#include "ops/indexing/cache_update.hpp"
 #include "ops/indexing/gather.hpp"
 #include "ops/indexing/pad.hpp"
 #include "ops/integer/integer_resample.hpp"
@@ -15,6 +16,15 @@ void emit_gather(const Gather& gather, Layer& layer) {
   layer.include("ingot/kernels/indexing/gather.hpp");
   layer.try_call("gather", {layer.view(layer.input(0), rows), layer.view(layer.input(1), {count}),
                             layer.view(layer.output(), {rows[0], count, rows[2]})});
+}
+
+void emit_cache_update(const CacheUpdate& update, Layer& layer) {
+  const auto heads = [&](const Place& place) {
+    return layer.view(place, update.as_heads(place.layout.shape, layer.input(2).layout.shape[0]));
+  };
+  layer.include("ingot/kernels/indexing/update_cache.hpp");
+  layer.call("update_cache", {heads(layer.input(0)), heads(layer.input(1)), layer.pointer(layer.input(2)),
+                              layer.number(update.cleared), heads(layer.output())});
 }
 
 struct PaddedAxes {
@@ -92,6 +102,7 @@ void emit_integer_resample(const IntegerResample& blend, Layer& layer) {
 
 void add_indexing_layers(Emitters& emitters) {
   emitters.add<Gather>(emit_gather);
+  emitters.add<CacheUpdate>(emit_cache_update);
   emitters.add<Pad>(emit_pad);
   emitters.add<Resample>(emit_resample);
   emitters.add<IntegerResample>(emit_integer_resample);

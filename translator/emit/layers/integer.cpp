@@ -222,16 +222,6 @@ void emit_integer_softmax(const IntegerSoftmax& softmax, Layer& layer) {
               float_literal(softmax.factor), rows_view(layer, layer.output()), quantization_text(softmax.result)});
 }
 
-void emit_weight_only_matmul(const PanelWeightOnlyMatMul& product, Layer& layer) {
-  layer.include("ingot/kernels/dense/weight_only_matmul.hpp");
-  const std::string tables =
-      join({layer.pointer(layer.input(1)), layer.pointer(layer.input(2)), layer.pointer(layer.input(3))});
-  layer.call("weight_only_matmul",
-             {threads_for(floor_div(product.multiply_adds(layer.node()), 8)), rows_view(layer, layer.input(0)),
-              text("BlockQuantized<{}, {}>{{{}}}", product.weight_layout.bits, product.block, tables),
-              rows_view(layer, layer.output()), epilogue_text(layer)});
-}
-
 void emit_dynamic_range(const DynamicRange& /*range*/, Layer& layer) {
   layer.include("ingot/kernels/integer/dynamic_range.hpp");
   layer.call("dynamic_range", {layer.pointer(layer.input(0)), layer.number(element_count(layer.input(0).layout.shape)),
@@ -250,7 +240,6 @@ void add_integer_layers(Emitters& emitters) {
   emitters.add<IntegerNormalize>(emit_integer_normalize);
   emitters.add<Lookup>(emit_lookup);
   emitters.add<IntegerSoftmax>(emit_integer_softmax);
-  emitters.add<PanelWeightOnlyMatMul>(emit_weight_only_matmul);
 }
 
 } // namespace ingot::translator

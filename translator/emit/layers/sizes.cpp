@@ -1,7 +1,6 @@
 #include "ops/sizes.hpp"
 
 #include "emit/layer.hpp"
-#include "emit/literals.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -16,16 +15,14 @@ void emit_sizes(const Sizes& sizes, Layer& layer) {
 
 void emit_measure(const Measure& measure, Layer& layer) {
   const std::string value = "*" + layer.pointer(layer.input(0));
-  layer.statement(text("if ({0} < {1} || {0} > {2}) return {3};", value, measure.symbol->lower, measure.symbol->upper,
-                       status_literal(measure.status)));
+  layer.fail_if(text("{0} < {1} || {0} > {2}", value, measure.symbol->lower, measure.symbol->upper), measure.status);
   layer.define_size(measure.symbol, text("Index({})", value));
 }
 
 void emit_check(const Check& check, Layer& layer) {
   const std::string left = layer.number(check.left);
   const std::string right = layer.number(check.right);
-  layer.statement(text("if ({} {} {}) return {};", left, check.relation == Check::Relation::equal ? "!=" : "<", right,
-                       status_literal(check.status)));
+  layer.fail_if(text("{} {} {}", left, check.relation == Check::Relation::equal ? "!=" : "<", right), check.status);
 }
 
 } // namespace

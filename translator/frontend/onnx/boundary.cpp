@@ -1,6 +1,7 @@
 // The model's inputs and outputs, where the user's options meet the file.
 #include <algorithm>
 
+#include "frontend/common/numpy_index.hpp"
 #include "frontend/onnx/extents.hpp"
 #include "frontend/onnx/extra_ports.hpp"
 #include "frontend/onnx/input_shapes.hpp"
@@ -8,14 +9,6 @@
 
 namespace ingot::translator {
 namespace {
-
-std::set<std::string_view> tensor_names(const onnx::GraphProto& graph) {
-  std::set<std::string_view> names;
-  for (const auto& input : graph.input()) names.insert(input.name());
-  for (const auto& weight : graph.initializer()) names.insert(weight.name());
-  for (const auto& node : graph.node()) names.insert(node.output().begin(), node.output().end());
-  return names;
-}
 
 [[noreturn]] void refuse_name(const onnx::GraphProto& graph, const std::string& flag, const std::string& name) {
   std::vector<std::string> inputs;
@@ -159,7 +152,7 @@ void define_inputs(Scope& scope, const std::vector<std::string>& outputs) {
   const std::vector<Declaration> inputs = choose_inputs(scope, outputs);
   std::vector<Declaration> tensors = inputs;
   std::erase_if(tensors, [&](const Declaration& input) { return is_declared_sequence(scope, input.name); });
-  const std::vector<Shape> shapes = choose_input_shapes(tensors, scope.importer.options, scope.importer.model);
+  const std::vector<Shape> shapes = choose_input_shapes(tensors, scope.importer);
   auto shape = shapes.begin();
   for (const Declaration& input : inputs) {
     scope.define(input.name, is_declared_sequence(scope, input.name) ? add_sequence_input(scope, input)
@@ -186,10 +179,40 @@ std::map<std::string, Value> initial_states(Scope& scope) {
   return values;
 }
 
+/// What the index of --output takes of a result.
+Datum chosen_part(const Scope& scope, const std::string& name, Datum result) {
+  const Options& options = scope.importer.options;
+  const auto index = options.output_indices.find(name);
+  if (index == options.output_indices.end()) return result;
+  try {
+    if (!result.is_tensor()) fail("only a tensor takes an index");
+    if (std::ranges::count(options.states, name, &StatePair::output) > 0) fail("a state takes no index");
+    result.parts[0] = indexed(result.parts[0], index->second);
+  } catch (const Error& error) {
+    fail("--output {}: {}", shell_word(name + "[...]"), error.what());
+  }
+  return result;
+}
+
+/// A decoder names the length of its mask after that of the caches that it gives.
+void equate_declared_sizes(Scope& scope, const std::string& name, const Datum& result) {
+  Importer& importer = scope.importer;
+  if (!importer.sizes.has_stand_ins() || std::ranges::count(importer.options.states, name, &StatePair::output) == 0)
+    return;
+  const auto declared = declaration_of(scope, name).shape;
+  if (!declared || !result.is_tensor() || std::ssize(*declared) != result.parts[0].rank()) return;
+  for (size_t axis = 0; axis < declared->size(); ++axis) {
+    const Dim& extent = result.parts[0].shape()[axis];
+    if (!extent.is_constant()) importer.sizes.equate(Dim::named((*declared)[axis].name, 0, INT32_MAX), extent);
+  }
+}
+
 void define_outputs(Scope& scope, const std::vector<std::string>& names, const Data& results) {
   Values values;
   for (size_t i = 0; i < names.size(); ++i) {
-    for (const Value value : add_output(scope, names[i], results[i])) values.push_back(value);
+    equate_declared_sizes(scope, names[i], results[i]);
+    for (const Value value : add_output(scope, names[i], chosen_part(scope, names[i], results[i])))
+      values.push_back(value);
   }
   carry_states(scope, values, initial_states(scope));
   scope.graph.set_outputs(std::move(values));
@@ -221,6 +244,7 @@ void find_more_missing_bounds(Importer& importer, const std::vector<std::string>
   for (size_t tried = 0; tried < missing.size();) {
     for (; tried < missing.size(); ++tried) options.bounds[missing[tried].first] = {generous_bound};
     Importer again(importer.source, options);
+    again.sizes = importer.sizes;
     try {
       import_graph(again, outputs);
     } catch (const Error&) { // NOLINT(bugprone-empty-catch): only what it has found so far matters.
@@ -228,6 +252,32 @@ void find_more_missing_bounds(Importer& importer, const std::vector<std::string>
     std::ranges::copy_if(again.missing_bounds, std::back_inserter(missing),
                          [&](const auto& each) { return !options.bounds.contains(each.first); });
   }
+}
+
+/// Nothing after a trial that had stand-ins, which leaves what it learnt in `sizes`.
+std::optional<Model> import_with(const Source& source, const Options& options, const std::vector<std::string>& outputs,
+                                 ImpliedSizes& sizes) {
+  Importer importer(source, options);
+  importer.sizes = sizes;
+  importer.model.metadata = metadata_of(*source.proto);
+  try {
+    import_graph(importer, outputs);
+  } catch (const AllSizesImplied&) { // NOLINT(bugprone-empty-catch): it only ends the trial early.
+  } catch (const Error&) {
+    if (!importer.sizes.has_stand_ins()) {
+      find_more_missing_bounds(importer, outputs);
+      refuse_missing_bounds(importer);
+      throw;
+    }
+  }
+  if (importer.sizes.has_stand_ins()) {
+    sizes.formulas = importer.sizes.formulas;
+    return std::nullopt;
+  }
+  refuse_missing_bounds(importer);
+  review_bounds(importer);
+  finish_extra_ports(importer);
+  return std::move(importer.model);
 }
 
 } // namespace
@@ -241,19 +291,11 @@ Model import_model(const Source& source, const Options& options) {
   }
   if (outputs.empty()) fail("the model has no outputs; name some with --output");
 
-  Importer importer(source, options);
-  importer.model.metadata = metadata_of(*source.proto);
-  try {
-    import_graph(importer, outputs);
-  } catch (const Error&) {
-    find_more_missing_bounds(importer, outputs);
-    refuse_missing_bounds(importer);
-    throw;
-  }
-  refuse_missing_bounds(importer);
-  review_bounds(importer);
-  finish_extra_ports(importer);
-  return std::move(importer.model);
+  ImpliedSizes sizes;
+  sizes.is_trial = true;
+  if (std::optional<Model> model = import_with(source, options, outputs, sizes)) return std::move(*model);
+  sizes.is_trial = false;
+  return import_with(source, options, outputs, sizes).value();
 }
 
 } // namespace ingot::translator

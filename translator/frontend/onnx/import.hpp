@@ -14,6 +14,10 @@ struct NeedsConstant : Error {
   std::vector<std::string> inputs;
 };
 
+/// Turns each pattern of --state into its pairs, takes the indices off the names of --output, and adds the outputs of
+/// the states to those. (port_patterns.cpp)
+Options with_patterns_expanded(const Source& source, Options options);
+
 Model import_model(const Source& source, const Options& options);
 
 } // namespace ingot::translator

@@ -21,10 +21,12 @@ std::string describe_declaration(const Declaration& input) {
 
 class Chooser {
 public:
-  Chooser(const Options& options, Model& model) : options_(options), model_(model), ranges_(options.dims) {}
+  explicit Chooser(Importer& importer)
+      : options_(importer.options), model_(importer.model), implied_(importer.sizes), ranges_(importer.options.dims) {}
 
   /// What --shape says of a named dimension holds for the other inputs that use the name.
   void learn(const Declaration& input) {
+    for (const DeclaredExtent& extent : input.shape.value_or(std::vector<DeclaredExtent>{})) names_.insert(extent.name);
     const auto chosen = options_.shapes.find(input.name);
     if (chosen == options_.shapes.end() || !input.shape) return;
     if (chosen->second.size() != input.shape->size()) {
@@ -117,8 +119,33 @@ private:
 
   Dim named(const std::string& name) {
     if (ranges_.contains(name)) return size(name, ranges_.at(name));
+    if (const auto known = implied_.formulas.find(name); known != implied_.formulas.end()) {
+      if (const std::optional<Dim> value = from_graph(name, known->second)) return *value;
+    }
+    // Older exporters write "past_sequence_length + 1" where any number of tokens may be new, so the graph comes first.
+    const std::optional<SizeFormula> formula = SizeFormula::parse(name);
+    if (formula && (formula->constant == 0 || !implied_.is_trial)) {
+      if (const std::optional<Dim> value = value_of(*formula)) return *value;
+    }
+    if (implied_.is_trial) return implied_.stand_in(name);
     ask("--dim " + shell_word(name + "=N"));
     return 1;
+  }
+
+  /// Nothing unless it is a size, and made of those that inputs have.
+  std::optional<Dim> value_of(const SizeFormula& formula) {
+    const auto is_declared = [&](const auto& factor) { return names_.contains(factor.first); };
+    if (!std::ranges::all_of(formula.factors, is_declared)) return std::nullopt;
+    Dim sum = formula.constant;
+    for (const auto& [name, factor] : formula.factors) sum = sum + named(name) * factor;
+    return sum.lower() >= 0 || !missing_flags_.empty() ? std::optional(sum) : std::nullopt;
+  }
+
+  std::optional<Dim> from_graph(const std::string& name, const SizeFormula& formula) {
+    std::optional<Dim> value = value_of(formula);
+    if (value && noted_.insert(name).second)
+      model_.notes.push_back(text("the graph implies that {} is {}", quoted_name(name), to_string(*value)));
+    return value;
   }
 
   Dim size(const std::string& name, const SizeRange& range) {
@@ -138,14 +165,17 @@ private:
 
   const Options& options_;
   Model& model_;
+  ImpliedSizes& implied_;
   std::map<std::string, SizeRange> ranges_;
+  std::set<std::string> names_; ///< Of the inputs' dimensions.
+  std::set<std::string> noted_;
   std::vector<std::string> missing_flags_;
 };
 
 } // namespace
 
-std::vector<Shape> choose_input_shapes(const std::vector<Declaration>& inputs, const Options& options, Model& model) {
-  Chooser chooser(options, model);
+std::vector<Shape> choose_input_shapes(const std::vector<Declaration>& inputs, Importer& importer) {
+  Chooser chooser(importer);
   for (const Declaration& input : inputs) chooser.learn(input);
   for (const Declaration& input : inputs) chooser.assume_single_batch(input);
   std::vector<Shape> shapes;

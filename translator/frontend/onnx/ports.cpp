@@ -103,6 +103,14 @@ Values add_output_ports(Scope& scope, const std::string& name, const Datum& cont
 
 } // namespace
 
+std::set<std::string_view> tensor_names(const onnx::GraphProto& graph) {
+  std::set<std::string_view> names;
+  for (const auto& input : graph.input()) names.insert(input.name());
+  for (const auto& weight : graph.initializer()) names.insert(weight.name());
+  for (const auto& node : graph.node()) names.insert(node.output().begin(), node.output().end());
+  return names;
+}
+
 bool is_declared_sequence(const Scope& scope, const std::string& name) {
   const onnx::ValueInfoProto* info = scope.declaration(name);
   return info != nullptr && content_type(*info).has_sequence_type();

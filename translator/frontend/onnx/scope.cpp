@@ -145,7 +145,9 @@ void Scope::import_node(const onnx::NodeProto& node) {
   for (const std::string& name : node.input()) inputs.push_back(lookup(name));
   // Files from before opsets had numbers, and some from careless tools, import none.
   Call call(*this, node, opsets.emplace(canonical_domain(node.domain()), 1).first->second, std::move(inputs));
+  const size_t first_new = graph.nodes().size();
   const Data results = dispatch(call);
+  if (is_main()) importer.sizes.learn_from(std::span(graph.nodes()).subspan(first_new));
   for (size_t i = 0; i < call.output_count(); ++i) {
     if (!call.wants_output(i)) continue;
     if (i >= results.size() || !results[i]) fail("it has no output number {}", i);

@@ -7,6 +7,7 @@
 #include "frontend/onnx/call.hpp"
 #include "frontend/onnx/custom/declarations.hpp"
 #include "frontend/onnx/file/proto.hpp"
+#include "frontend/onnx/implied_sizes.hpp"
 #include "frontend/onnx/import.hpp"
 
 namespace ingot::translator {
@@ -27,6 +28,7 @@ struct Importer {
   Model model;
   std::set<const onnx::FunctionProto*> running_functions;
   int64_t node_count = 0;
+  ImpliedSizes sizes;
   CustomRules custom_rules = read_custom_operators(options.custom_operator_files);
   /// The iteration numbers of the loops around the node that is being imported.
   Values loop_counters;
@@ -54,6 +56,8 @@ public:
   Datum lookup(const std::string& name);
   /// What the file says of a name of this scope, or null.
   const onnx::ValueInfoProto* declaration(const std::string& name) const;
+
+  bool is_main() const { return depth_ == 0; }
 
   /// Imports the nodes that `outputs` need.
   Data run(const Nodes& nodes, const std::vector<std::string>& outputs);

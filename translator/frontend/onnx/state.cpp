@@ -137,14 +137,11 @@ private:
   }
 
   Shape next_shape(const Type& output, const Type& input) {
-    if (output.dtype != input.dtype || output.rank() != input.rank()) refuse(output, input);
+    if (output.dtype != input.dtype || !may_feed(output.shape, input.shape)) refuse(output, input);
     Shape shape;
     for (int64_t axis = 0; axis < output.rank(); ++axis) {
       const Dim& before = input.shape[axis];
-      const Dim& after = output.shape[axis];
-      if (before.is_constant() && (before.value() < after.lower() || before.value() > after.upper()))
-        refuse(output, input);
-      shape.push_back(before.is_constant() ? before : next_extent(before, after));
+      shape.push_back(before.is_constant() ? before : next_extent(before, output.shape[axis]));
     }
     return shape;
   }
@@ -178,6 +175,21 @@ std::set<std::string> state_inputs(const Options& options) {
   std::set<std::string> names;
   for (const StatePair& pair : options.states) names.insert(pair.input);
   return names;
+}
+
+Value state_fed_by(const Call& call, size_t output) {
+  if (!call.scope().is_main() || !call.wants_output(output)) return {};
+  const std::vector<StatePair>& states = call.options().states;
+  const auto pair = std::ranges::find(states, call.proto().output(static_cast<int>(output)), &StatePair::output);
+  // carry_states() explains what is wrong with any other.
+  if (pair == states.end() || std::ranges::count(call.model().inputs, pair->input, &Port::name) != 1) return {};
+  return call.scope().lookup(pair->input).parts.at(0);
+}
+
+bool may_feed(const Shape& next, const Shape& past) {
+  return std::ranges::equal(next, past, [](const Dim& after, const Dim& before) {
+    return !before.is_constant() || (after.lower() <= before.value() && before.value() <= after.upper());
+  });
 }
 
 void carry_states(Scope& scope, Values& outputs, const std::map<std::string, Value>& initial) {

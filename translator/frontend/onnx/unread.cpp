@@ -10,13 +10,13 @@ namespace {
 using Attribute = onnx::AttributeProto;
 
 /// What cannot matter, whichever operator has it.
-constexpr std::array<std::string_view, 10> harmless{
+constexpr std::array<std::string_view, 9> harmless{
     // Hints for a runtime.
     "consumed_inputs", "chunk_size", "nodes_hitrates", "nodes_hitrates_as_tensor",
     // Early opsets asked for what later ones always do.
     "broadcast", "output_sequence",
     // The precision of intermediate results, which is that of the operands and at least float32.
-    "accuracy_level", "precision", "softmax_precision", "stash_type"};
+    "precision", "softmax_precision", "stash_type"};
 
 bool is_harmless(const std::string& name) {
   // ONNX leaves names with two leading underscores to the notes of tools.

@@ -1,6 +1,6 @@
 #include "lower/layers/dense.hpp"
 
-#include "ops/integer/integer_ops.hpp"
+#include "ops/indexing/indexing.hpp"
 
 namespace ingot::translator {
 
@@ -38,18 +38,19 @@ int64_t PanelRecurrent::scratch_bytes(const Node& node) const {
   return (gate_count(cell) + 1) * max_bytes(node.types[1]);
 }
 
-void PanelWeightOnlyMatMul::evaluate(Evaluation& evaluation) const {
-  for (const size_t table : {2, 3}) evaluation.inputs[table] = Panels{columns}.unpack(evaluation.inputs[table]);
-  Packed::evaluate(evaluation);
+std::vector<Type> PanelGather::infer(const std::vector<Type>& inputs) const {
+  Shape shape = inputs[0].shape;
+  shape.push_back(inputs[1].shape[1]);
+  return {{DType::f32, shape}};
 }
 
-bool PanelWeightOnlyMatMul::accepts_input(const Node& node, size_t index, const Layout& layout) const {
-  if (is_epilogue_operand(node, index)) return accepts_operand(node, layout);
-  return index == 0 ? is_rows(layout) : layout.is_dense();
-}
-
-bool PanelWeightOnlyMatMul::accepts_output(const Node& /*node*/, size_t /*index*/, const Layout& layout) const {
-  return is_rows(layout);
+void PanelGather::evaluate(Evaluation& evaluation) const {
+  const Tensor matrix = weight_layout.unpack(evaluation.inputs[1]);
+  int64_t written = 0;
+  for (const int64_t index : evaluation.inputs[0].integers()) {
+    for (int64_t i = checked_position(index, weight_layout.columns); i < matrix.count(); i += weight_layout.columns)
+      evaluation.outputs[0].set_real(written++, matrix.real(i));
+  }
 }
 
 } // namespace ingot::translator

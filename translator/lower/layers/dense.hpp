@@ -5,7 +5,6 @@
 #include "ops/dense/conv.hpp"
 #include "ops/dense/matmul.hpp"
 #include "ops/dense/recurrent.hpp"
-#include "ops/integer/weight_only_matmul.hpp"
 #include "weights/layouts/panels.hpp"
 
 namespace ingot::translator {
@@ -50,13 +49,15 @@ struct PanelRecurrent final : Packed<Recurrent, SplitPanels> {
   int64_t scratch_bytes(const Node& node) const override;
 };
 
-/// Its scales and zero points are in Panels.
-struct PanelWeightOnlyMatMul final : Packed<WeightOnlyMatMul, BitPanels> {
-  using Packed::Packed;
+/// Looks up embeddings: the columns of a matrix in Panels, operand 1, that operand 0 indexes, as float32 [..., depth].
+struct PanelGather final : Primitive {
+  Panels weight_layout;
+
+  explicit PanelGather(Panels packing) : weight_layout(packing) {}
+  std::string_view name() const override { return "gather_columns"; }
+  std::string attributes() const override { return weight_layout.name(); }
+  std::vector<Type> infer(const std::vector<Type>& inputs) const override;
   void evaluate(Evaluation& evaluation) const override;
-  bool accepts_input(const Node& node, size_t index, const Layout& layout) const override;
-  bool accepts_output(const Node& node, size_t index, const Layout& layout) const override;
-  std::shared_ptr<WithEpilogue> clone() const override { return std::make_shared<PanelWeightOnlyMatMul>(*this); }
 };
 
 /// Packs operand 1, and adds the layer.

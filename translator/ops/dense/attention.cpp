@@ -7,6 +7,7 @@
 
 #include "ingot/kernels/dense/attention_layout.hpp"
 #include "ir/builder.hpp"
+#include "ops/dense/matmul.hpp"
 #include "ops/reduction/reduction_axes.hpp"
 
 namespace ingot::translator {
@@ -82,7 +83,10 @@ std::vector<Type> Attention::infer(const std::vector<Type>& inputs) const {
 }
 
 void Attention::evaluate(Evaluation& evaluation) const {
-  const std::vector<Tensor>& inputs = evaluation.inputs;
+  std::vector<Tensor>& inputs = evaluation.inputs;
+  for (Tensor& input : inputs) {
+    if (input.dtype() != DType::f32) input = Tensor::of_reals(to_reals(input)).reshaped(input.sizes());
+  }
   Tensor& result = evaluation.outputs[0];
   if (result.count() == 0) return;
   const Ints& sizes = inputs[0].sizes();
@@ -128,7 +132,14 @@ Dim Attention::multiply_adds(const Node& node) const {
   return element_count(queries.shape(), 0, queries.rank() - 1) * values.dim(-2) * (queries.dim(-1) + values.dim(-1));
 }
 
-bool Attention::accepts_input(const Node& /*node*/, size_t /*index*/, const Layout& layout) const {
+bool Attention::accepts_input(const Node& node, size_t index, const Layout& layout) const {
+  // Each block of queries passes over all keys and values. Many of them, a page apart, stay in no cache.
+  constexpr int64_t many = 512;
+  const bool is_spread =
+      layout.strides.end()[-2].lower() > layout.shape.back().upper() && std::ranges::count(layout.strides, Dim(0)) == 0;
+  if ((index == 1 || index == 2) && is_spread && node.inputs[0].dim(-2).lower() >= many &&
+      layout.shape.end()[-2].lower() >= many)
+    return false;
   return layout.has_unit_inner_stride() || layout.strides.back() == 0 || layout.strides.end()[-2] == 1;
 }
 
@@ -140,9 +151,14 @@ int64_t Attention::tasks(const Node& node) const { return attention_tasks(multip
 
 int64_t Attention::scratch_bytes(const Node& node) const {
   const Value values = node.inputs[2];
-  const int64_t floats =
-      attention_scratch(node.inputs[0].dim(-2).upper(), values.dim(-2).upper(), node.inputs[0].dim(-1).upper(),
-                        values.dim(-1).upper(), Index{has_bias} + Index{has_cover});
+  const Value queries = node.inputs[0];
+  const bool may_group =
+      queries.rank() > 2 && queries.dim(-3).is_constant() && (!queries.dim(-2).is_constant() || queries.dim(-2) == 1);
+  const AttentionNeeds needs{Index{has_bias} + Index{has_cover},
+                             may_group ? attention_group(queries.dim(-3).value()) : 1,
+                             node.inputs[1].dtype() != DType::f32 || values.dtype() != DType::f32};
+  const int64_t floats = attention_scratch(node.inputs[0].dim(-2).upper(), values.dim(-2).upper(),
+                                           node.inputs[0].dim(-1).upper(), values.dim(-1).upper(), needs);
   return tasks(node) * floats * byte_size(DType::f32);
 }
 

@@ -36,7 +36,8 @@ struct Masks {
 /// softmax(scale * queries keys^T, masked) values, in float32.
 ///
 /// The operands have one rank: queries [..., queries, depth], keys [..., keys, depth], values [..., keys, value depth]
-/// and the Masks that are present. All but the queries broadcast along the leading axes.
+/// and the Masks that are present. All but the queries broadcast along the leading axes. Keys and values may be
+/// float16 once it is lowered.
 struct Attention final : Primitive {
   AttentionOptions options;
   bool has_bias = false;

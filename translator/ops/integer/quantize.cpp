@@ -30,16 +30,6 @@ Tensor for_each_element(const Tensor& parameter, const Ints& sizes, Granularity 
   return *expand(spread(graph.add_constant(parameter), to_shape(sizes), granularity), to_shape(sizes)).constant();
 }
 
-Tensor centered(const Tensor& values, Value zero, Granularity granularity) {
-  const Tensor zeros = is_zero(zero) ? Tensor() : for_each_element(*zero.constant(), values.sizes(), granularity);
-  Tensor result(DType::i16, values.sizes());
-  const std::span<int16_t> integers = result.elements<int16_t>();
-  for (int64_t i = 0; i < values.count(); ++i) {
-    integers[i] = static_cast<int16_t>(values.integer(i) - (zeros.count() > 0 ? zeros.integer(i) : 0));
-  }
-  return result;
-}
-
 void check_zero_type(Value zero, DType values) {
   if (zero && zero.dtype() != values) {
     fail("the zero point is {}, but the quantised values are {}", to_string(zero.dtype()), to_string(values));
@@ -74,16 +64,25 @@ void Dequantize::evaluate(Evaluation& evaluation) const {
 }
 
 std::string QuantizedConstant::attributes() const {
-  return text("{} {:x} {:x} axis {} block {}", to_string(integers.sizes()), integers.hash(), scales.hash(),
-              granularity.axis, granularity.block);
+  return text("{} {:x} {:x} {:x} axis {} block {}", to_string(values.type()), values.hash(), zeros.hash(),
+              scales.hash(), granularity.axis, granularity.block);
+}
+
+Tensor QuantizedConstant::centered() const {
+  const Tensor each_zero = for_each_element(zeros, values.sizes(), granularity);
+  Tensor result(DType::i16, values.sizes());
+  const std::span<int16_t> integers = result.elements<int16_t>();
+  for (int64_t i = 0; i < values.count(); ++i)
+    integers[i] = static_cast<int16_t>(values.integer(i) - each_zero.integer(i));
+  return result;
 }
 
 std::vector<Type> QuantizedConstant::infer(const std::vector<Type>& /*inputs*/) const {
-  return {{DType::f32, integers.type().shape}};
+  return {{DType::f32, values.type().shape}};
 }
 
 void QuantizedConstant::evaluate(Evaluation& evaluation) const {
-  evaluation.outputs[0] = ScaledIntegers{integers, for_each_element(scales, integers.sizes(), granularity)}.reals();
+  evaluation.outputs[0] = ScaledIntegers{centered(), for_each_element(scales, values.sizes(), granularity)}.reals();
 }
 
 Tensor ScaledIntegers::reals() const {
@@ -95,8 +94,8 @@ Tensor ScaledIntegers::reals() const {
 
 std::optional<ScaledIntegers> scaled_integers(Value x) {
   if (const auto* source = x.from<QuantizedConstant>()) {
-    return ScaledIntegers{source->integers,
-                          for_each_element(source->scales, source->integers.sizes(), source->granularity)};
+    return ScaledIntegers{source->centered(),
+                          for_each_element(source->scales, source->values.sizes(), source->granularity)};
   }
   const auto* view = x.from<ViewPrimitive>();
   if (view == nullptr || !view->can_fold() || !is_fixed(x.shape())) return std::nullopt;
@@ -154,8 +153,11 @@ Value dequantize(Value values, Value scale, Value zero, Granularity granularity)
   if (known != nullptr && known->count() > 1 && is_integer(values.dtype()) && bit_size(values.dtype()) <= 8 &&
       scale.constant() != nullptr && (!zero || zero.constant() != nullptr)) {
     const Tensor scales = *cast(scale, DType::f32).constant();
-    for_each_element(scales, known->sizes(), granularity); // Refuses a wrong shape while the node can be named.
-    return values.graph().add(QuantizedConstant(centered(*known, zero, granularity), scales, granularity), {})[0];
+    const Tensor zeros = is_zero(zero) ? Tensor(values.dtype(), {}) : *zero.constant();
+    Graph trial; // Refuses a wrong shape while the node can be named.
+    for (const Tensor& parameter : {scales, zeros})
+      spread(trial.add_input(parameter.type()), values.shape(), granularity);
+    return values.graph().add(QuantizedConstant(*known, zeros, scales, granularity), {})[0];
   }
   if (const auto whole = per_tensor(values.dtype(), scale, zero))
     return values.graph().add(Dequantize(*whole), {values})[0];

@@ -47,12 +47,15 @@ struct Granularity {
 
 /// A float32 constant whose elements are small integers times scales.
 struct QuantizedConstant final : Primitive {
-  Tensor integers; ///< int16: the quantised values less their zero points.
+  Tensor values; ///< Of at most 8 bits.
+  Tensor zeros;
   Tensor scales;
   Granularity granularity;
 
-  QuantizedConstant(Tensor centered, Tensor factors, Granularity sharing)
-      : integers(std::move(centered)), scales(std::move(factors)), granularity(sharing) {}
+  QuantizedConstant(Tensor integers, Tensor zero_points, Tensor factors, Granularity sharing)
+      : values(std::move(integers)), zeros(std::move(zero_points)), scales(std::move(factors)), granularity(sharing) {}
+  /// int16: the values less their zero points.
+  Tensor centered() const;
   std::string_view name() const override { return "quantized_constant"; }
   std::string attributes() const override;
   std::vector<Type> infer(const std::vector<Type>& inputs) const override;

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "ir/model.hpp"
+#include "ops/dense/attention.hpp"
 #include "ops/dense/conv.hpp"
 #include "ops/dense/matmul.hpp"
 #include "ops/dense/pool.hpp"
@@ -77,12 +78,13 @@ bool has_few_phases(const Window& window) {
   });
 }
 
-Attempt integer_product(Value x, const Window& window, const ScaledIntegers& weights, Value bias) {
+Attempt integer_product(Value x, const Window& window, Value bias) {
   if (window.rank() > 2) return {{}, "no integer kernel has a 3-D window"};
   if (window.transposed && !has_few_phases(window))
     return {{}, "its strides or dilations are far longer than its window"};
   const std::optional<QuantizedValue> input = quantized_behind(x.operand(0));
   if (!input) return {{}, "its input is not quantised to 8 bits with one constant scale"};
+  const ScaledIntegers weights = scaled_integers(x.operand(1)).value();
   const std::optional<std::vector<double>> scales = scales_by_output(weights.scales);
   if (!scales) return {{}, "the scales of its weights vary within an output"};
   const std::optional<Tensor> biases = bias ? known_reals(bias) : std::nullopt;
@@ -104,17 +106,36 @@ Attempt integer_product(Value x, const Window& window, const ScaledIntegers& wei
   return {integer_conv(layer, filters, {values})};
 }
 
+/// Whether `x` is a QuantizedConstant, or a view of one.
+bool is_quantized_constant(Value x) {
+  while (x.from<ViewPrimitive>() != nullptr && x.node->primitive->can_fold() && is_fixed(x.shape())) x = x.operand(0);
+  return x.from<QuantizedConstant>() != nullptr;
+}
+
 /// For the result of a Conv or a MatMul.
 Attempt quantized_product(Value x) {
-  const std::optional<ScaledIntegers> weights = scaled_integers(x.operand(1));
-  if (x.from<MatMul>() != nullptr && x.operand(1).constant() == nullptr && (!weights || weights->integers.rank() > 2))
+  const Value weights = x.operand(1);
+  const auto* conv = x.from<Conv>();
+  const bool has_weights = is_quantized_constant(weights);
+  if (conv == nullptr && weights.constant() == nullptr && (!has_weights || weights.rank() > 2))
     return {integer_batch_matmul(x), "an input is not quantised to 8 bits with one constant scale"};
-  if (!weights || weights->integers.count() == 0) return {{}, "its weights are not quantised constants"};
-  if (const auto* conv = x.from<Conv>()) {
-    return integer_product(x, conv->window, *weights, conv->has_bias ? x.operand(2) : Value{});
+  if (!has_weights || element_count(weights.shape()) == 0) return {{}, "its weights are not quantised constants"};
+  return conv != nullptr ? integer_product(x, conv->window, conv->has_bias ? x.operand(2) : Value{})
+                         : integer_product(x, Window{}, Value{});
+}
+
+/// A product or a lookup in floats, whose weights stay narrow in memory.
+Value with_block_weights(Value x, BlockForm form) {
+  if (x.from<MatMul>() != nullptr && x.operand(1).rank() == 2) {
+    const std::optional<BlockWeights> weights = block_weights(x.operand(1), form);
+    return weights ? weight_only_matmul(x.operand(0), *weights) : Value{};
   }
-  const Attempt attempt = integer_product(x, Window{}, *weights, Value{});
-  return attempt.value ? attempt : Attempt{weight_only_matmul(x.operand(0), *weights), attempt.obstacle};
+  // Older weight files hold such tables as floats, and must still migrate.
+  const auto* lookup = form == BlockForm::compact ? x.from<Gather>() : nullptr;
+  if (lookup == nullptr || lookup->axis != 0 || x.operand(0).rank() != 2 || !is_quantized_constant(x.operand(0)))
+    return {};
+  const std::optional<BlockWeights> table = block_weights(transpose(x.operand(0), {1, 0}), form);
+  return table ? block_gather(*table, x.operand(1)) : Value{};
 }
 
 /// Folds the conversion of sums to floats, and constants for each output that they are then multiplied by or added to.
@@ -211,12 +232,15 @@ bool is_quantized(const Graph& graph) {
 /// Empty for a node that does no arithmetic in floats. `quantized` has the values that go straight into a Quantize.
 std::string reason_for_floats(Node& node, const std::unordered_set<Value, ValueHash>& quantized, bool only_products) {
   const bool only_converts = node.as<Dequantize>() != nullptr || node.as<ViewPrimitive>() != nullptr ||
-                             node.as<Concat>() != nullptr || !node.primitive->bodies().empty();
+                             node.as<Concat>() != nullptr || node.as<BlockGather>() != nullptr ||
+                             !node.primitive->bodies().empty();
   if (only_converts || node.inputs.empty() || node.types.empty() || !is_float(node.types[0].dtype)) return "";
   if (element_count(node.types[0].shape) == 1 && node.as<Map>() != nullptr) return "";
   if (node.as<IntegerConv>() != nullptr || node.as<IntegerBatchMatMul>() != nullptr) return "";
   if (node.as<DynamicRange>() != nullptr) return "";
-  if (node.as<WeightOnlyMatMul>() != nullptr) return "only its weights are quantised, and they stay narrow in memory";
+  if (const auto* product = node.as<WeightOnlyMatMul>())
+    return product->rounds_inputs() ? "" : "only its weights are quantised, and they stay narrow in memory";
+  if (node.as<Attention>() != nullptr) return "it has no integer kernel";
   if (node.as<Conv>() != nullptr || node.as<MatMul>() != nullptr) {
     const Attempt attempt = quantized_product(node.output());
     return attempt.value ? "the attention that it belongs to has no quantised scores" : attempt.obstacle;
@@ -258,12 +282,15 @@ std::vector<FloatLayer> float_layers(Graph& graph) {
 
 } // namespace
 
-bool integer_layers(Model& model, const Options& /*options*/) {
+bool integer_layers(Model& model, const Options& options) {
   Graph& graph = *model.graph;
   if (!is_quantized(graph)) return false;
   const std::unordered_set<const Node*> scores = float_attention_scores(graph);
-  const bool changed =
-      rewrite(graph, value_rule([&](Value x) { return scores.contains(x.node) ? Value{} : integer_layer(x); }));
+  const bool changed = rewrite(graph, value_rule([&](Value x) {
+                                 if (scores.contains(x.node)) return Value{};
+                                 const Value layer = integer_layer(x);
+                                 return layer ? layer : with_block_weights(x, block_form_for(options));
+                               }));
   model.float_layers = float_layers(graph);
   return changed;
 }

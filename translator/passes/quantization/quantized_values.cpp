@@ -29,12 +29,13 @@ Value again(Value x, const Values& operands) { return x.graph().add(x.node->prim
 
 std::optional<QuantizedValue> quantized_constant(Value x, const QuantizedConstant& constant) {
   const auto scale = static_cast<float>(constant.scales.real(0));
-  const auto [lowest, highest] = std::ranges::minmax(constant.integers.elements<int16_t>());
-  if (!constant.scales.is_uniform() || !std::isnormal(scale) || scale < 0 || highest - lowest > 255)
-    return std::nullopt;
+  if (!constant.scales.is_uniform() || !std::isnormal(scale) || scale < 0) return std::nullopt;
+  const Tensor integers = constant.centered();
+  const auto [lowest, highest] = std::ranges::minmax(integers.elements<int16_t>());
+  if (highest - lowest > 255) return std::nullopt;
   const int32_t zero = std::clamp(0, -128 - lowest, 127 - highest);
-  Tensor values(DType::i8, constant.integers.sizes());
-  std::ranges::transform(constant.integers.elements<int16_t>(), values.elements<int8_t>().begin(),
+  Tensor values(DType::i8, integers.sizes());
+  std::ranges::transform(integers.elements<int16_t>(), values.elements<int8_t>().begin(),
                          [&](int16_t integer) { return static_cast<int8_t>(integer + zero); });
   return QuantizedValue{x.graph().add_constant(values), {scale, zero}};
 }

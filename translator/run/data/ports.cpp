@@ -18,14 +18,17 @@ Ints sizes_at(const Shape& shape, Bindings& sizes) {
   return evaluate(shape, sizes);
 }
 
-Tensor bind_tensor(const Port& port, const Tensor& tensor, Bindings& sizes) {
-  bool fits = tensor.rank() == port.type.rank();
-  for (int64_t axis = 0; fits && axis < tensor.rank(); ++axis) {
-    const Dim& extent = port.type.shape[axis];
-    for (const SymbolPtr& symbol : extent.named_symbols()) sizes.emplace(symbol->name, tensor.sizes()[axis]);
-    fits = extent.evaluate(sizes) == tensor.sizes()[axis];
+/// Takes the sizes that are extents of their own. Those that are sums of others tell nothing.
+void bind_sizes(const Port& port, const Tensor& tensor, Bindings& sizes) {
+  for (int64_t axis = 0; axis < std::min(tensor.rank(), port.type.rank()); ++axis) {
+    for (const SymbolPtr& symbol : port.type.shape[axis].named_symbols()) {
+      if (Dim(symbol) == port.type.shape[axis]) sizes.emplace(symbol->name, tensor.sizes()[axis]);
+    }
   }
-  if (!fits) {
+}
+
+Tensor bind_tensor(const Port& port, const Tensor& tensor, Bindings& sizes) {
+  if (sizes_at(port.type.shape, sizes) != tensor.sizes()) {
     fail("the input {} is {}, but its data has the shape {}", quoted_name(port.name), to_string(port.type),
          to_string(tensor.sizes()));
   }
@@ -105,17 +108,17 @@ void name_sequence(const std::string& name, std::span<const Tensor> parts, Named
 
 BoundInputs bind_inputs(const Model& model, const NamedTensors& inputs) {
   BoundInputs bound;
-  bound.tensors.resize(model.inputs.size());
   // The tensors that are given decide the sizes of those that are not.
-  for (const bool given : {true, false}) {
-    for (size_t i = 0; i < model.inputs.size(); ++i) {
-      if (inputs.contains(model.inputs[i].name) != given) continue;
-      const bool is_state = std::ranges::count(model.graph->carried, i, &Carried::input) > 0;
-      Tensor& tensor = bound.tensors[i] = bind_port(model.inputs[i], is_state, inputs, bound.sizes);
-      const Type& stored = model.graph->inputs()[i].type();
-      if (stored.dtype != tensor.dtype())
-        tensor = unpack(pack(tensor), stored.dtype, evaluate(stored.shape, bound.sizes));
-    }
+  for (const Port& port : model.inputs) {
+    if (port.part == Part::tensor && inputs.contains(port.name)) bind_sizes(port, inputs.at(port.name), bound.sizes);
+  }
+  for (size_t i = 0; i < model.inputs.size(); ++i) {
+    const bool is_state = std::ranges::count(model.graph->carried, i, &Carried::input) > 0;
+    Tensor& tensor = bound.tensors.emplace_back(bind_port(model.inputs[i], is_state, inputs, bound.sizes));
+    const Type& stored = model.graph->inputs()[i].type();
+    if (model.inputs[i].is_cache) tensor = recast(tensor, stored, bound.sizes);
+    if (stored.dtype != tensor.dtype())
+      tensor = unpack(pack(tensor), stored.dtype, evaluate(stored.shape, bound.sizes));
   }
   return bound;
 }

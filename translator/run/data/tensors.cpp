@@ -1,7 +1,9 @@
 #include "run/data/tensors.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <random>
+#include <utility>
 
 #include "support/error.hpp"
 
@@ -24,10 +26,6 @@ bool copy_exactly(Tensor& to, const Tensor& from, int64_t index) {
 
 } // namespace
 
-std::string_view bytes_of(const Tensor& tensor) {
-  return {reinterpret_cast<const char*>(tensor.bytes()), size_t(tensor.byte_count())};
-}
-
 Tensor convert(const Tensor& tensor, DType dtype) {
   const DType from = tensor.dtype();
   if (from == dtype) return tensor;
@@ -43,6 +41,20 @@ Tensor convert(const Tensor& tensor, DType dtype) {
            is_float(from) ? text("{}", tensor.real(i)) : text("{}", tensor.integer(i)), to_string(dtype));
     }
   }
+  return result;
+}
+
+Tensor recast(const Tensor& tensor, const Type& type, const Bindings& sizes) {
+  Tensor result(type.dtype, evaluate(type.shape, sizes));
+  Ints common = result.sizes();
+  for (size_t axis = 0; axis < common.size(); ++axis) common[axis] = std::min(common[axis], tensor.sizes()[axis]);
+  const Tensor part = convert(tensor.strided_copy(common, dense_strides(tensor.sizes())), type.dtype);
+  const Ints strides = dense_strides(result.sizes());
+  const int64_t run = std::exchange(common.back(), 1);
+  Ints position(common.size());
+  for (int64_t read = 0; read < part.count(); read += run, advance(position, common))
+    result.copy_elements(std::inner_product(position.begin(), position.end(), strides.begin(), int64_t{0}), part, read,
+                         run);
   return result;
 }
 

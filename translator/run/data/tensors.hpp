@@ -5,10 +5,12 @@
 
 namespace ingot::translator {
 
-std::string_view bytes_of(const Tensor& tensor);
-
 /// Rounds between floating-point types, and refuses any other conversion that would change a value.
 Tensor convert(const Tensor& tensor, DType dtype);
+
+/// The start of each axis of `tensor` as a tensor of this type, with zeros where it has no elements. This takes a
+/// cache into its storage and out of it.
+Tensor recast(const Tensor& tensor, const Type& type, const Bindings& sizes);
 
 /// Floats from -1 to 1, bytes over their whole range, and 0 or 1 for wider integers, which are often indices or masks.
 Tensor random_tensor(DType dtype, const Ints& sizes, uint64_t seed);

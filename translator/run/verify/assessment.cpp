@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "frontend/common/numpy_index.hpp"
 #include "run/verify/rounding_noise.hpp"
 
 namespace ingot::translator {
@@ -109,9 +110,23 @@ std::vector<std::string> expect_own_samples(const Model& model, RoundingNoise& n
   return notes;
 }
 
+/// Files may hold the whole of an output that --output indexes.
+Expectation with_indices(const ModelRun& model_run, Expectation expectation) {
+  for (const auto& [name, index] : model_run.options.output_indices) {
+    const auto expected = expectation.outputs.find(name);
+    if (expectation.reference != Reference::data || expected == expectation.outputs.end() ||
+        !model_run.outputs.contains(name))
+      continue;
+    if (expected->second.sizes() != model_run.outputs.at(name).sizes())
+      expected->second = indexed(expected->second, index);
+  }
+  return expectation;
+}
+
 } // namespace
 
-Assessment assess(const ModelRun& model_run, const Expectation& expectation) {
+Assessment assess(const ModelRun& model_run, const Expectation& given) {
+  const Expectation expectation = with_indices(model_run, given);
   Assessment result = compare_all(model_run, expectation);
   const std::vector<std::string> names = output_names(model_run.model);
   const auto for_any = [&](auto holds) {

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include "frontend/common/numpy_index.hpp"
 #include "frontend/onnx/file/outline.hpp"
 #include "plan/check.hpp"
 #include "run/verify/onnx_runtime.hpp"
@@ -140,6 +141,9 @@ NamedTensors PreparedCase::consult_oracle(const Options& options, const NamedTen
       if (outputs.empty())
         std::ranges::transform(declared_outputs(source_), std::back_inserter(outputs), &Declaration::name);
       NamedTensors expected = run_onnx_runtime(source_, fed, outputs);
+      for (const auto& [name, index] : options.output_indices) {
+        if (expected.contains(name)) expected[name] = indexed(expected[name], index);
+      }
       verdict.reference = "ONNX Runtime " + onnx_runtime_version().value_or("");
       return expected;
     } catch (const Error& error) {

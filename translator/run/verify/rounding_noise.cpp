@@ -7,7 +7,9 @@
 #include "ops/dense/conv.hpp"
 #include "ops/dense/matmul.hpp"
 #include "ops/elementwise/map.hpp"
-#include "ops/integer/quantize.hpp"
+#include "ops/indexing/cache_update.hpp"
+#include "ops/indexing/concat.hpp"
+#include "ops/integer/weight_only_matmul.hpp"
 #include "ops/source.hpp"
 #include "run/program.hpp"
 
@@ -48,6 +50,21 @@ Tensor rounded_to_half(const Tensor& tensor, Disturbance& disturbance) {
   return rounded_at_random(tensor, *disturbance.half, disturbance.bits);
 }
 
+/// Moves each input of a product by as much as rounding it to int8 may, since a runtime may also leave that out.
+Tensor moved_within_steps(const Tensor& inputs, const BlockFormat& format, std::mt19937_64& bits) {
+  std::vector<double> reals = to_reals(inputs);
+  for_each_input_block(format, reals, [&](std::span<double> block, double step) {
+    for (double& x : block) x += step * (uniform(bits) - 0.5);
+  });
+  return Tensor::of_reals(reals).reshaped(inputs.sizes());
+}
+
+/// Null for any other primitive.
+const WeightOnlyMatMul* as_int8_product(const Primitive& primitive) {
+  const auto* product = dynamic_cast<const WeightOnlyMatMul*>(&primitive);
+  return product != nullptr && product->rounds_inputs() ? product : nullptr;
+}
+
 /// The step to which a node rounds an element of its first operand.
 using RoundingStep = std::function<double(double)>;
 
@@ -68,11 +85,20 @@ RoundingStep explicit_rounding(const Node& node) {
   return [dtype = last.dtype](double x) { return float_step(dtype, x); };
 }
 
+/// The type to which an option may have the node's first two operands rounded.
+std::optional<DType> rounded_operand_type(const Node& node, const Options& options) {
+  const bool is_product = node.as<MatMul>() != nullptr || node.as<Conv>() != nullptr;
+  if (is_product && options.precision == Precision::bfloat16) return DType::bf16;
+  const bool may_fill_cache = node.as<Concat>() != nullptr || node.as<CacheUpdate>() != nullptr;
+  return may_fill_cache && options.float16_caches ? std::optional(DType::f16) : std::nullopt;
+}
+
 /// Stands in for a primitive in the evaluator.
 class Disturbed final : public Primitive {
 public:
-  Disturbed(PrimitivePtr plain, RoundingStep step, bool rounds_factors, std::shared_ptr<Disturbance> disturbance)
-      : plain_(std::move(plain)), step_(std::move(step)), rounds_factors_(rounds_factors),
+  Disturbed(PrimitivePtr plain, RoundingStep step, std::optional<DType> operand_type,
+            std::shared_ptr<Disturbance> disturbance)
+      : plain_(std::move(plain)), step_(std::move(step)), operand_type_(operand_type),
         disturbance_(std::move(disturbance)) {}
   std::string_view name() const override { return plain_->name(); }
   std::string attributes() const override { return plain_->attributes(); }
@@ -86,10 +112,12 @@ public:
         return x + step_(x) * doubtful_part * (how.direction != 0 ? how.direction : 2 * uniform(how.bits) - 1);
       });
     }
-    if (rounds_factors_ && how.roundings != Roundings::none) {
+    if (operand_type_ && how.roundings != Roundings::none) {
       for (const size_t i : {0, 1})
-        evaluation.inputs[i] = rounded_at_random(evaluation.inputs[i], DType::bf16, how.bits);
+        evaluation.inputs[i] = rounded_at_random(evaluation.inputs[i], *operand_type_, how.bits);
     }
+    if (const auto* product = as_int8_product(*plain_); product != nullptr && how.roundings != Roundings::none)
+      evaluation.inputs[0] = moved_within_steps(evaluation.inputs[0], product->format, how.bits);
     plain_->evaluate(evaluation);
     for (Tensor& output : evaluation.outputs) output = rounded_to_half(output, how);
   }
@@ -97,7 +125,7 @@ public:
 private:
   PrimitivePtr plain_;
   RoundingStep step_;
-  bool rounds_factors_;
+  std::optional<DType> operand_type_;
   std::shared_ptr<Disturbance> disturbance_;
 };
 
@@ -106,20 +134,19 @@ private:
 RoundingNoise::RoundingNoise(const Source& source, const Options& options, NamedTensors inputs)
     : model_(import_model(source, options)), inputs_(std::move(inputs)) {
   disturbance_->half = half_type(source);
-  prepare(*model_.graph, options.precision);
+  prepare(*model_.graph, options);
 }
 
-void RoundingNoise::prepare(Graph& graph, Precision precision) {
+void RoundingNoise::prepare(Graph& graph, const Options& options) {
   for (const auto& node : graph.nodes()) {
     if (node->as<Input>() != nullptr || node->as<Constant>() != nullptr) continue;
-    for (Graph* body : node->primitive->bodies()) prepare(*body, precision);
+    for (Graph* body : node->primitive->bodies()) prepare(*body, options);
     work_ += double(node->primitive->multiply_adds(*node).upper());
     for (const Type& type : node->types) work_ += double(max_bytes(type));
     RoundingStep step = explicit_rounding(*node);
-    const bool is_product = node->as<MatMul>() != nullptr || node->as<Conv>() != nullptr;
-    const bool rounds_factors = is_product && precision == Precision::bfloat16;
-    explicit_count_ += step || rounds_factors ? 1 : 0;
-    node->primitive = std::make_shared<Disturbed>(node->primitive, std::move(step), rounds_factors, disturbance_);
+    const std::optional<DType> operand_type = rounded_operand_type(*node, options);
+    explicit_count_ += step || operand_type || as_int8_product(*node->primitive) != nullptr ? 1 : 0;
+    node->primitive = std::make_shared<Disturbed>(node->primitive, std::move(step), operand_type, disturbance_);
   }
 }
 

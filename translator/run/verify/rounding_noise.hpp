@@ -15,7 +15,7 @@ namespace ingot::translator {
 /// Which roundings are disturbed.
 enum class Roundings : uint8_t {
   none,
-  /// Those that generated code makes: quantisation, casts to narrow floats, and those of --precision.
+  /// Those that generated code makes: quantisation, casts to narrow floats, and those that options ask for.
   explicit_ones,
   /// Also that of each result to 16 bits, where a runtime computes in the model's own type.
   all,
@@ -48,7 +48,7 @@ public:
   void measure(Roundings roundings, int64_t run, std::map<std::string, Spread>& spreads);
 
 private:
-  void prepare(Graph& graph, Precision precision);
+  void prepare(Graph& graph, const Options& options);
 
   Model model_;
   NamedTensors inputs_;

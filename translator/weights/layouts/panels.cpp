@@ -65,30 +65,6 @@ Tensor SplitPanels::unpack(const Tensor& panels) const {
   return matrix;
 }
 
-Value BitPanels::pack(Value constant) const {
-  const int64_t per_byte = 8 / bits;
-  const std::span<const uint8_t> values = constant.constant()->elements<uint8_t>();
-  Tensor bytes(DType::u8, {(depth + per_byte - 1) / per_byte, columns});
-  for (int64_t k = 0; k < depth; ++k) {
-    const std::span<uint8_t> row = bytes.elements<uint8_t>().subspan(k / per_byte * columns);
-    for (int64_t column = 0; column < columns; ++column)
-      row[column] |= static_cast<uint8_t>(values[k * columns + column] << (k % per_byte * bits));
-  }
-  return Panels{columns}.pack(constant.graph().add_constant(std::move(bytes)));
-}
-
-Tensor BitPanels::unpack(const Tensor& panels) const {
-  const int64_t per_byte = 8 / bits;
-  const Tensor bytes = Panels{columns}.unpack(panels);
-  Tensor values(DType::u8, {depth, columns});
-  for (int64_t k = 0; k < depth; ++k) {
-    const std::span<const uint8_t> row = bytes.elements<uint8_t>().subspan(k / per_byte * columns);
-    for (int64_t column = 0; column < columns; ++column)
-      values.elements<uint8_t>()[k * columns + column] = (row[column] >> (k % per_byte * bits)) % (1U << bits);
-  }
-  return values;
-}
-
 Value ByTap::pack(Value filters) {
   return reshape(transpose(filters, {1, 0, 2}), {filters.dim(1), filters.dim(0) * filters.dim(2)});
 }

@@ -38,18 +38,6 @@ struct SplitPanels {
   Tensor unpack(const Tensor& panels) const;
 };
 
-/// [depth, columns] of uint8 in panels. With 4 bits, a byte holds two neighbours along the depth, the first in its low
-/// half.
-struct BitPanels {
-  int64_t depth = 0;
-  int64_t columns = 0;
-  int64_t bits = 8;
-
-  std::string name() const { return text("{} columns of {} bits in panels", columns, bits); }
-  Value pack(Value constant) const;
-  Tensor unpack(const Tensor& panels) const;
-};
-
 /// The [groups, taps, outputs of a group] filters of a depthwise convolution as [taps, outputs]. They unpack as those
 /// of one output in each group.
 struct ByTap {

@@ -59,7 +59,7 @@ struct Range {
 struct CompileOptions {
   std::string name = "net";
   std::map<std::string, Range> dims{};
-  /// From an output to the input that it feeds on the next run.
+  /// From an output to the input that it feeds on the next run. A * on both sides pairs many.
   std::map<std::string, std::string> states{};
   std::optional<int64_t> max_iterations{};
   std::vector<std::string> custom_ops{};

@@ -6,68 +6,13 @@
 // itself, in the order of the formula.
 #pragma once
 
-#include <float.h>
-
 #include "ingot/kernels/dense/attention_layout.hpp"
-#include "ingot/kernels/dense/attention_masks.hpp"
+#include "ingot/kernels/dense/attention_query.hpp"
 #include "ingot/kernels/indexing/copy.hpp"
-#include "ingot/kernels/matmul.hpp"
-#include "ingot/kernels/softmax.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
-
-/// Which queries get weights of zero where the softmax would give NaN.
-enum class ZeroFor {
-  none,
-  fully_masked, ///< Those whose scores are all -infinity, or from which the masks hide every key.
-  any_nan,
-};
-
 namespace detail {
-
-/// The matrices of one head, as cursors. A mask may be NoMask.
-template <class Sizes, class Out, class Query, class Key, class Val, class Bias, class Cover> struct Head {
-  Sizes sizes; ///< [keys, depth, value depth]
-  Out out;
-  Query queries;
-  Key keys;
-  Val values;
-  Bias bias;
-  Cover cover;
-  bool skips_hidden = false;
-
-  INGOT_INLINE auto key_count() const { return get<0>(sizes); }
-};
-
-template <class... Parts> INGOT_INLINE Head<Parts...> head_of(Parts... parts) { return {parts...}; }
-
-/// Whether a mask differs from query to query.
-template <class Mask> inline constexpr bool varies = !is_fixed_at<typename Mask::RowStride, 0>;
-template <> inline constexpr bool varies<NoMask> = false;
-
-/// An element of a mask in every lane.
-INGOT_INLINE NoMask mask_at(NoMask, Index /*query*/, Index /*key*/) { return {}; }
-template <class Mask> INGOT_INLINE simd::Vec mask_at(Mask mask, Index query, Index key) {
-  return *mask.element(query, key);
-}
-
-template <class Bias, class Cover>
-INGOT_INLINE simd::Vec masked_score(simd::Vec product, float scale, [[maybe_unused]] Bias bias,
-                                    [[maybe_unused]] Cover cover) {
-  if constexpr (!is_same<Cover, NoMask>) {
-    const simd::Vec score = select(cover == 0.0F, product * scale, cover);
-    if constexpr (is_same<Bias, NoMask>) {
-      return score;
-    } else {
-      return score + bias;
-    }
-  } else if constexpr (is_same<Bias, NoMask>) {
-    return product * scale;
-  } else {
-    return fma(product, scale, bias);
-  }
-}
 
 /// The softmax of a vector of queries, over the keys so far.
 struct RunningSoftmax {
@@ -107,61 +52,20 @@ template <class Keys, class Body> INGOT_INLINE void for_each_chunk(Keys keys, Bo
   }
 }
 
-/// The rows of a head lie too far apart for the processor to foresee them.
-template <class C, class Columns> INGOT_INLINE void prefetch_row(C matrix, Index row, Columns columns) {
-  if constexpr (is_fixed_at<typename C::ColumnStride, 1>) {
-    for (Index column = 0; column < columns; column += panel_width) simd::prefetch_outer(matrix.element(row, column));
-  }
-}
-
-/// Attends for one query, as a decoder does. A block would leave most lanes empty, so here they run along the depth.
-template <ZeroFor Zeros, class H, class Visibility>
-INGOT_NOINLINE void attend_one(const H& head, float scale, Visibility visibility, Index query, float* scores) {
-  const auto range = keys_to_visit(visibility, head, query, 1);
-  const auto keys = range.count;
-  const auto read = [](auto matrix, Index row, Index column, auto count) INGOT_INLINE_LAMBDA {
-    return simd::load_strided(matrix.element(row, column), get<-1>(matrix.strides), count);
-  };
-  const auto to_score = [&](float product, Index key) INGOT_INLINE_LAMBDA {
-    const simd::Vec score =
-        masked_score(product, scale, mask_at(head.bias, query, key), mask_at(head.cover, query, key));
-    return simd::first(hide_outside(visibility, score, query, key));
-  };
-  for (Index key = 0; key < keys; ++key) {
-    simd::Vec sum = 0.0F;
-    simd::for_each_vector(get<1>(head.sizes), [&](Index column, auto count) INGOT_INLINE_LAMBDA {
-      // A depth of one is broadcast, and so fills every lane.
-      const simd::Vec own = simd::keep_first(read(head.queries, query, column, count), count, 0.0F);
-      sum = fma(own, simd::keep_first(read(head.keys, range.begin + key, column, count), count, 0.0F), sum);
-    });
-    scores[key] = to_score(sum_lanes(sum), range.begin + key);
-  }
-
-  const auto row = dims(keys, Fixed<1>{});
-  const Slices<0, RemoveConst<decltype(row)>, Fixed<1>> slice{row, {}};
-  const Cursor<float, FixedDims<1, 0>> start{scores, {}};
-  const simd::Vec share = store_weights(slice, start, start, simd::at_least(peak_of(slice, start), -FLT_MAX));
-
-  // The peak's weight is 1, so the share is at most that, unless it is NaN or no key has any weight.
-  const bool is_undefined = any(is_nan(share));
-  bool gets_zeros = Zeros != ZeroFor::none && (is_undefined || any(share > 2.0F));
-  for (Index key = 0; Zeros == ZeroFor::fully_masked && is_undefined && gets_zeros && key < keys; ++key)
-    gets_zeros = to_score(0.0F, range.begin + key) == scalar::lowest<float>();
-  slice.visit([&](auto x) INGOT_INLINE_LAMBDA { x.store(gets_zeros ? simd::zero() : x.load() * share); }, start);
-
-  const auto value_depth = get<2>(head.sizes);
-  const auto values = head.values.template moved<-2>(range.begin);
-  if constexpr (is_fixed_at<typename decltype(head.values)::ColumnStride, 1> &&
-                is_fixed_at<typename decltype(head.out)::ColumnStride, 1>) {
-    multiply(Serial{}, view(scores, dims(1_c, keys)),
-             view(values.data, dims(keys, value_depth), dims(get<-2>(values.strides), 1_c)), NoBias{},
-             view(head.out.element(query, 0), dims(1_c, value_depth)), NoEpilogue{});
+/// The rows [start, start + count) as floats: where they lie, or else widened into `spare`.
+template <class C, class Count, class Columns>
+INGOT_INLINE auto float_rows(C matrix, Index start, [[maybe_unused]] Count count, [[maybe_unused]] Columns columns,
+                             [[maybe_unused]] float* spare) {
+  if constexpr (is_same<typename C::Element, float>) {
+    return matrix.template moved<-2>(start);
   } else {
-    simd::for_each_vector(value_depth, [&](Index column, auto count) INGOT_INLINE_LAMBDA {
-      simd::Vec sum = 0.0F;
-      for (Index key = 0; key < keys; ++key) sum = fma(scores[key], read(values, key, column, count), sum);
-      simd::store_strided(head.out.element(query, column), get<-1>(head.out.strides), sum, count);
-    });
+    const Cursor<float, Dims<Columns, Fixed<1>>> wide{spare, dims(columns, 1_c)};
+    for (Index row = 0; row < count; ++row) {
+      simd::for_each_vector(columns, [&](Index column, auto lanes) INGOT_INLINE_LAMBDA {
+        simd::store(wide.element(row, column), load_along_row(matrix, start + row, column, lanes), lanes);
+      });
+    }
+    return wide;
   }
 }
 
@@ -182,6 +86,7 @@ INGOT_NOINLINE void attend_block(const H& head, float scale, Visibility visibili
   // A mask that varies waits, transposed, in the place of the scores, and a second one behind them.
   const Block scores{results.element(value_depth, 0), {}};
   const Block covers{scores.element(varying_masks == 2 ? chunk : 0, 0), {}};
+  float* const spare = covers.element(chunk, 0);
 
   if (count < width) memset(scratch, 0, size_t((depth + value_depth + varying_masks * chunk) * width) * sizeof(float));
   map_vectors<Unchanged<float>>(depth, count, queries, flipped(head.queries.template moved<-2>(first)));
@@ -208,9 +113,9 @@ INGOT_NOINLINE void attend_block(const H& head, float scale, Visibility visibili
       peak = Peak::combine(peak, score);
       return score;
     };
+    const auto key_rows = float_rows(head.keys, start, keys, depth, spare);
     multiply(Serial{},
-             view(head.keys.element(start, 0), dims(keys, depth),
-                  dims(get<-2>(head.keys.strides), get<-1>(head.keys.strides))),
+             view(key_rows.data, dims(keys, depth), dims(get<-2>(key_rows.strides), get<-1>(key_rows.strides))),
              view(queries.data, dims(depth, width)), NoBias{}, view(scores.data, dims(keys, width)), to_score);
 
     INGOT_UNROLL
@@ -230,7 +135,8 @@ INGOT_NOINLINE void attend_block(const H& head, float scale, Visibility visibili
     const auto add_earlier = [&](simd::Vec sum, Index row, Index query, auto) INGOT_INLINE_LAMBDA {
       return done == 0 ? sum : fma(simd::load(results.element(row, query)), softmax[query / simd::lanes].decay, sum);
     };
-    multiply(Serial{}, view(head.values.element(start, 0), dims(value_depth, keys), flipped(head.values).strides),
+    const auto value_columns = flipped(float_rows(head.values, start, keys, value_depth, spare));
+    multiply(Serial{}, view(value_columns.data, dims(value_depth, keys), value_columns.strides),
              view(scores.data, dims(keys, width)), NoBias{}, view(results.data, dims(value_depth, width)), add_earlier);
   });
 
@@ -291,15 +197,19 @@ INGOT_INLINE void attend(const H& head, Queries queries, Index block, float scal
   }
 }
 
-/// The matrix at position number `index` of the leading axes of `shape`.
-template <int Axis, class Shape, class C>
-INGOT_INLINE C nth_matrix([[maybe_unused]] const Shape& shape, C at, [[maybe_unused]] Index index) {
-  if constexpr (Axis < 0) {
-    return at;
-  } else {
-    const Index size = larger(get<Axis>(shape), 1);
-    return nth_matrix<Axis - 1>(shape, at.template moved<Axis>(index % size), index / size);
+/// Whether a view is the same for all neighbouring heads.
+template <int Rank, class V>
+inline constexpr bool is_shared = is_fixed_at<decltype(get<-3>(cursor<Rank>(*static_cast<V*>(nullptr)).strides)), 0>;
+
+/// How many neighbouring heads attend together when each has a single query.
+template <class Out, class Key, class Val> constexpr int shared_heads() {
+  if constexpr (Out::rank > 2) {
+    using Heads = ExtentOf<-3, Out>;
+    constexpr bool may_be_single = !is_fixed<ExtentOf<-2, Out>> || is_fixed_at<ExtentOf<-2, Out>, 1>;
+    if (is_fixed<Heads> && may_be_single && is_shared<Out::rank, Key> && is_shared<Out::rank, Val>)
+      return int(attention_group(bound_of<Heads>));
   }
+  return 1;
 }
 
 } // namespace detail
@@ -309,7 +219,7 @@ INGOT_INLINE C nth_matrix([[maybe_unused]] const Shape& shape, C at, [[maybe_unu
 ///
 /// `out` is [..., queries, value depth]. The others broadcast to [..., queries, depth], [..., keys, depth],
 /// [..., keys, value depth] and [..., queries, keys] as in `map`, which is how heads share keys. All strides are free.
-/// Up to `Tasks` threads work at once, each in attention_scratch() floats of `scratch`.
+/// Keys and values may be Float16. Up to `Tasks` threads work at once, each in attention_scratch() floats of `scratch`.
 template <ZeroFor Zeros, int Tasks, class Threads, class Out, class Query, class Key, class Val, class Bias = NoMask,
           class Visibility = AllKeys, class Cover = NoMask>
 INGOT_NOINLINE void attention(const Threads& threads, float scale, float* scratch, Out out, Query queries, Key keys,
@@ -321,11 +231,17 @@ INGOT_NOINLINE void attention(const Threads& threads, float scale, float* scratc
 
   const auto sizes = dims(extent<-2>(keys), extent<-1>(keys), extent<-1>(out));
   const Index blocks = ceil_div(extent<-2>(out), vectors * simd::lanes);
-  const Index items = batch_count<rank - 2>(out.shape) * blocks;
-  const Index work = element_count(out) / extent<-1>(out) * get<0>(sizes) * (get<1>(sizes) + get<2>(sizes));
+  constexpr int group = shared_heads<Out, Key, Val>();
+  const bool is_single = extent<-2>(out) == 1;
+  const Index heads_per_item = is_single ? group : 1;
+  const Index items = batch_count<rank - 2>(out.shape) / heads_per_item * blocks;
+  // A single query waits for its keys to leave memory.
+  const Index work = batch_count<rank - 2>(out.shape) * larger(extent<-2>(out), MatmulTuning::memory_bound_rows) *
+                     get<0>(sizes) * (get<1>(sizes) + get<2>(sizes));
   const Index tasks = is_same<Threads, Serial> ? 1 : attention_tasks(work, smaller(Tasks, items));
-  const Index task_floats = attention_scratch(extent<-2>(out), get<0>(sizes), get<1>(sizes), get<2>(sizes),
-                                              Index{!is_same<Bias, NoMask>} + Index{!is_same<Cover, NoMask>});
+  constexpr AttentionNeeds needs{Index{!is_same<Bias, NoMask>} + Index{!is_same<Cover, NoMask>}, group,
+                                 !is_same<typename Key::Element, float> || !is_same<typename Val::Element, float>};
+  const Index task_floats = attention_scratch(extent<-2>(out), get<0>(sizes), get<1>(sizes), get<2>(sizes), needs);
 
   parallel_for(threads, tasks, [&](Index task) {
     const Index first_item = items * task / tasks;
@@ -335,7 +251,10 @@ INGOT_NOINLINE void attention(const Threads& threads, float scale, float* scratc
         if constexpr (is_same<decltype(of), NoMask>) {
           return of;
         } else {
-          return nth_matrix<rank - 3>(out.shape, cursor<rank>(of), item / blocks);
+          auto at = cursor<rank>(of);
+          at.data +=
+              batch_offset<rank - 2>(item / blocks * heads_per_item, out.shape, view(at.data, out.shape, at.strides));
+          return at;
         }
       };
       auto head =
@@ -343,6 +262,17 @@ INGOT_NOINLINE void attention(const Threads& threads, float scale, float* scratc
       if (item == first_item || item % blocks == 0)
         skips_hidden = may_skip_hidden(visibility, head, extent<-2>(out), scale);
       head.skips_hidden = skips_hidden;
+      if constexpr (group > 1) {
+        if (is_single) {
+          for (Index member = 1; member < group && head.skips_hidden; ++member) {
+            auto other = head;
+            other.queries = of_member<group>(head.queries, member);
+            head.skips_hidden = may_skip_hidden(visibility, other, 1, scale);
+          }
+          attend_one<Zeros, group>(head, scale, visibility, 0, scratch + task * task_floats);
+          continue;
+        }
+      }
       attend<Zeros, vectors>(head, extent<-2>(out), item % blocks, scale, visibility, scratch + task * task_floats);
     }
   });

@@ -17,11 +17,28 @@ constexpr Index attention_tasks(Index work, Index most) {
   return detail::smaller(most, detail::larger(work / detail::least_shared_work, 1));
 }
 
-/// The floats of scratch memory that one task needs, under `masks` of the two masks.
-constexpr Index attention_scratch(Index queries, Index keys, Index depth, Index value_depth, Index masks = 0) {
+/// How many of `heads` heads that share their keys attend together, if each has a single query.
+constexpr Index attention_group(Index heads) {
+  Index group = 8;
+  while (heads % group != 0) --group;
+  return group;
+}
+
+/// What a task needs scratch memory for, besides its scores.
+struct AttentionNeeds {
+  Index masks = 0; ///< Of the two.
+  Index group = 1;
+  bool widens = false; ///< Whether keys or values are narrower than float.
+};
+
+/// The floats of scratch memory that one task needs.
+constexpr Index attention_scratch(Index queries, Index keys, Index depth, Index value_depth,
+                                  AttentionNeeds needs = {}) {
   const Index width = detail::smaller(detail::round_up(queries, 16), attention_block);
-  const Index score_rows = detail::smaller(keys, attention_chunk) * detail::larger(masks, 1);
-  return detail::larger((score_rows + depth + value_depth) * width, keys);
+  const Index chunk = detail::smaller(keys, attention_chunk);
+  const Index widened = needs.widens ? chunk * detail::larger(depth, value_depth) : 0;
+  return detail::larger((chunk * detail::larger(needs.masks, 1) + depth + value_depth) * width + widened,
+                        needs.group * keys);
 }
 
 } // namespace INGOT_ABI

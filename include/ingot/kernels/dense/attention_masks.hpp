@@ -54,16 +54,28 @@ INGOT_INLINE auto keys_to_visit(Band<How, First> band, const H& head, Index quer
 /// `scores` are those of one key for the queries from `query` on.
 INGOT_INLINE simd::Vec hide_outside(AllKeys, simd::Vec scores, Index /*query*/, Index /*key*/) { return scores; }
 
+/// Each lane's query is `steps` further on than `query`, or its key that much further back.
 template <Hiding How, class First>
-INGOT_INLINE simd::Vec hide_outside(Band<How, First> band, simd::Vec scores, Index query, Index key) {
-  simd::Mask hidden = simd::lane_numbers() < float(key - band.last - query);
-  if constexpr (!is_same<First, NoLimit>) hidden = hidden || simd::lane_numbers() > float(key - band.first - query);
+INGOT_INLINE simd::Vec hide_outside(Band<How, First> band, simd::Vec scores, Index query, Index key,
+                                    simd::Vec steps = simd::lane_numbers()) {
+  simd::Mask hidden = steps < float(key - band.last - query);
+  if constexpr (!is_same<First, NoLimit>) hidden = hidden || steps > float(key - band.first - query);
   return select(hidden, How == Hiding::add ? scores + band.filler : simd::Vec(band.filler), scores);
+}
+
+/// `scores` are those of one query for the keys from `key` on.
+template <class Visibility>
+INGOT_INLINE simd::Vec hide_keys_outside(Visibility visibility, simd::Vec scores, Index query, Index key) {
+  if constexpr (is_same<Visibility, AllKeys>) {
+    return scores;
+  } else {
+    return hide_outside(visibility, scores, query, key, -simd::lane_numbers());
+  }
 }
 
 template <class C> INGOT_INLINE auto flipped(C at) {
   const auto strides = dims(get<-1>(at.strides), get<-2>(at.strides));
-  return Cursor<const float, RemoveConst<decltype(strides)>>{at.data, strides};
+  return Cursor<const typename C::Element, RemoveConst<decltype(strides)>>{at.data, strides};
 }
 
 /// The squares of a matrix, summed into the lanes.

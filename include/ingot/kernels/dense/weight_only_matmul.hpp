@@ -1,106 +1,132 @@
-// Products of floats with 4-bit or 8-bit weights, which stay that narrow in memory and are widened in registers.
+// Products of floats with 4-bit or 8-bit weights, which stay that narrow in memory.
+//
+// A few rows widen the weights in registers. Many rows widen a strip of them into scratch memory, once for all rows,
+// and then run the float kernel.
 #pragma once
 
-#include "ingot/core/executor.hpp"
-#include "ingot/kernels/dense/epilogue.hpp"
-#include "ingot/kernels/dense/panel.hpp"
-#include "ingot/kernels/integer/requantize.hpp"
+#include "ingot/kernels/dense/block_strip.hpp"
+#include "ingot/kernels/dense/widen.hpp"
+#include "ingot/kernels/matmul.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
-
-/// A weight is (value - zero) * scale. `Block` neighbours along the depth share their scale and zero.
-template <int Bits, Index Block> struct BlockQuantized {
-  static_assert(Bits == 8 || (Bits == 4 && Block % 2 == 0), "a byte holds weights of one block");
-  /// [panels, depth * Bits / 8, 16]. The low half of a byte comes first.
-  const uint8_t* values;
-  const float* scales;  ///< [panels, blocks, 16]
-  const uint8_t* zeros; ///< The same.
-};
-
 namespace detail {
 
-/// Rows x Vectors results, from `row` and `column` on.
-template <int Rows, int Vectors, int Bits, Index Block, class In, class Out, class Epilogue>
-INGOT_NOINLINE void weight_only_tile(In in, BlockQuantized<Bits, Block> weights, Out out, Epilogue epilogue, Index row,
-                                     Index column) {
-  constexpr Index per_byte = 8 / Bits;
-  const Index depth = extent<1>(in);
-  const Index columns = extent<1>(out);
-  // A vector past the last panel repeats the first, and is not stored.
-  const auto place = [&](int v, Index panel_rows) INGOT_INLINE_LAMBDA {
-    const Index first = column + v * simd::lanes < columns ? column + v * simd::lanes : column;
-    return first / panel_width * panel_rows * panel_width + first % panel_width;
-  };
-  const float* inputs = in.data + row * stride<0>(in);
-  simd::Vec sums[Rows][Vectors];
-  const uint8_t* values[Vectors];
-  INGOT_UNROLL
-  for (int v = 0; v < Vectors; ++v) {
-    values[v] = weights.values + place(v, ceil_div(depth, per_byte));
+/// Each block is summed by itself and scaled once.
+template <int Rows, int Vectors, class Weights, class Depth, class Stride>
+INGOT_NOINLINE void weight_only_tile(const float* in, Depth depth, Stride row_stride,
+                                     const BlockStrip<Vectors, Weights>& strip, simd::Vec (*totals)[Vectors]) {
+  // A small tile would wait for each multiply-add.
+  constexpr int turns = Rows * Vectors < 4 && simd::lanes > 1 ? 2 : 1;
+  Tile<Rows, Vectors> total;
+  total.clear();
+  for (Index block = 0; block * Weights::block_size < depth; ++block) {
+    Tile<Rows, Vectors> parts[turns];
     INGOT_UNROLL
-    for (int r = 0; r < Rows; ++r) sums[r][v] = simd::zero();
-  }
-
-  for (Index start = 0; start < depth; start += Block) {
-    simd::Vec scales[Vectors];
-    simd::Vec offsets[Vectors];
+    for (int turn = 0; turn < turns; ++turn) parts[turn].clear();
+    const auto add_products = [&](Index k, int turn, int v, simd::Vec weight) INGOT_INLINE_LAMBDA {
+      INGOT_UNROLL
+      for (int r = 0; r < Rows; ++r) {
+        simd::Vec& sum = parts[turn % turns].sums[r][v];
+        sum = simd::fma(in[r * row_stride + k], weight, sum);
+      }
+    };
+    Weights::for_each_centered(strip.vectors, depth, block, add_products);
+    if constexpr (turns > 1) parts[0].add(parts[1]);
     INGOT_UNROLL
     for (int v = 0; v < Vectors; ++v) {
-      const Index entry = place(v, ceil_div(depth, Block)) + start / Block * panel_width;
-      scales[v] = simd::load(weights.scales + entry);
-      offsets[v] = -simd::to_floats(simd::widen(weights.zeros + entry)) * scales[v];
-    }
-    const auto add_products = [&](Index k, int v, simd::Ints quantized) INGOT_INLINE_LAMBDA {
-      const simd::Vec weight = simd::fma(simd::to_floats(quantized), scales[v], offsets[v]);
+      const simd::Vec scale = strip.vectors[v].load_scale(block);
       INGOT_UNROLL
-      for (int r = 0; r < Rows; ++r) sums[r][v] = simd::fma(inputs[r * stride<0>(in) + k], weight, sums[r][v]);
-    };
-    const Index end = smaller(start + Block, depth);
-    INGOT_NO_UNROLL
-    for (Index k = start; k < end; k += per_byte) {
-      INGOT_UNROLL
-      for (int v = 0; v < Vectors; ++v) {
-        const simd::Ints bytes = simd::widen(values[v] + size_t(k) / per_byte * panel_width);
-        add_products(k, v, Bits == 4 ? bytes & simd::Ints(15) : bytes);
-        if (Bits == 4 && (depth % 2 == 0 || k + 1 < end)) add_products(k + 1, v, simd::shift_right(bytes, 4));
-      }
+      for (int r = 0; r < Rows; ++r) total.sums[r][v] = simd::fma(parts[0].sums[r][v], scale, total.sums[r][v]);
     }
   }
+  total.spill(totals);
+}
 
-  simd::Vec results[Rows * Vectors];
-  INGOT_UNROLL
-  for (int i = 0; i < Rows * Vectors; ++i) results[i] = sums[i / Vectors][i % Vectors];
-  for (Index v = 0, first = column; v < Vectors && first < columns; ++v, first += simd::lanes) {
-    with_lanes(columns - first, [&](auto count) INGOT_INLINE_LAMBDA {
-      for (Index r = 0; r < Rows; ++r) {
-        simd::store(out.data + (row + r) * stride<0>(out) + first,
-                    epilogue(results[r * Vectors + v], row + r, first, count), count);
-      }
-    });
-  }
+template <int Rows, int Vectors, class Threads, class In, class Weights, class Out, class Epilogue>
+INGOT_INLINE void widen_in_registers(const Threads& threads, const In& in, const Weights& weights, Index first,
+                                     Index end, const Out& out, const Epilogue& epilogue) {
+  const auto tile = [&](const auto& strip, Index row, auto* sums) INGOT_INLINE_LAMBDA {
+    weight_only_tile<Rows>(in.data + row * stride<0>(in), extent<1>(in), stride<0>(in), strip, sums);
+  };
+  for_each_block_tile<Rows, Vectors>(threads, extent<1>(in), weights, first, end, out, epilogue, tile);
+}
+
+/// The sums of a few rows under one widened strip. All layers of equal depth share it.
+template <int Rows, int Vectors, class Depth, class Stride>
+INGOT_INLINE void widened_tile(const float* in, Depth depth, Stride row_stride, const float* panels, Index column,
+                               simd::Vec (*sums)[Vectors]) {
+  const auto panel_stride = depth * Fixed<panel_width>{};
+  const RightMatrix<RightLayout::panels, Fixed<panel_width>, RemoveConst<decltype(panel_stride)>> right{
+      panels + panel_offset(column, panel_stride), {}, panel_stride};
+  Lookahead<0> nothing{};
+  spill_products<1, Rows, Vectors>(view(in, dims(1_c, depth), dims(row_stride, 1_c)), right, simd::Whole{}, nothing,
+                                   sums);
+}
+
+template <class In, class Weights, class Out, class Epilogue>
+INGOT_NOINLINE void widen_in_scratch(const In& in, const Weights& weights, Index first_row, Index end_row, Index column,
+                                     float* scratch, const Out& out, const Epilogue& epilogue) {
+  constexpr int vectors = simd::lanes == panel_width ? int(widened_columns / panel_width) : simd::lanes == 1 ? 4 : 2;
+  constexpr int height = most_tile_rows(vectors, 8);
+  const auto depth = extent<1>(in);
+  const Index columns = smaller(extent<1>(out) - column, widened_columns);
+  const Index panels = ceil_div(columns, panel_width);
+  widen_weights(weights.from_column(column, depth), view(scratch, dims(panels, depth, Fixed<panel_width>{})));
+  // A tile reads past the last panel, where denormals would be slow.
+  memset(scratch + panels * depth * panel_width, 0,
+         size_t(widening_scratch(depth) - panels * depth * panel_width) * sizeof(float));
+  for_row_tiles<height, Index>(first_row, end_row, [&](Index row, auto rows) INGOT_INLINE_LAMBDA {
+    for (Index across = 0; across < columns; across += vectors * simd::lanes) {
+      simd::Vec sums[rows.value][vectors];
+      widened_tile<int(rows.value)>(in.data + row * stride<0>(in), depth, stride<0>(in), scratch, across, sums);
+      store_strip<vectors>(sums, rows, row, column + across, out, epilogue);
+    }
+  });
+}
+
+/// The rows whose inputs stay in the second cache while all columns pass, and that yet pay for widening.
+constexpr Index cached_rows(Index rows, Index depth) {
+  constexpr Index least = 128;
+  constexpr Index whole_tiles = 24;
+  const Index blocks = ceil_div(rows, larger(MatmulTuning::block_floats / larger(depth, 1), least));
+  return round_up(ceil_div(rows, blocks), whole_tiles);
 }
 
 } // namespace detail
 
 /// out = epilogue(in weights), for [rows, depth] and [rows, columns] with adjacent columns.
-template <class Threads, class In, class Weights, class Out, class Epilogue = NoEpilogue>
+///
+/// Up to `Tasks` threads widen weights at once, each into widening_scratch() floats of `scratch`. With no tasks there
+/// is no need for scratch, and many rows take longer.
+template <int Tasks, class Threads, class In, class Weights, class Out, class Epilogue = NoEpilogue>
 INGOT_NOINLINE void weight_only_matmul(const Threads& threads, In in, Weights weights, Out out,
-                                       Epilogue epilogue = {}) {
-  constexpr int tall = simd::registers >= 32 && simd::lanes > 1 ? 8 : 4;
-  constexpr Index width = 4 * simd::lanes;
-  detail::parallel_for(threads, detail::ceil_div(extent<1>(out), width), [&](Index strip) {
-    const Index column = strip * width;
-    Index row = 0;
-    if constexpr (bound_of<ExtentOf<0, Out>> >= tall) {
-      for (; row + tall <= extent<0>(out); row += tall) {
-        for (Index half = column; half < detail::smaller(column + width, extent<1>(out)); half += width / 2) {
-          detail::weight_only_tile<tall, 2>(in, weights, out, epilogue, row, half);
+                                       [[maybe_unused]] float* scratch, Epilogue epilogue = {}) {
+  using namespace detail;
+  using Rows = ExtentOf<0, Out>;
+  const Index rows = extent<0>(out);
+  if constexpr (Tasks > 0 && bound_of<Rows> >= least_widened_rows) {
+    if (rows >= least_widened_rows) {
+      const Index strips = ceil_div(extent<1>(out), widened_columns);
+      const Index height = cached_rows(rows, extent<1>(in));
+      const Index items = ceil_div(rows, height) * strips;
+      const Index tasks = is_same<Threads, Serial> ? 1 : smaller(Tasks, items);
+      return parallel_for(threads, tasks, [&](Index task) {
+        for (Index item = items * task / tasks; item < items * (task + 1) / tasks; ++item) {
+          const Index row = item / strips * height;
+          widen_in_scratch(in, weights, row, smaller(row + height, rows), item % strips * widened_columns,
+                           scratch + task * widening_scratch(extent<1>(in)), out, epilogue);
         }
-      }
+      });
     }
-    for (; row < extent<0>(out); ++row) detail::weight_only_tile<1, 4>(in, weights, out, epilogue, row, column);
-  });
+  }
+  Index tall_rows = 0;
+  if constexpr (Tasks == 0 && bound_of<Rows> >= 4) {
+    tall_rows = rows - rows % 4;
+    widen_in_registers<4, 2>(threads, in, weights, 0, tall_rows, out, epilogue);
+  }
+  if constexpr (Tasks == 0 || !is_fixed<Rows> || bound_of<Rows> < least_widened_rows)
+    widen_in_registers<1, panel_vectors>(threads, in, weights, tall_rows, rows, out, epilogue);
 }
 
 } // namespace INGOT_ABI

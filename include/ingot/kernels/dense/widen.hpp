@@ -1,8 +1,7 @@
 // Turns narrow weights into floats for one layer, which then reads each of them many times.
 #pragma once
 
-#include "ingot/core/view.hpp"
-#include "ingot/kernels/dense/weight_only_matmul.hpp"
+#include "ingot/kernels/dense/block_quantized.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
@@ -15,27 +14,18 @@ template <class T, class Shape, class Out> INGOT_NOINLINE void widen_weights(Vie
 }
 
 /// `out` is a dense [panels, depth, 16].
-template <int Bits, Index Block, class Out>
-INGOT_NOINLINE void widen_weights(BlockQuantized<Bits, Block> narrow, Out out) {
-  constexpr Index per_byte = 8 / Bits;
-  const Index depth = extent<1>(out);
-  const Index blocks = detail::ceil_div(depth, Block);
-  for (Index block = 0; block < extent<0>(out) * blocks; ++block) {
-    const Index panel = block / blocks;
-    const Index start = block % blocks * Block;
-    const Index end = detail::smaller(start + Block, depth);
-    for (Index column = 0; column < panel_width; column += simd::lanes) {
-      const simd::Vec scale = simd::load(narrow.scales + block * panel_width + column);
-      const simd::Ints zero = simd::widen(narrow.zeros + block * panel_width + column);
-      const uint8_t* values = narrow.values + panel * detail::ceil_div(depth, per_byte) * panel_width + column;
-      const auto store = [&](Index k, simd::Ints value) INGOT_INLINE_LAMBDA {
-        simd::store(out.data + (panel * depth + k) * panel_width + column, simd::to_floats(value - zero) * scale);
-      };
-      for (Index k = start; k < end; k += per_byte) {
-        const simd::Ints bytes = simd::widen(values + size_t(k) / per_byte * panel_width);
-        store(k, Bits == 4 ? bytes & simd::Ints(15) : bytes);
-        if (Bits == 4 && k + 1 < end) store(k + 1, simd::shift_right(bytes, 4));
-      }
+template <int Bits, Index Block, class Scale, class Zeros, class Out>
+INGOT_NOINLINE void widen_weights(BlockQuantized<Bits, Block, Scale, Zeros> narrow, Out out) {
+  using Weights = decltype(narrow);
+  const auto depth = extent<1>(out);
+  for (Index column = 0; column < extent<0>(out) * panel_width; column += simd::lanes) {
+    const Weights vector[] = {narrow.from_column(column, depth)};
+    float* wide = out.data + column / panel_width * depth * panel_width + column % panel_width;
+    for (Index block = 0; block * Block < depth; ++block) {
+      const simd::Vec scale = vector[0].load_scale(block);
+      Weights::for_each_centered(vector, depth, block, [&](Index k, int, int, simd::Vec value) INGOT_INLINE_LAMBDA {
+        simd::store(wide + k * panel_width, value * scale);
+      });
     }
   }
 }

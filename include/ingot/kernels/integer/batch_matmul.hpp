@@ -6,6 +6,7 @@
 
 #include "ingot/kernels/integer/batch_matmul_layout.hpp"
 #include "ingot/kernels/integer/requantize.hpp"
+#include "ingot/kernels/loops/batches.hpp"
 #include "ingot/kernels/loops/cursor.hpp"
 #include "ingot/simd/bytes.hpp"
 
@@ -147,15 +148,6 @@ INGOT_NOINLINE void multiply_pair_matrices(const PairGeometry& geometry, const i
   }
 }
 
-/// The start of one of the matrices along the leading axes, in row-major order.
-template <class V, int Axis = V::rank - 3> INGOT_INLINE auto* nth_matrix(const V& of, [[maybe_unused]] Index number) {
-  if constexpr (Axis < 0) {
-    return of.data;
-  } else {
-    return nth_matrix<V, Axis - 1>(of, number / extent<Axis>(of)) + number % extent<Axis>(of) * stride<Axis>(of);
-  }
-}
-
 } // namespace detail
 
 /// [..., rows, depth] times [..., depth, columns], with the same leading axes and a depth of at most 32,768, to int8 or
@@ -176,8 +168,10 @@ INGOT_NOINLINE void integer_batch_matmul(const Threads& threads, Left left, Righ
     const Index end = detail::smaller(all_rows, (task + 1) * share);
     for (Index matrix = task * share / geometry.rows; matrix * geometry.rows < end; ++matrix) {
       const Index start = matrix * geometry.rows;
-      detail::multiply_pair_matrices(geometry, detail::nth_matrix(left, matrix), detail::nth_matrix(right, matrix),
-                                     detail::nth_matrix(out, matrix), detail::larger(task * share - start, 0),
+      const auto in = [&](const auto& of) {
+        return of.data + detail::batch_offset<Out::rank - 2>(matrix, out.shape, of);
+      };
+      detail::multiply_pair_matrices(geometry, in(left), in(right), in(out), detail::larger(task * share - start, 0),
                                      detail::smaller(end - start, geometry.rows), product, own);
     }
   });

@@ -35,6 +35,22 @@ INGOT_INLINE Ints add_halves_dot(Ints sums, Ints a, Ints b) {
   return vmlal_s16(vmlal_s16(sums, vmovn_s32(a), vmovn_s32(b)), vshrn_n_s32(a, 16), vshrn_n_s32(b, 16));
 }
 
+/// The products are of signed bytes, so 8-bit weights move down by 128.
+template <int Bits> struct BlockDot {
+  using Weights = WeightQuads;
+  static constexpr int32_t shift = Bits == 8 ? 128 : 0;
+  static constexpr int tile_rows = 4;
+
+  INGOT_INLINE static Weights weights(Ints quads) {
+    Weights shifted;
+    shifted.bytes = veorq_s8(vreinterpretq_s8_s32(quads), vdupq_n_s8(int8_t(-shift)));
+    return shifted;
+  }
+  INGOT_INLINE static InputQuad inputs(const int8_t* from) { return InputQuad(from); }
+  INGOT_INLINE static Ints add(Ints sums, InputQuad x, Weights w) { return add_dot(sums, x, w); }
+  INGOT_INLINE static Ints total(Ints sums) { return sums; }
+};
+
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot

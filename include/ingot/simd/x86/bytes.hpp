@@ -113,6 +113,55 @@ INGOT_INLINE Ints load_halves(const int8_t* from, int32_t zero) {
 
 INGOT_INLINE Ints add_halves_dot(Ints sums, Ints a, Ints b) { return add_product(sums, a, b); }
 
+#if INGOT_LANES >= 8
+/// One instruction multiplies the bytes where they lie. Without VNNI it sums in 16 bits, which 4-bit weights allow.
+struct NarrowBlockDot {
+  using Weights = Ints;
+  static constexpr int32_t shift = 0;
+  static constexpr int tile_rows = registers / 4;
+
+  INGOT_INLINE static Ints weights(Ints quads) { return quads; }
+  INGOT_INLINE static Ints inputs(const int8_t* from) { return broadcast_quad(from); }
+#if INGOT_X86_VNNI
+  INGOT_INLINE static Ints add(Ints sums, Ints x, Ints w) { return add_quad_products(sums, w, x); }
+  INGOT_INLINE static Ints total(Ints sums) { return sums; }
+#else
+  INGOT_INLINE static Ints add(Ints sums, Ints x, Ints w) {
+    // Compilers would otherwise add the products of a block in a tree, and run out of registers.
+    return native::opaque(
+        as_ints(xsimd::bitwise_cast<int16_t>(sums) + xsimd::bitwise_cast<int16_t>(multiply_byte_pairs(w, x))));
+  }
+  INGOT_INLINE static Ints total(Ints sums) { return add_product(Ints(0), sums, Ints(0x00010001)); }
+#endif
+};
+#endif
+
+/// Widens the even and the odd bytes to 16 bits.
+struct WideBlockDot {
+  struct Weights {
+    Ints even, odd;
+  };
+  static constexpr int32_t shift = 0;
+  static constexpr int tile_rows = registers / 4 - 1;
+
+  INGOT_INLINE static Weights weights(Ints quads) {
+    return {quads & Ints(0x00FF00FF), (quads >> 8) & Ints(0x00FF00FF)};
+  }
+  INGOT_INLINE static Weights inputs(const int8_t* from) {
+    return {as_ints(widen_alternate<0>(broadcast_quad(from))), as_ints(widen_alternate<1>(broadcast_quad(from)))};
+  }
+  INGOT_INLINE static Ints add(Ints sums, Weights x, Weights w) {
+    return native::opaque(add_product(add_product(sums, x.even, w.even), x.odd, w.odd));
+  }
+  INGOT_INLINE static Ints total(Ints sums) { return sums; }
+};
+
+#if INGOT_LANES >= 8
+template <int Bits> using BlockDot = detail::Conditional<Bits == 4 || has_byte_dot, NarrowBlockDot, WideBlockDot>;
+#else
+template <int Bits> using BlockDot = WideBlockDot;
+#endif
+
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot

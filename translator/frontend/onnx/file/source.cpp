@@ -4,6 +4,7 @@
 
 #include <onnx/defs/parser.h>
 
+#include "frontend/onnx/file/large_model.hpp"
 #include "frontend/onnx/file/proto.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -38,8 +39,14 @@ std::string_view diagnose(std::string_view bytes) {
 } // namespace
 
 Source load_source(const std::filesystem::path& path) {
+  constexpr uintmax_t large_bytes = 64 << 20;
+  if (path.extension() == ".onnxtxt" || path.extension() == ".onnxtext")
+    return {parse_source(read_file(path)).proto, path};
+  std::error_code no_file;
+  if (const uintmax_t size = std::filesystem::file_size(path, no_file); !no_file && size >= large_bytes) {
+    if (auto proto = parse_without_weights(path)) return {std::move(proto), path};
+  }
   const std::string bytes = read_file(path);
-  if (path.extension() == ".onnxtxt" || path.extension() == ".onnxtext") return {parse_source(bytes).proto, path};
   auto proto = std::make_shared<onnx::ModelProto>();
   if (!proto->ParseFromString(bytes) || !proto->has_graph())
     fail("{} is not an ONNX model: {}", path.string(), diagnose(bytes));

@@ -4,9 +4,10 @@
 #include "frontend/common/operand_values.hpp"
 #include "frontend/onnx/call.hpp"
 #include "frontend/onnx/ops/attention/heads.hpp"
+#include "frontend/onnx/ports.hpp"
+#include "ops/indexing/cache_update.hpp"
 #include "ops/indexing/indexing.hpp"
 #include "ops/indexing/pad.hpp"
-#include "ops/indexing/scatter.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -47,19 +48,21 @@ void rotate(const Call& c, MultiHead& problem, Value slots) {
   for (Value* heads : {&problem.queries, &problem.keys}) *heads = rotate_heads(*heads, cosines, sines, interleaved);
 }
 
-/// A cache of `room` tokens with each sequence's past up to its entry in `starts`, then the new tokens, and then zeros.
-Value appended(Value past, Value tokens, Value starts, const Dim& room) {
-  Graph& graph = past.graph();
-  const Shape shape{tokens.dim(0), tokens.dim(1), room, tokens.dim(3)};
-  const Value grown = conform(pad(past, {0, 0, 0, 0}, {0, 0, max(room - past.dim(2), 0), 0}), shape);
-  const Value kept = where(iota_along(graph, room, 2, 4) < unsqueeze(starts, {1, 2, 3}), grown, 0);
-
-  const Dim heads = shape[0] * shape[1];
-  const Dim count = heads * tokens.dim(2);
-  const Value firsts =
-      reshape(iota(graph, heads), {shape[0], shape[1]}) * size_scalar(graph, room) + unsqueeze(starts, {1});
-  const Value rows = reshape(unsqueeze(firsts, {2}) + iota(graph, tokens.dim(2)), {count});
-  return reshape(scatter(reshape(kept, {heads * room, shape[3]}), rows, reshape(tokens, {count, shape[3]}), 0), shape);
+/// The present keys or values, output number `output`: each sequence's past up to its entry in `starts`, then the new
+/// tokens, and then zeros.
+Value appended(const Call& c, size_t output, Value tokens, Value starts, const Dim& total) {
+  const Value past = c[output + 2];
+  const bool is_state = static_cast<bool>(state_fed_by(c, output));
+  Dim room = max(past.dim(2), total);
+  if (is_state && past.dim(2).is_constant()) {
+    room = past.dim(2);
+    require_at_least(c.graph(), room, total, "the cache is too short for the tokens; give its length a range",
+                     Status::bound_exceeded);
+  }
+  const Value grown = pad(past, {0, 0, 0, 0}, {0, 0, max(room - past.dim(2), 0), 0});
+  // No run reads a state beyond its total, so no run need clear it there.
+  return update_cache(conform(grown, {tokens.dim(0), tokens.dim(1), room, tokens.dim(3)}), tokens, starts, 2,
+                      is_state ? total : room);
 }
 
 void read_softmax(const Call& c, MultiHead& problem) {
@@ -91,6 +94,8 @@ Values group_query_attention(const Call& c) {
   const std::optional<Dim> known_total = known_size(c[6]);
   const Dim total =
       known_total ? *known_total : measure(c[6], 0, (past + tokens).upper(), "total", Status::invalid_value);
+  // The operator allows a shorter total too, but that suits only a cache of a fixed size.
+  if (!has_past || !past.is_constant()) c.scope().importer.sizes.equate(total, past + tokens);
   require_at_least(graph, total, tokens, complaint, Status::invalid_value);
   const Value lengths = cast(reshape(c[5], {problem.queries.dim(0)}), DType::i64) + 1;
   // A prompt that is padded on the right has fewer keys than tokens.
@@ -99,8 +104,8 @@ Values group_query_attention(const Call& c) {
 
   rotate(c, problem, unsqueeze(starts, {1}) + iota(graph, tokens));
   if (has_past) {
-    problem.keys = appended(c[3], problem.keys, starts, max(past, total));
-    problem.values = appended(c[4], problem.values, starts, max(past, total));
+    problem.keys = appended(c, 1, problem.keys, starts, total);
+    problem.values = appended(c, 2, problem.values, starts, total);
   } else {
     require_equal(graph, total, tokens, complaint, Status::invalid_value);
   }

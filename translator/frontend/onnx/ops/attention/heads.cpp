@@ -4,6 +4,7 @@
 
 #include "frontend/onnx/call.hpp"
 #include "ops/dense/matmul.hpp"
+#include "ops/dense/rotary.hpp"
 #include "ops/indexing/indexing.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "ops/reduction/softmax.hpp"
@@ -68,6 +69,12 @@ Value in_groups(Value x, const Dim& groups) {
 
 Value without_groups(Value x) { return x ? reshape(x, {x.dim(0), x.dim(1) * x.dim(2), x.dim(3), x.dim(4)}) : x; }
 
+Value rotate_neighbours(Value x, Value cosines, Value sines) {
+  const Value first = slice(x, -1, 0, cosines.dim(-1), 2);
+  const Value second = slice(x, -1, 1, cosines.dim(-1), 2);
+  return stack({first * cosines - second * sines, first * sines + second * cosines}, x.rank());
+}
+
 } // namespace
 
 Value split_heads(Value x, int64_t heads) {
@@ -92,10 +99,10 @@ Value rotate_heads(Value x, Value cosines, Value sines, bool interleaved) {
   x = transpose(x, {0, 2, 1, 3});
   cosines = unsqueeze(cosines, {-2});
   sines = unsqueeze(sines, {-2});
-  const Value first = slice(x, 3, 0, pairs, interleaved ? 2 : 1);
-  const Value second = slice(x, 3, interleaved ? 1 : pairs, pairs, interleaved ? 2 : 1);
-  const Values turned{first * cosines - second * sines, first * sines + second * cosines};
-  const Value front = reshape(stack(turned, interleaved ? 4 : 3), {x.dim(0), x.dim(1), x.dim(2), pairs * 2});
+  const Value part = slice(x, 3, 0, pairs * 2);
+  const Value turned = interleaved ? rotate_neighbours(part, cosines, sines)
+                                   : rotate_halves(in_halves(part), unsqueeze(cosines, {-2}), unsqueeze(sines, {-2}));
+  const Value front = reshape(turned, part.shape());
   return transpose(concat({front, slice(x, 3, pairs * 2, x.dim(3) - pairs * 2)}, 3), {0, 2, 1, 3});
 }
 

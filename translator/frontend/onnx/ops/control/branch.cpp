@@ -4,8 +4,10 @@
 #include "frontend/common/boundary_type.hpp"
 #include "frontend/common/operand_values.hpp"
 #include "frontend/onnx/extents.hpp"
+#include "frontend/onnx/ports.hpp"
 #include "ir/model.hpp"
 #include "ops/control.hpp"
+#include "ops/source.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -38,10 +40,29 @@ struct Arm {
 
 using Arms = std::array<Arm, 2>;
 
+/// Merged decoders give an empty tensor, which their input could not take, for a cache that stays as it is.
+Data import_results(const Call& c, size_t index, Graph& body) {
+  Data results = c.import_body(arm_names[index], body, {});
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Value past = results[i].is_tensor() ? state_fed_by(c, i) : Value{};
+    if (!past) continue;
+    Value& next = results[i].parts[0];
+    const bool has_no_batch = next.rank() > 0 && past.rank() > 0 && next.dim(0) == 0 && past.dim(0).lower() > 0;
+    if (may_feed(next.shape(), past.shape()) && !has_no_batch) continue;
+    if (element_count(next.shape()) != 0) {
+      fail("its {} gives the state {} the shape {}, which its input of the shape {} can never take; give the input's "
+           "sizes ranges, or choose the other branch with --const",
+           arm_names[index], quoted_name(output_name(c, i)), to_string(next.shape()), to_string(past.shape()));
+    }
+    next = body.capture(past);
+  }
+  return results;
+}
+
 Arm import_arm(const Call& c, size_t index) {
   Arm arm{std::make_shared<Graph>(&c.graph())};
   try {
-    arm.results = c.import_body(arm_names[index], *arm.body, {});
+    arm.results = import_results(c, index, *arm.body);
   } catch (const StatusError& error) {
     arm.failure = error;
     return arm;
@@ -81,7 +102,22 @@ Value chosen_sizes(Value condition, const Shape& first, const Shape& second, con
   return reshape(sizes_vector(condition.graph(), sizes, type.dtype), type.shape);
 }
 
+/// A state that one arm keeps has the sizes that the other arm gives it.
+void equate_kept_states(const Call& c, const Arms& arms) {
+  for (size_t i = 0; i < c.output_count(); ++i) {
+    const Value past = state_fed_by(c, i);
+    for (size_t arm = 0; past && arm < 2; ++arm) {
+      const Datum& kept = arms[arm].results[i];
+      const Datum& made = arms[1 - arm].results[i];
+      if (!kept.is_tensor() || !made.is_tensor() || kept.parts[0].from<Input>() == nullptr) continue;
+      for (int64_t axis = 0; axis < past.rank(); ++axis)
+        c.scope().importer.sizes.equate(past.dim(axis), made.parts[0].dim(axis));
+    }
+  }
+}
+
 Data join_arms(const Call& c, Value condition, const Arms& arms) {
+  equate_kept_states(c, arms);
   Data results(c.output_count());
   std::vector<std::pair<size_t, BoundaryType>> types;
   std::array<Values, 2> outputs;
@@ -114,7 +150,7 @@ Data branch(Call& c) {
   const Value condition = cast(reshape(c[0], {}), DType::boolean);
   if (const auto known = known_size(condition); known && known->is_constant()) {
     c.ignore({arm_names[*known == 0 ? 0 : 1]});
-    return c.import_body(arm_names[*known == 0 ? 1 : 0], c.graph(), {});
+    return import_results(c, *known == 0 ? 1 : 0, c.graph());
   }
   const size_t earlier_warnings = c.model().warnings.size();
   Arms arms{import_arm(c, 0), import_arm(c, 1)};
@@ -129,7 +165,7 @@ Data branch(Call& c) {
               failure->what()));
   const Value is_spared = loser == 0 ? logical_not(condition) : condition;
   measure(is_spared, 1, 1, "branch", failure->status);
-  return c.import_body(arm_names[1 - loser], c.graph(), {});
+  return import_results(c, 1 - loser, c.graph());
 }
 
 } // namespace

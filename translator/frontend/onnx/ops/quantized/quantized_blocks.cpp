@@ -2,7 +2,7 @@
 // block.
 #include "frontend/onnx/call.hpp"
 #include "ops/dense/matmul.hpp"
-#include "ops/integer/quantize.hpp"
+#include "ops/integer/weight_only_matmul.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -29,12 +29,11 @@ Value unpack_fields(Value bytes, int64_t rows, int64_t count, int64_t bits) {
   if (const Tensor* known = bytes.constant()) {
     // Folding the maps below would take seconds for a language model.
     Tensor fields(DType::u8, {rows, count});
+    uint8_t* next = fields.elements<uint8_t>().data();
     for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t i = 0; i < count; ++i) {
-        const int byte = known->elements<uint8_t>()[row * row_bytes + i / per_byte];
-        fields.elements<uint8_t>()[row * count + i] =
-            static_cast<uint8_t>((byte >> (i % per_byte * bits)) % (1 << bits));
-      }
+      const uint8_t* const own = known->elements<uint8_t>().data() + row * row_bytes;
+      for (uint64_t bit = 0; bit < static_cast<uint64_t>(count * bits); bit += bits)
+        *next++ = static_cast<uint8_t>((own[bit / 8] >> bit % 8) & ((1 << bits) - 1));
     }
     return bytes.graph().add_constant(fields);
   }
@@ -47,7 +46,9 @@ int64_t bits_of(const Call& c) {
   return bits;
 }
 
-Value matmul_n_bits(Call& c) {
+/// The [K, N] weights of a MatMulNBits, in `graph`.
+Value n_bit_weights(const Call& c, Graph& graph) {
+  const auto input = [&](size_t index) { return graph.capture(c[index]); };
   const int64_t depth = c.integer("K");
   const int64_t columns = c.integer("N");
   const int64_t bits = bits_of(c);
@@ -57,20 +58,45 @@ Value matmul_n_bits(Call& c) {
   if (depth < 1 || columns < 1 || blocked.block < 1) fail("K, N and block_size must be positive");
   const Shape blocks{columns, ceil_div(depth, blocked.block)};
 
-  const Value quantized = unpack_fields(c[1], columns, depth, bits);
-  const Value scales = reshape(c[2], blocks);
-  Value zeros = scalar(c.graph(), 1 << (bits - 1), DType::u8);
+  const Value quantized = unpack_fields(input(1), columns, depth, bits);
+  const Value scales = reshape(input(2), blocks);
+  Value zeros = scalar(graph, 1 << (bits - 1), DType::u8);
   if (c.has_input(3)) {
-    zeros = c[3].dtype() == DType::u8 ? unpack_fields(c[3], columns, blocks[1].value(), bits) : reshape(c[3], blocks);
+    zeros = input(3).dtype() == DType::u8 ? unpack_fields(input(3), columns, blocks[1].value(), bits)
+                                          : reshape(input(3), blocks);
   }
   const auto for_each_weight = [&](Value parameter) {
-    return c.has_input(4) && parameter.rank() > 0 ? gather(parameter, c[4], 1)
+    return c.has_input(4) && parameter.rank() > 0 ? gather(parameter, input(4), 1)
                                                   : spread(parameter, quantized.shape(), blocked);
   };
   const Value weights = c.has_input(4) || zeros.dtype() != DType::u8
                             ? dequantize_plainly(quantized, for_each_weight(scales), for_each_weight(zeros))
                             : dequantize(quantized, scales, zeros, blocked);
-  const Value product = matmul(c[0], transpose(weights, {1, 0}));
+  return transpose(weights, {1, 0});
+}
+
+bool has_constant_inputs(const Call& c, std::initializer_list<size_t> inputs) {
+  return std::ranges::all_of(inputs,
+                             [&](size_t input) { return !c.has_input(input) || c[input].constant() != nullptr; });
+}
+
+/// make(graph) gives a matrix of constants. It has a byte for each weight, and so gets a graph that ends here.
+std::optional<BlockWeights> narrow_weights_of(const Call& c, const std::function<Value(Graph&)>& make) {
+  Graph scratch(&c.graph());
+  std::optional<BlockWeights> weights = block_weights(make(scratch), block_form_for(c.options()));
+  for (Value& operand : weights ? std::span(weights->operands) : std::span<Value>())
+    operand = c.constant(*operand.constant());
+  return weights;
+}
+
+Value matmul_n_bits(Call& c) {
+  constexpr int64_t int8_level = 4;
+  const bool may_round = c.integer("accuracy_level", 0) == int8_level && has_constant_inputs(c, {1, 2, 3, 4}) &&
+                         c[0].dtype() == DType::f32 && c[0].rank() > 0 && c[0].dim(-1) == c.integer("K");
+  const std::optional<BlockWeights> weights =
+      may_round ? narrow_weights_of(c, [&](Graph& graph) { return n_bit_weights(c, graph); }) : std::nullopt;
+  const Value product =
+      weights ? weight_only_matmul(c[0], *weights, Activations::int8) : matmul(c[0], n_bit_weights(c, c.graph()));
   return c.has_input(5) ? product + c[5] : product;
 }
 
@@ -104,6 +130,25 @@ Value matmul_bnb4(Call& c) {
   return matmul(c[0], c.flag("transB", 1) ? transpose(weights, {1, 0}) : weights);
 }
 
+/// For a constant table of embeddings with blocks along its rows, as language models have. It takes the form of their
+/// weights, with which it may be tied.
+Value gather_embeddings(const Call& c, const Shape& shape, int64_t block, Value rows) {
+  if (!has_constant_inputs(c, {0, 2, 3}) || c[2].rank() != 2 || c[2].dim(0) != shape[0] || element_count(shape) == 0)
+    return {};
+  const int64_t bits = bits_of(c);
+  const bool is_bytes = c[0].dtype() == DType::u8;
+  const std::optional<BlockWeights> weights = narrow_weights_of(c, [&](Graph& graph) {
+    const auto fields = [&](size_t input, const Dim& count) {
+      const Value stored = graph.capture(c[input]);
+      return is_bytes ? unpack_fields(stored, shape[0].value(), count.value(), bits) : stored;
+    };
+    const Value zeros =
+        c.has_input(3) ? fields(3, c[2].dim(1)) : scalar(graph, is_bytes ? 1 << (bits - 1) : 0, c[0].dtype());
+    return transpose(dequantize(fields(0, shape[1]), graph.capture(c[2]), zeros, {1, block}), {1, 0});
+  });
+  return weights ? block_gather(*weights, rows) : Value{};
+}
+
 /// Only the rows that are looked up are widened.
 Value gather_block_quantized(Call& c) {
   const Value table = c[0];
@@ -125,6 +170,14 @@ Value gather_block_quantized(Call& c) {
   const Value given = cast(reshape(c[1], {element_count(c[1].shape())}), DType::i64);
   const Value exists = logical_and(given >= -extent, given < extent);
   const Value rows = where(exists, where(given < 0, given + extent, given), 0);
+  Shape result = shape;
+  result.insert(result.erase(result.begin() + axis), c[1].shape().begin(), c[1].shape().end());
+  const auto finish = [&](Value reals) {
+    return reshape(where(unsqueeze(exists, axis_range(1, table.rank() - axis)), reals, 0), result);
+  };
+  const bool is_embedding = table.rank() == 2 && axis == 0 && blocked == 1;
+  if (const Value found = is_embedding ? gather_embeddings(c, shape, block, rows) : Value{}) return finish(found);
+
   const Value block_rows = axis == blocked ? rows / static_cast<double>(block) : rows;
 
   const auto widened = [&](Value quantized) {
@@ -144,10 +197,7 @@ Value gather_block_quantized(Call& c) {
     const Value all = widened(gather(c[3], block_rows, axis));
     zeros = for_each_code(is_packed ? slice_range(all, -1, 0, c[2].dim(-1)) : all);
   }
-  const Value reals = where(unsqueeze(exists, axis_range(1, table.rank() - axis)), (quantized - zeros) * scales, 0);
-
-  shape.insert(shape.erase(shape.begin() + axis), c[1].shape().begin(), c[1].shape().end());
-  return reshape(reals, shape);
+  return finish((quantized - zeros) * scales);
 }
 
 } // namespace

@@ -2,6 +2,8 @@
 #include "ops/indexing/indexing.hpp"
 
 #include "frontend/onnx/extents.hpp"
+#include "frontend/onnx/ports.hpp"
+#include "ops/indexing/cache_update.hpp"
 #include "ops/indexing/scatter.hpp"
 
 namespace ingot::translator {
@@ -71,13 +73,13 @@ Value tensor_scatter(Call& c) {
 
   const Value room = size_scalar(c.graph(), rows[1]);
   const Value starts = reshape(c.has_input(2) ? c[2] : full(c.graph(), {batch}, 0, DType::i64), {batch, 1, 1});
-  Value positions = starts + iota(c.graph(), steps);
-  if (mode == "circular") {
-    positions = elementwise(MapOp::mod, {positions, room});
-  } else {
-    require_all(logical_and(positions >= 0, positions < room), "the update passes the end of the cache",
-                Status::index_out_of_range);
+  if (mode == "linear") {
+    require_all(starts >= 0, "the update starts before the cache", Status::index_out_of_range);
+    require_all(starts <= room - size_scalar(c.graph(), steps), "the update passes the end of the cache",
+                state_fed_by(c, 0) ? Status::bound_exceeded : Status::index_out_of_range);
+    return update_cache(cache, c[1], starts, axis);
   }
+  const Value positions = elementwise(MapOp::mod, {starts + iota(c.graph(), steps), room});
   const Value heads = reshape(iota(c.graph(), rows[0]), {batch, element_count(cache.shape(), 1, axis), 1});
   const Dim count = rows[0] * steps;
   return reshape(scatter(reshape(cache, {rows[0] * rows[1], rows[2]}), reshape(heads * room + positions, {count}),
