@@ -28,6 +28,24 @@ add_dependencies(example_streaming generated_headers)
 target_include_directories(example_streaming SYSTEM PRIVATE ${generated})
 target_link_libraries(example_streaming PRIVATE ingot::runtime)
 
+# A tiny model with the ports of the real one stands in for it.
+add_custom_command(
+  OUTPUT ${generated}/chat.hpp
+  COMMAND ingot compile ${PROJECT_SOURCE_DIR}/tests/docs/chat.onnxtxt -o ${generated} --quiet --dim sequence_length=1..4
+          --dim past_sequence_length=0..7 --state present.*=past_key_values.* --output "logits[:, -1]"
+  DEPENDS ingot ../tests/docs/chat.onnxtxt
+  VERBATIM)
+add_custom_target(chat_header DEPENDS ${generated}/chat.hpp)
+add_dependencies(generated_headers chat_header)
+
+add_executable(example_chat EXCLUDE_FROM_ALL chat/generate.cpp)
+add_dependencies(example_chat chat_header)
+target_include_directories(example_chat SYSTEM PRIVATE ${generated})
+target_link_libraries(example_chat PRIVATE ingot::runtime)
+add_dependencies(quick_tests example_chat)
+add_test(NAME example_chat COMMAND example_chat 2 0 0 1 1 0)
+set_tests_properties(example_chat PROPERTIES PASS_REGULAR_EXPRESSION "^1\n0\n1\n0\n.*the cache is full")
+
 add_subdirectory(pipeline EXCLUDE_FROM_ALL)
 add_dependencies(generated_headers reader_header)
 add_dependencies(quick_tests read_digit)
