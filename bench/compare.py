@@ -18,16 +18,19 @@ from bench.chart import chart
 from bench.report import Result, tables, time_cell
 from bench.timing import PEERS, Timing, time_model
 from tools.environment import ROOT
-from tools.project import BUILD, JOBS
+from tools.project import BUILD, INGOT, JOBS, run
 
 EXAMPLES = """examples:
   ./dev bench resnet18 mobilenet_v2
   ./dev bench large tiny --cxx g++,clang++
   ./dev bench large quantized --matrix
+  ./dev bench chat transcribe speak --threads 1,2
   ./dev bench all --publish --build-only; ./dev bench all --publish"""
 # The sets that --publish also times with clang++, and on two threads.
 WITH_CLANG = ("large", "tiny", "minilm")
 FLOAT_NETWORKS = ("large", "minilm")
+# These have peers of their own, in bench/generative.
+TASKS = ("chat", "transcribe", "speak")
 RUNTIMES = ("onnxruntime", "openvino", "openvino_default", "mnn")
 PAGE = ROOT / "docs" / "performance.md"
 
@@ -38,7 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench", description=__doc__, epilog=EXAMPLES, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    sets = ", ".join(cases.TITLES)
+    sets = ", ".join([*cases.TITLES, *TASKS])
     parser.add_argument(
         "models", nargs="*", default=["large", "tiny"], help=f"sets ({sets}, all), models or case folders"
     )
@@ -105,12 +108,16 @@ def prepare(case: cases.Case, arguments: argparse.Namespace) -> list[tuple[Resul
     return plans
 
 
-def setting(timings: list[Timing], compilers: Iterable[str], arguments: argparse.Namespace) -> str:
-    """The hardware, the versions and the command."""
+def processor_name() -> str:
     processor = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
-    machine = processor.get("model name", os.uname().machine)
+    machine: str = processor.get("model name", os.uname().machine)
     if "cpu family" in processor:
         machine += f" (family {processor['cpu family']}, model {processor['model']})"
+    return machine
+
+
+def setting(timings: list[Timing], compilers: Iterable[str], arguments: argparse.Namespace) -> str:
+    """The hardware, the versions and the command."""
     peak = max(timing.peak_flops for timing in timings) / 1e9
     versions = {PEERS[name]: number for timing in timings for name, number in timing.versions.items() if number}
     versions.pop(PEERS["openvino_default"], None)
@@ -119,7 +126,7 @@ def setting(timings: list[Timing], compilers: Iterable[str], arguments: argparse
         versions[compiler] = re.findall(r"\d+\.\d+\.\d+", banner)[0]
     tools = ", ".join(f"{name} {number}" for name, number in versions.items())
     return (
-        f"{machine}, {os.cpu_count()} cores, each with a measured float32 peak of {peak:.0f} GFLOP/s.\n"
+        f"{processor_name()}, {os.cpu_count()} cores, each with a measured float32 peak of {peak:.0f} GFLOP/s.\n"
         f"{tools}; `{arguments.cxxflags}`.\nCommand: `./dev bench {shlex.join(sys.argv[1:])}`\n"
     )
 
@@ -179,10 +186,26 @@ def compare_builds(selected: list[cases.Case], arguments: argparse.Namespace) ->
     return [fault for row in rows for fault in row.faults()]
 
 
+def compare_tasks(tasks: list[str], arguments: argparse.Namespace) -> None:
+    python = cases.tool_from(ROOT / "bench" / "generative.txt", "python")
+    results = BUILD / "bench" / "generative.md"
+    os.environ |= {"INGOT": str(INGOT), "PYTHONPATH": f"{ROOT}:{ROOT / 'python'}", "CXX": arguments.cxx[0]}
+    options = [f"--threads={arguments.threads}", f"--rounds={arguments.rounds}", f"--output={results}"]
+    run(python, "-P", "-m", "bench.generative", *tasks, *options)
+    text = f"{processor_name()}.\nCommand: `./dev bench {shlex.join(sys.argv[1:])}`\n\n{results.read_text()}"
+    print(f"\n{text}")
+    if arguments.publish:
+        publish("generative", text)
+
+
 def main() -> None:
     arguments = parse_arguments()
+    if tasks := [word for word in arguments.models if word in TASKS]:
+        compare_tasks(tasks, arguments)
+    if not (models := [word for word in arguments.models if word not in TASKS]):
+        return
     compare = compare_builds if arguments.matrix else compare_with_peers
-    if faults := compare(cases.select(arguments.models), arguments):
+    if faults := compare(cases.select(models), arguments):
         raise SystemExit("\n".join(faults))
 
 
