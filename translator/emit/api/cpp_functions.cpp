@@ -229,8 +229,8 @@ private:
     if (names_failed_layers(api_.options)) {
       out_.line(
           "\n/// After a run in this workspace returned `status`: the layer that it came from, or null for none.");
-      out_.line("inline const char* failed_layer([[maybe_unused]] const void* workspace, [[maybe_unused]] "
-                "ingot::Status status) {{");
+      out_.list("INGOT_UNEXPORTED inline const char* failed_layer(",
+                {"[[maybe_unused]] const void* workspace", "[[maybe_unused]] ingot::Status status"}, ") {");
       out_.line("  return {};\n}}", api_.report.notes_failures ? "ingot::noted_layer(workspace, status)" : "nullptr");
     }
     out_.line("\n/// For callers who own the memory. `{}` may be an ingot::Executor or an ingot::ThreadPool.\n{}",
