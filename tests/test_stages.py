@@ -34,7 +34,8 @@ ONNX_CLIENTS = ("translator/frontend/onnx/", "translator/run/", "translator/quan
 # The evaluator is the kernels' oracle, so the primitives take only data and formats from them.
 KERNEL_HEADERS_OF_OPS = {
     "dense/attention_layout.hpp",  # The size of the scratch memory.
-    "integer/batch_matmul_layout.hpp",  # Likewise.
+    "dense/block_layout.hpp",  # Likewise, and the size of a packed block.
+    "integer/batch_matmul_layout.hpp",  # The size of the scratch memory.
     "ml/forest.hpp",  # The format of the trees' tables.
     "text/automaton.hpp",  # The format of a regular expression's tables.
     "text/case_mapping.hpp",  # Unicode's tables.

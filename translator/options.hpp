@@ -4,6 +4,7 @@
 #include <iosfwd>
 
 #include "ir/tensor.hpp"
+#include "ops/integer/block_weights.hpp"
 
 namespace ingot::translator {
 
@@ -75,5 +76,9 @@ struct Options {
   /// Calls `extern "C" void ingot_trace(int)` with its number before each layer, and with the count after the last.
   bool trace = false;
 };
+
+inline BlockForm block_form_for(const Options& options) {
+  return options.weights == WeightStorage::file ? BlockForm::replaceable : BlockForm::compact;
+}
 
 } // namespace ingot::translator

@@ -7,7 +7,6 @@
 #include "ingot/kernels/dense/block_layout.hpp"
 #include "ops/indexing/indexing.hpp"
 #include "ops/indexing/view.hpp"
-#include "options.hpp"
 
 namespace ingot::translator {
 
@@ -154,10 +153,6 @@ std::vector<double> BlockFormat::column(std::span<const Tensor> operands, int64_
       weights[k++] = static_cast<double>(((bytes[bit / 8] >> bit % 8) & ((1 << bits) - 1)) - zero) * scale;
   }
   return weights;
-}
-
-BlockForm block_form_for(const Options& options) {
-  return options.weights == WeightStorage::file ? BlockForm::replaceable : BlockForm::compact;
 }
 
 std::optional<BlockWeights> block_weights(Value matrix, BlockForm form) {

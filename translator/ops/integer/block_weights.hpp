@@ -30,9 +30,6 @@ struct BlockWeights {
 /// Weight files need a form that does not depend on the values more than that of release 0.1.0 did.
 enum class BlockForm : uint8_t { compact, replaceable };
 
-struct Options;
-BlockForm block_form_for(const Options& options);
-
 /// For a QuantizedConstant, or a view of one, as a matrix whose columns are its last axis. Nothing if so few weights
 /// share a scale that narrow ones would save nothing.
 std::optional<BlockWeights> block_weights(Value matrix, BlockForm form);
