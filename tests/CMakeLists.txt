@@ -53,20 +53,20 @@ endfunction()
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -Og)
 ingot_host_instruction_sets(instruction_sets)
+list(GET instruction_sets -1 widest)
 foreach(isa IN LISTS instruction_sets)
   ingot_instruction_set_flags(${isa} flags)
-  # The quick set builds each vector width once, and leaves scalar code to the firmware tests. The sanitizers go to the
-  # instruction set without masked loads and stores, which they cannot see into.
-  if(isa STREQUAL "scalar")
-    add_kernel_tests(${isa} full ${flags})
-    add_kernel_tests(${isa}_sanitized full ${flags} ${sanitizers})
-  elseif(isa MATCHES "sse2|neon")
-    add_kernel_tests(${isa} full ${flags})
-    add_kernel_tests(${isa}_sanitized quick ${flags} ${sanitizers})
-  else()
-    add_kernel_tests(${isa} quick ${flags})
-    add_kernel_tests(${isa}_sanitized full ${flags} ${sanitizers})
+  # The quick set builds the narrowest vectors and the widest, and leaves the others to the tests of whole models. The
+  # sanitizers go to the instruction set without masked loads and stores, which they cannot see into.
+  set(plain full)
+  set(sanitized full)
+  if(isa MATCHES "sse2|neon")
+    set(sanitized quick)
+  elseif(isa STREQUAL widest)
+    set(plain quick)
   endif()
+  add_kernel_tests(${isa} ${plain} ${flags})
+  add_kernel_tests(${isa}_sanitized ${sanitized} ${flags} ${sanitizers})
 endforeach()
 
 # Threads
