@@ -21,7 +21,7 @@ endfunction()
 
 function(ingot_add_model target)
   set(switches C_API C_EXECUTOR PORTABLE STRIP)
-  set(single NAME OPTIMIZE PRECISION CACHE_TYPE WEIGHTS MAX_ITERATIONS)
+  set(single NAME OPTIMIZE PRECISION STREAM CACHE_TYPE WEIGHTS MAX_ITERATIONS)
   set(repeated SHAPE DIM CONST STATE INPUT OUTPUT BOUND)
   cmake_parse_arguments(PARSE_ARGV 1 arg "${switches}" "MODEL;INSTRUCTION_SET;${single}" "${repeated};OPTIONS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)

@@ -51,6 +51,7 @@ compile_together(lower lower target)
 foreach(stage passes plan emit weights run quantize)
   compile_together(${stage} ${stage})
 endforeach()
+compile_together(streaming passes/streaming)
 list_registrations(frontend/onnx/ops ops Operators add_all_ops)
 list_registrations(emit/layers layers Emitters add_all_layers)
 

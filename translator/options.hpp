@@ -26,6 +26,12 @@ struct StatePair {
   std::string input;
 };
 
+/// The named dimension that is time, and how many of its steps a run takes.
+struct StreamChoice {
+  std::string dimension;
+  SizeRange block;
+};
+
 /// One entry of a NumPy index.
 struct IndexEntry {
   enum class Kind : uint8_t { integer, range, ellipsis, new_axis };
@@ -53,6 +59,7 @@ struct Options {
   std::vector<std::string> outputs{};                        ///< --output
   std::map<std::string, NumpyIndex> output_indices{};
   std::vector<StatePair> states{};      ///< --state
+  std::optional<StreamChoice> stream{}; ///< --stream
   std::map<std::string, Ints> bounds{}; ///< --bound
   std::optional<int64_t> max_iterations{};
   std::vector<std::string> custom_operator_files{}; ///< --custom-ops

@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
     dims: Mapping[str, int | range]
     constants: Mapping[str, ArrayLike]
     states: Mapping[str, str]
+    stream: Mapping[str, int | range]
     inputs: Sequence[str]
     outputs: Sequence[str]
     optimize: Literal["speed", "size"]
@@ -74,6 +75,9 @@ def option_flags(options: Options, scratch: Path) -> Iterator[str]:
         np.save(scratch / f"constant_{number}.npy", value, allow_pickle=False)
         yield f"--const={name}={scratch}/constant_{number}.npy"
     yield from (f"--state={output}={name}" for output, name in options.get("states", {}).items())
+    if len(stream := options.get("stream", {})) > 1:
+        raise ValueError(f"stream names {sorted(stream)}, but only one dimension can be time")
+    yield from (f"--stream={name}={extent_text(block)}" for name, block in stream.items())
     yield from (f"--input={name}" for name in options.get("inputs", ()))
     yield from (f"--output={name}" for name in options.get("outputs", ()))
     yield f"--optimize={options.get('optimize', 'speed')}"

@@ -51,6 +51,9 @@ class Port:
     dtype: np.dtype[Any]
     shape: tuple[int | str, ...]
     """A text stands for a size that varies."""
+    time_axis: int | None = None
+    delay: int = 0
+    """The steps that a streamed output gives before the first of the whole clip's."""
 
     @staticmethod
     def of(description: Mapping[str, Any]) -> "Port":
@@ -58,9 +61,10 @@ class Port:
         if description["part"] != "tensor":
             raise Error(f"{name!r} is a sequence or optional; run this model with ingot.backend")
         try:
-            return Port(name, np.dtype(SPECIAL_TYPES.get(element, element)), tuple(description["shape"]))
+            dtype = np.dtype(SPECIAL_TYPES.get(element, element))
         except TypeError:
             raise Error(f"{name!r} is {element}, which NumPy lacks; run this model with ingot.backend") from None
+        return Port(name, dtype, tuple(description["shape"]), description.get("time_axis"), description.get("delay", 0))
 
     def accept(self, value: ArrayLike, sizes: dict[str, int]) -> NDArray[Any]:
         """The value as the model reads it. Adds the run-time sizes that it shows to `sizes`."""

@@ -6,6 +6,7 @@
 #include "report/run_work.hpp"
 #include "report/summary.hpp"
 #include "report/terminal.hpp"
+#include "run/data/clip.hpp"
 #include "run/supervisor.hpp"
 
 namespace ingot::cli {
@@ -22,15 +23,21 @@ public:
 
 Examples:
   ingot bench digits.onnx
-  ingot bench bert.onnx --dim batch=1 --dim sequence=128 --threads 2 --cxx clang++)"};
+  ingot bench bert.onnx --dim batch=1 --dim sequence=128 --threads 2 --cxx clang++
+  ingot bench amplifier.onnx --stream time=64 --rate 48000)"};
   }
 
   Flags flags() override {
     const auto seconds = [this](const std::string& word) { seconds_ = std::max(parse_amount(word), 1e-3); };
+    const auto rate = [this](const std::string& word) {
+      rate_ = parse_amount(word);
+      if (rate_ <= 0) fail("{} should be more than 0", quoted_name(word));
+    };
     const Flags own = {
         {"MODEL", "", "The .onnx file, or a folder with model.onnx and test_data_set_0", stores(model_)},
         {"--data", "DIR", "A folder of inputs; by default they are random, at the largest sizes", stores(data_)},
         {"--seconds", "S", "How long to measure for; 1 by default", seconds},
+        {"--rate", "N", "With --stream: the steps in a second, to show the share of real time", rate},
         {"--json", "", "Print what `inspect --json` does, with the times", sets(json_)},
     };
     return own + model_flags_.flags() + program_flags(settings_);
@@ -47,11 +54,12 @@ Examples:
     NamedTensors inputs = data_.empty() ? NamedTensors() : read_inputs_in(data_, source, options);
     Model model = import_for(inputs, source, options);
     print_remarks(model);
-    if (data_.empty()) inputs = random_inputs(model, 0);
+    if (rate_ > 0 && !options.stream) fail("--rate needs --stream, whose steps it counts");
 
     Unit unit;
     const Execution execution = measure(unit, std::move(model), options, inputs);
-    const RunWork work = work_of_run(unit, inputs);
+    RunWork work = work_of_run(unit, split_clip(unit.model, inputs)[0]);
+    if (rate_ > 0) work.real_seconds = static_cast<double>(options.stream.value().block.upper) / rate_;
     if (json_) {
       fmt::println("{}", json_text(benchmark_json(unit, work, execution, settings_), 2));
     } else {
@@ -61,10 +69,11 @@ Examples:
   }
 
 private:
-  Execution measure(Unit& unit, Model model, Options options, const NamedTensors& inputs) const {
+  Execution measure(Unit& unit, Model model, Options options, NamedTensors& inputs) const {
     const Progress progress("Building and measuring");
     options.trace = true;
     unit = make_unit(std::move(model), options, settings_);
+    if (data_.empty()) inputs = random_inputs(unit.model, 0);
     const bool is_on_board = settings_.board != nullptr;
     const auto build_and_run = [&] {
       return Program({&unit}, settings_).run(unit, inputs, is_on_board ? 0 : seconds_);
@@ -84,6 +93,7 @@ private:
   std::filesystem::path model_;
   std::filesystem::path data_;
   double seconds_ = 1;
+  double rate_ = 0;
   bool json_ = false;
   ModelFlags model_flags_;
   ProgramSettings settings_;

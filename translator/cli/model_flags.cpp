@@ -50,6 +50,10 @@ Flags ModelFlags::flags() {
     const auto [output, input] = split_assignment(word);
     options.states.push_back({output, input});
   };
+  const auto stream = [this](const std::string& word) {
+    const auto [name, block] = split_assignment(word);
+    options.stream = {name, parse_range(block)};
+  };
   const auto bound = [this](const std::string& word) {
     const auto [name, numbers] = split_assignment(word);
     Ints& bounds = options.bounds[name] = {};
@@ -88,6 +92,8 @@ Flags ModelFlags::flags() {
       {"--state", "OUTPUT=INPUT...",
        "Keep an output in the model, and feed it to this input on the next run; * pairs many: 'present.*=past.*'",
        state},
+      {"--stream", "NAME=BLOCK",
+       "Take a clip block by block along a named dimension: time=64, or time=1..256 for a block that varies", stream},
       {"--cache-type", "float32|float16", "How to store a state that is a cache of keys or values", cache_type},
       {"--input", "TENSOR...", "Cut the graph: start at this tensor", appends(options.inputs)},
       {"--output", "TENSOR...", "Cut the graph: end at this tensor, or at a NumPy index of it: 'logits[:, -1]'",

@@ -88,6 +88,7 @@ private:
 
   quantizer::QuantizedModel quantize(const Source& source) const {
     Options options = model_flags_.options_for(source);
+    options.stream.reset(); // A stream gives the whole clip's results, so whole clips calibrate it.
     quantizer::Samples samples;
     if (!data_.empty()) {
       samples = quantizer::read_samples(data_, source, options);

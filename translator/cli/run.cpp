@@ -21,6 +21,7 @@ public:
 Examples:
   ingot run digits.onnx image.npy -o scores.npy
   ingot run vad.onnx input=audio.npy state=0 sr=16000 -o results
+  ingot run amplifier.onnx clip.npy --stream time=64 -o amplified.npy
   ingot run model.onnx --data test_data_set_0 -o results)"};
   }
 
@@ -44,7 +45,7 @@ Examples:
     const NamedTensors inputs = read_inputs(source, options);
     Model model = import_for(inputs, source, options);
     print_remarks(model);
-    bind_inputs(model, inputs);
+    if (!options.stream) bind_inputs(model, inputs);
     const std::vector<std::string> names = output_names(model);
     if (destination_.extension() == ".npy" && names.size() != 1) {
       fail("-o: the model has {} outputs, so give a folder", names.size());

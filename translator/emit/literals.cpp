@@ -77,18 +77,24 @@ std::string string_literal(std::string_view bytes) {
   return result + '"';
 }
 
-std::string status_literal(Status status) {
-  static constexpr std::array names{"ok",
-                                    "wrong_size",
-                                    "size_out_of_range",
-                                    "bound_exceeded",
-                                    "shape_mismatch",
-                                    "index_out_of_range",
-                                    "division_by_zero",
-                                    "invalid_value",
-                                    "bad_weights"};
-  return text("Status::{}", names.at(static_cast<size_t>(status)));
+std::string status_name(Status status) {
+  switch (status) {
+  case Status::ok: return "ok";
+  case Status::wrong_size: return "wrong_size";
+  case Status::size_out_of_range: return "size_out_of_range";
+  case Status::bound_exceeded: return "bound_exceeded";
+  case Status::shape_mismatch: return "shape_mismatch";
+  case Status::index_out_of_range: return "index_out_of_range";
+  case Status::division_by_zero: return "division_by_zero";
+  case Status::invalid_value: return "invalid_value";
+  case Status::bad_weights: return "bad_weights";
+  case Status::overlap: return "overlap";
+  case Status::state_mismatch: return "state_mismatch";
+  default: return text("{}", int(status));
+  }
 }
+
+std::string status_literal(Status status) { return "Status::" + status_name(status); }
 
 std::string comment_text(std::string_view bytes, size_t length) {
   std::string result;

@@ -17,6 +17,8 @@ std::string element_expression(const Tensor& tensor, int64_t index);
 std::string string_literal(std::string_view bytes);
 /// "Status::shape_mismatch"
 std::string status_literal(Status status);
+/// "index_out_of_range"
+std::string status_name(Status status);
 
 /// Safe in a comment of either kind, on one line, and cut to `length`.
 std::string comment_text(std::string_view bytes, size_t length = 80);

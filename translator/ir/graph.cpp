@@ -19,6 +19,11 @@ bool are_all_empty(const std::vector<Type>& types) {
 
 } // namespace
 
+std::string describe(const Origin& origin) {
+  const std::string op = quoted_name(origin.op);
+  return text("node {} ({})", quoted_name(origin.name), op.substr(1, op.size() - 2));
+}
+
 Graph& Value::graph() const { return *node->graph; }
 const Type& Value::type() const { return node->types[index]; }
 int64_t Value::uses() const { return node->uses[index]; }

@@ -13,8 +13,13 @@ namespace ingot::translator {
 struct Origin {
   std::string name;
   std::string op;
+  /// With --stream: its first input that grows with the clip.
+  std::string timed_input{};
   bool operator==(const Origin&) const = default;
 };
+
+/// "node 'conv1' (Conv)"
+std::string describe(const Origin& origin);
 
 /// One output of a node. A default-constructed Value stands for an absent operand.
 struct Value {

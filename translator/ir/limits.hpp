@@ -27,6 +27,12 @@ constexpr int64_t fourier_length = int64_t{1} << 24;
 constexpr int64_t folding_allowance = int64_t{5} << 28;
 constexpr int64_t folding_per_weight_byte = 8;
 constexpr int64_t workspace_bytes = int64_t{1} << 36;
+/// A streamed model is imported for clips of at least this length, so no unpadded window may be longer.
+constexpr int64_t clip_steps = int64_t{1} << 15;
+constexpr int64_t block_steps = int64_t{1} << 18;
+/// The keys that a mask of streamed attention may show a query, before its own step and after it.
+constexpr int64_t attended_past = 1024;
+constexpr int64_t attended_future = 128;
 /// A string element, with its terminating zero.
 constexpr int64_t string_bytes = 128;
 

@@ -23,6 +23,10 @@ bool can_feed(const Type& output, const Type& input) {
 
 } // namespace
 
+bool ClipLength::stretches(const Dim& extent) const {
+  return std::ranges::count(extent.named_symbols(), blocks->name, &Symbol::name) > 0;
+}
+
 std::vector<Carried> likely_states(const Model& model) {
   std::vector<Carried> pairs = model.graph->carried;
   const auto add_pairs = [&](size_t first, const std::function<bool(const Port&, const Port&)>& match) {

@@ -32,6 +32,20 @@ struct Port {
   /// For both ends of a state that runs only add to. The graph's value then has the room of the largest sizes, and
   /// perhaps a narrower type, and the port's elements lie at the start of each of its axes.
   bool is_cache = false;
+  /// For a state that streaming added, which no node of the file knows.
+  bool is_internal = false;
+  /// For a state that only keeps past steps, in a ring. Those leave it again, so nothing decays there.
+  bool is_history = false;
+  /// For both ends of a history that the file declares. The graph's value is the ring, with that axis first.
+  struct Ring {
+    int64_t time_axis;
+    int64_t block;
+  };
+  std::optional<Ring> ring{};
+  /// For an input or output that is streamed.
+  std::optional<int64_t> time_axis{};
+  /// The steps that a streamed output gives before the first of the whole clip's.
+  int64_t delay = 0;
 
   /// The extents of the elements that `stored`, the graph's value, has in use.
   const Shape& live_shape(Value stored) const { return is_cache ? type.shape : stored.shape(); }
@@ -43,6 +57,26 @@ struct FloatLayer {
   std::string reason;
 };
 
+/// With --stream, a model is imported for a long clip of so many blocks.
+struct ClipLength {
+  SymbolPtr blocks;
+  int64_t block;
+
+  bool stretches(const Dim& extent) const;
+};
+
+/// What a run of a streamed model takes, in steps of the dimension that --stream names.
+struct Streaming {
+  Dim block;
+  /// The fewest steps that suit all strides. Each block is a multiple of it.
+  int64_t period;
+  /// After so many, no run deals with the start of the clip any more.
+  int64_t warm_up = 0;
+
+  /// The unit in which the state counts time.
+  int64_t tick() const { return block.is_constant() ? block.value() : period; }
+};
+
 struct Model {
   std::unique_ptr<Graph> graph = std::make_unique<Graph>();
   std::vector<Port> inputs;
@@ -51,6 +85,9 @@ struct Model {
   std::vector<SymbolPtr> sizes;
   /// The carried input that holds the seed of the random operators, and the number of runs since it was set.
   std::optional<size_t> generator;
+  /// The pass stream_model replaces the first by the second.
+  std::optional<ClipLength> clip;
+  std::optional<Streaming> streaming;
   /// ONNX's producer, version, doc string and metadata properties.
   std::vector<std::pair<std::string, std::string>> metadata;
   /// What the user should hear about choices made for them.

@@ -33,6 +33,11 @@ std::string NamedOp::attributes() const {
   return join(parts, " ");
 }
 
+bool NamedOp::is(std::string_view attribute, std::string_view choice) const {
+  return std::get<std::string_view>(
+             std::ranges::find(operation.attributes, attribute, &Operation::Attribute::name)->value) == choice;
+}
+
 bool NamedOp::can_fold() const { return std::ranges::all_of(operation.attributes, is_known); }
 
 bool NamedOp::accepts_input(const Node& /*node*/, size_t /*index*/, const Layout& layout) const {

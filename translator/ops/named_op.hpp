@@ -35,6 +35,8 @@ struct NamedOp final : Primitive {
   explicit NamedOp(Operation what) : operation(std::move(what)) {}
   std::string_view name() const override { return operation.name; }
   std::string attributes() const override;
+  /// Whether an attribute that is one of several choices is this one.
+  bool is(std::string_view attribute, std::string_view choice) const;
   std::vector<Type> infer(const std::vector<Type>& /*inputs*/) const override { return operation.results; }
   void evaluate(Evaluation& evaluation) const override { operation.evaluator(evaluation); }
   bool can_fold() const override;

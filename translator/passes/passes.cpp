@@ -23,6 +23,8 @@ GraphRewrite shrink_constants;
 GraphRewrite simplify_maps;
 GraphRewrite sink_transposes;
 ModelRewrite store_caches;
+ModelRewrite store_histories;
+ModelRewrite stream_model;
 
 std::span<const Pass> simplifying_passes() {
   static constexpr Pass passes[] = {
@@ -39,9 +41,12 @@ std::span<const Pass> simplifying_passes() {
       {"rebuild_attention", on_graph<rebuild_attention>},
       {"rebuild_rotary", on_graph<rebuild_rotary>},
       {"hoist_slices", on_graph<hoist_slices>},
+      {"store_histories", store_histories},
       {"sink_transposes", on_graph<sink_transposes>},
       {"merge_duplicates", on_graph<merge_duplicates>},
       {"drop_dead_channels", on_graph<drop_dead_channels>},
+      // By now the layers are channels-last and integer ones, and so are the histories between them.
+      {.name = "stream_model", .run = stream_model, .is_optional = false},
       {"fuse_integer_layers", on_graph<fuse_integer_layers>},
       {"look_up_one_hot", on_graph<look_up_one_hot>},
       {"fold_linear", on_graph<fold_linear>},

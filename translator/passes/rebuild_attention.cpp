@@ -142,10 +142,13 @@ std::optional<Scores> as_scores(Value x) {
   for (const auto& [rest, added] : match_either_way(x, MapOp::add)) {
     if (auto scores = with_bias(rest, added, x)) return scores;
   }
+  if (const auto terms = match(x, MapOp::sub); terms && terms->back().value) {
+    if (auto scores = with_bias(terms->front(), -terms->back().value, x)) return scores;
+  }
   if (const auto choice = match(x, MapOp::select)) {
     for (const size_t side : {1, 2}) {
       const double filler = uniform_number((*choice)[side]).value_or(0);
-      if (hides(filler)) return with_cover(*choice, side, filler, x);
+      if (filler <= masking_score) return with_cover(*choice, side, filler, x);
     }
   }
   return std::nullopt;

@@ -9,6 +9,7 @@
 #include "ir/evaluator.hpp"
 #include "ops/indexing/concat.hpp"
 #include "ops/indexing/copy.hpp"
+#include "ops/indexing/ring.hpp"
 #include "ops/indexing/view.hpp"
 #include "ops/sizes.hpp"
 #include "ops/source.hpp"
@@ -249,7 +250,22 @@ private:
     std::fill_n(memory(*step.scratch).cells, needed, garbage);
   }
 
+  /// The ring keeps its numbers, except in the slots that take those of the block.
+  void play_ring_write(const Step& step, Node& node, const RingWrite& ring_write) {
+    for (size_t i = 1; i < node.inputs.size(); ++i) expect(step.inputs.at(i), node.inputs[i]);
+    const Place& ring = step.outputs.at(0);
+    const Place slots{ring.buffer, ring_write.slots_of(node, ring.layout)};
+    const Numbers& block = numbers_.at(node.inputs[1]);
+    write(slots, block);
+    Tensor all(DType::i64, sizes(ring.layout.shape));
+    const std::span<int64_t> elements = all.elements<int64_t>();
+    std::iota(elements.begin(), elements.end(), numbers_.at(node.inputs[0]).first);
+    for_each(slots.layout, [&](int64_t index, int64_t position) { elements[position] = block[index]; });
+    expect(ring, numbers_[node.output()] = {.listed = all, .unread = node.uses[0]});
+  }
+
   void play(const Step& step, Node& node) {
+    if (const auto* ring_write = node.as<RingWrite>()) return play_ring_write(step, node, *ring_write);
     if (const auto* check = node.as<Check>()) {
       const int64_t excess = size(check->left) - size(check->right);
       if (excess < 0 || (excess > 0 && check->relation == Check::Relation::equal)) throw ImpossibleSizes{};

@@ -64,7 +64,7 @@ Jobs jobs_of(const Graph& graph) {
     jobs.use.steps.emplace_back(reads).push_back(job);
     if (latest_effect) reads.push_back(*latest_effect);
     jobs.follows.push_back(std::move(reads));
-    if (node->primitive->has_effect()) latest_effect = job;
+    if (node->primitive->has_effect() && node->as<Input>() == nullptr) latest_effect = job;
     holders[node.get()] = job;
   }
   std::vector<size_t>& outputs = jobs.use.steps.emplace_back();

@@ -1,5 +1,5 @@
-// Gives each value a place. Going backwards, outputs and concatenations ask their producers to write straight into
-// them. Going forwards, each kernel gets the layouts that it accepts, through a copy where need be.
+// Gives each value a place. Going backwards, outputs, concatenations and rings ask their producers to write straight
+// into them. Going forwards, each kernel gets the layouts that it accepts, through a copy where need be.
 #include "plan/plan.hpp"
 
 #include <algorithm>
@@ -11,6 +11,7 @@
 #include "ops/elementwise/map.hpp"
 #include "ops/indexing/concat.hpp"
 #include "ops/indexing/copy.hpp"
+#include "ops/indexing/ring.hpp"
 #include "ops/indexing/view.hpp"
 #include "ops/sizes.hpp"
 #include "ops/source.hpp"
@@ -122,6 +123,14 @@ private:
         destinations_.emplace(part, part_of(whole, concat->axis, start, part));
         start = start + part.dim(concat->axis);
       }
+      return;
+    }
+    if (const auto* write = node.as<RingWrite>()) {
+      // Nothing else reads the ring as it was, and the block's slots hold no step that is still needed.
+      const Place& ring = places_.at(node.inputs[0]);
+      carried_.erase(ring.buffer);
+      if (write->holds_block)
+        destinations_.emplace(node.inputs[1], Place{ring.buffer, write->slots_of(node, ring.layout)});
       return;
     }
     if (node.as<ViewPrimitive>() == nullptr) return propagate_to_earlier_update(node);

@@ -79,11 +79,19 @@ void print_benchmark(const Report& report, const RunWork& work, const Execution&
   print_layer_times(report, work, execution.layer_seconds);
   fmt::println("");
   print_kernel_times(report, work, execution.layer_seconds);
-  const auto [best, median, runs] = execution.latency;
+  const auto [best, median, runs, blocks] = execution.latency;
   const std::string rate = billions_per_second(2 * work.multiply_adds, best);
   fmt::println("\n  {} at best{}, {} median, over {} runs on {} thread{}", coloured(Colour::bold, format_seconds(best)),
                rate.empty() ? "" : text(" ({} GFLOP/s)", rate), format_seconds(median), runs, settings.threads,
                settings.threads == 1 ? "" : "s");
+  if (blocks.count > 0) {
+    fmt::println("  The worst of the first {} blocks takes {}, and their median is {}, each at its best of {} passes",
+                 blocks.count, format_seconds(blocks.worst), format_seconds(blocks.median), harness::stream_passes);
+  }
+  if (work.real_seconds) {
+    fmt::println("  {:.3g}% of real time, and {:.3g}% in the worst block", 100 * median / *work.real_seconds,
+                 100 * blocks.worst / *work.real_seconds);
+  }
   if (work.is_estimate)
     print_note("the rates count each branch and loop once, and sizes that the data decides at their largest");
 }
@@ -95,8 +103,14 @@ Json benchmark_json(const Unit& unit, const RunWork& work, const Execution& exec
     json["board"] = settings.board->name;
     json.update(costs_json(*execution.costs));
   } else {
-    const auto [best, median, runs] = execution.latency;
+    const auto [best, median, runs, blocks] = execution.latency;
     json = {{"best_seconds", best}, {"median_seconds", median}, {"runs", runs}, {"threads", settings.threads}};
+    if (blocks.count > 0) {
+      json.update({{"timed_blocks", blocks.count},
+                   {"median_block_seconds", blocks.median},
+                   {"worst_block_seconds", blocks.worst}});
+    }
+    if (work.real_seconds) json["real_time_share"] = median / *work.real_seconds;
   }
   json.update(report_json(unit.model, unit.generated));
   for (size_t i = 0; i < execution.layer_instructions.size(); ++i)

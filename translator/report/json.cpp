@@ -26,6 +26,7 @@ Json ports_json(const std::vector<Port>& ports) {
     constexpr const char* parts[] = {"tensor", "elements", "shapes", "length", "present"};
     list.back()["part"] = parts[size_t(port.part)];
     if (port.is_cache) list.back()["cache"] = true;
+    if (port.time_axis) list.back()["time_axis"] = *port.time_axis;
   }
   return list;
 }
@@ -91,6 +92,9 @@ Json report_json(const Model& model, const Generated& generated) {
                {"layers", Json::array()}};
   for (const SymbolPtr& size : model.sizes) {
     json["sizes"].push_back({{"name", size->name}, {"min", size->lower}, {"max", size->upper}});
+  }
+  for (size_t i = 0; model.streaming && i < model.outputs.size(); ++i) {
+    if (!model.outputs[i].is_internal) json["outputs"][i]["delay"] = model.outputs[i].delay;
   }
   json["float_layers"] = Json::array();
   for (const auto& [origin, reason] : model.float_layers) {

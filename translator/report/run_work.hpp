@@ -15,6 +15,8 @@ struct RunWork {
   int64_t multiply_adds = 0;
   /// The data decides sizes or branches. These count as the largest, and as taken once.
   bool is_estimate = false;
+  /// How long the block of a stream lasts, if its rate is known.
+  std::optional<double> real_seconds;
 };
 
 RunWork work_of_run(const Unit& unit, const NamedTensors& inputs);

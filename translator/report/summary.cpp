@@ -47,6 +47,16 @@ void add_cache_rows(const Model& model, std::vector<std::vector<std::string>>& r
     rows.push_back({"cache", names[0] + (names.size() > 1 ? text(" and {} more", names.size() - 1) : ""), type});
 }
 
+/// Streaming adds a state for nearly each layer, so they share a row.
+void add_stream_rows(const Model& model, std::vector<std::vector<std::string>>& rows) {
+  int64_t bytes = 0;
+  for (const Port& port : model.inputs) bytes += port.is_internal ? max_bytes(port.type) : 0;
+  if (model.streaming && bytes > 0) rows.push_back({"state", "of the stream", format_bytes(bytes)});
+  for (const Port& port : model.outputs) {
+    if (port.time_axis) rows.push_back({"delay", port.name, text("{} step{}", port.delay, port.delay == 1 ? "" : "s")});
+  }
+}
+
 } // namespace
 
 int64_t multiply_adds(const Report& report) {
@@ -109,9 +119,11 @@ void print_summary(const Translation& translation) {
   add_rows(model.outputs, "output", &Carried::output);
   for (const Carried pair : model.graph->carried) {
     const Port& port = model.inputs[pair.input];
-    if (!port.is_cache) rows.push_back({"state", port.name, to_string(port.type)});
+    if (!port.is_cache && !port.is_internal)
+      rows.push_back({port.ring ? "ring" : "state", port.name, to_string(port.type)});
   }
   add_cache_rows(model, rows);
+  add_stream_rows(model, rows);
   for (const SymbolPtr& size : model.sizes)
     rows.push_back({"size", size->name, text("{}..{}", size->lower, size->upper)});
   print_table(rows, "<<<");

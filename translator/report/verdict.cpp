@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "emit/literals.hpp"
 #include "report/format.hpp"
 #include "report/summary.hpp"
 #include "report/terminal.hpp"

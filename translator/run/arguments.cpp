@@ -28,11 +28,14 @@ Tensor tensor_from(std::string_view bytes, DType dtype, const Ints& sizes) {
 
 } // namespace
 
-Arguments::Arguments(const Unit& unit, const NamedTensors& inputs)
+Arguments::Arguments(const Unit& unit, const NamedTensors& inputs, Turn turn)
     : unit_(&unit), inputs_(bind_inputs(unit.model, inputs)) {
   if (unit.options.c_executor) items_.push_back({{Role::executor, 0, 1}, {}});
   for (const CParameter& parameter : unit.generated.parameters) {
-    items_.emplace_back(item_for(parameter)).layout.workspace_offset = parameter.workspace_offset.value_or(-1);
+    const bool is_in_place = turn == Turn::later && (parameter.kind == Kind::weights || parameter.kind == Kind::state);
+    const Item unchanged{{parameter.kind == Kind::state ? Role::scratch : Role::input, 0, 1}, {}};
+    items_.emplace_back(is_in_place ? unchanged : item_for(parameter)).layout.workspace_offset =
+        parameter.workspace_offset.value_or(-1);
   }
 }
 
@@ -89,6 +92,7 @@ NamedTensors Arguments::outputs(std::span<const std::string_view> written, size_
   std::map<size_t, Ints> reported;
   Bindings next_sizes = inputs_.sizes;
   for (size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].kind == Kind::state && model.streaming) continue;
     if (parameters[i].kind == Kind::output) contents[parameters[i].index] = written[i];
     for (const auto& [size, offset] : parameters[i].size_offsets)
       next_sizes[model.sizes[size]->name] = tensor_from(written[i].substr(offset), DType::i64, {}).integer(0);
@@ -101,7 +105,7 @@ NamedTensors Arguments::outputs(std::span<const std::string_view> written, size_
   }
 
   std::vector<Tensor> tensors;
-  for (size_t i = 0; i < std::min(count, values.size()); ++i) {
+  for (size_t i = 0; i < std::min(count, values.size()) && !model.outputs[i].is_internal; ++i) {
     const Type& type = values[i].type();
     const Ints sizes = reported.contains(i) ? reported[i] : evaluate(type.shape, inputs_.sizes);
     const bool in_bounds = std::ranges::equal(

@@ -12,7 +12,10 @@ public:
     std::string initial;
   };
 
-  Arguments(const Unit& unit, const NamedTensors& inputs);
+  /// A later block of a stream finds the weights and the state in place, and has no bytes for them.
+  enum class Turn : uint8_t { first, later };
+
+  Arguments(const Unit& unit, const NamedTensors& inputs, Turn turn = Turn::first);
 
   const std::vector<Item>& items() const { return items_; }
 

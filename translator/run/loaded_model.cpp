@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "emit/literals.hpp"
 #include "run/arguments.hpp"
 #include "support/files.hpp"
 

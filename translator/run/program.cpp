@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "emit/literals.hpp"
 #include "emit/output_folder.hpp"
 #include "emit/ram_limit.hpp"
 #include "ir/evaluator.hpp"
 #include "run/arguments.hpp"
+#include "run/data/clip.hpp"
 #include "run/data/tensors.hpp"
 #include "support/files.hpp"
 
@@ -62,6 +64,14 @@ template <class T> void append(std::string& request, const T& value) {
   request.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
+void append_inputs(std::string& request, const Arguments& block) {
+  for (const Arguments::Item& item : block.items()) {
+    if (item.layout.role != harness::Role::input) continue;
+    append(request, uint64_t{item.initial.size()});
+    request += item.initial;
+  }
+}
+
 class Response {
 public:
   explicit Response(const fs::path& file) : contents_(read_file(file)), rest_(contents_) {}
@@ -106,6 +116,25 @@ void take_costs(Response& response, const Board& board, const Unit& unit, uint64
                      ram_bytes(unit.generated) + usage.static_bytes + usage.stack_bytes, usage.stack_bytes};
   for (uint64_t i = 0; i < layer_count; ++i) {
     execution.layer_instructions.push_back(int64_t(double(response.take<uint64_t>()) / board.ticks_per_instruction));
+  }
+}
+
+NamedTensors evaluate_run(const Model& model, const NamedTensors& inputs) {
+  BoundInputs bound = bind_inputs(model, inputs);
+  try {
+    for (const SymbolPtr& size : model.sizes) {
+      const int64_t value = bound.sizes.emplace(size->name, size->lower).first->second;
+      if (value < size->lower || value > size->upper) {
+        fail(Status::size_out_of_range, "{} is {}, outside {}..{}", size->name, value, size->lower, size->upper);
+      }
+    }
+    std::vector<Tensor> values = evaluate(*model.graph, bound.tensors, bound.sizes);
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (const Port& port = model.outputs[i]; port.is_cache) values[i] = recast(values[i], port.type, bound.sizes);
+    }
+    return name_outputs(model, values, bound.sizes);
+  } catch (const StatusError& error) {
+    throw RunError(text("{} (status {})", error.what(), status_name(error.status)), error.status);
   }
 }
 
@@ -160,18 +189,23 @@ Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
 Program::~Program() = default;
 
 Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seconds) const {
-  const Arguments arguments(unit, inputs);
   const Board* board = settings_.board;
+  const std::vector<NamedTensors> blocks =
+      split_clip(unit.model, inputs, seconds > 0 || board != nullptr ? Blocks::largest : Blocks::varied);
+  const Arguments arguments(unit, blocks[0]);
   const uint64_t layer_count =
       unit.options.trace && (seconds > 0 || board != nullptr) ? unit.generated.report.layers.size() : 0;
   std::string request;
   append(request, harness::Request{uint64_t(std::ranges::find(units_, &unit) - units_.begin()),
                                    arguments.items().size(), seconds, layer_count, uint64_t(settings_.time_limit),
-                                   uint64_t{unit.generated.report.notes_failures}});
+                                   uint64_t{unit.generated.report.notes_failures}, blocks.size() - 1,
+                                   uint64_t{unit.model.streaming.has_value()}});
   for (const Arguments::Item& item : arguments.items()) {
     append(request, item.layout);
     request += item.initial;
   }
+  const auto later_blocks = std::span(blocks).subspan(1);
+  for (const NamedTensors& block : later_blocks) append_inputs(request, {unit, block, Arguments::Turn::later});
   write_file(folder_ / "request", request);
 
   const Command command = {folder_ / "program", folder_ / "request", folder_ / "response"};
@@ -184,11 +218,14 @@ Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seco
   }
 
   Response response(folder_ / "response");
-  Execution execution;
-  execution.outputs = take_outputs(response, arguments, board);
-  if (take_outputs(response, arguments, board) != execution.outputs) {
+  std::vector<NamedTensors> runs{take_outputs(response, arguments, board)};
+  if (take_outputs(response, arguments, board) != runs[0]) {
     throw RunError("a second run gave other outputs than the first, so it reads memory that it did not write");
   }
+  for (const NamedTensors& block : later_blocks)
+    runs.push_back(take_outputs(response, {unit, block, Arguments::Turn::later}, board));
+  Execution execution;
+  execution.outputs = join_blocks(unit.model, inputs, std::move(runs));
   if (board != nullptr) {
     take_costs(response, *board, unit, layer_count, execution);
     return execution;
@@ -199,39 +236,16 @@ Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seco
 }
 
 NamedTensors evaluate_model(const Model& model, const NamedTensors& inputs) {
-  BoundInputs bound = bind_inputs(model, inputs);
-  try {
-    for (const SymbolPtr& size : model.sizes) {
-      const int64_t value = bound.sizes.emplace(size->name, size->lower).first->second;
-      if (value < size->lower || value > size->upper) {
-        fail(Status::size_out_of_range, "{} is {}, outside {}..{}", size->name, value, size->lower, size->upper);
-      }
+  std::vector<NamedTensors> runs;
+  NamedTensors state;
+  for (NamedTensors& block : split_clip(model, inputs, Blocks::varied)) {
+    block.merge(state);
+    NamedTensors& outputs = runs.emplace_back(evaluate_run(model, block));
+    for (const Port& port : model.outputs) {
+      if (port.is_internal) state.insert(outputs.extract(port.name));
     }
-    std::vector<Tensor> values = evaluate(*model.graph, bound.tensors, bound.sizes);
-    for (size_t i = 0; i < values.size(); ++i) {
-      if (const Port& port = model.outputs[i]; port.is_cache) values[i] = recast(values[i], port.type, bound.sizes);
-    }
-    return name_outputs(model, values, bound.sizes);
-  } catch (const StatusError& error) {
-    throw RunError(text("{} (status {})", error.what(), status_name(error.status)), error.status);
   }
-}
-
-std::string status_name(Status status) {
-  switch (status) {
-  case Status::ok: return "ok";
-  case Status::wrong_size: return "wrong_size";
-  case Status::size_out_of_range: return "size_out_of_range";
-  case Status::bound_exceeded: return "bound_exceeded";
-  case Status::shape_mismatch: return "shape_mismatch";
-  case Status::index_out_of_range: return "index_out_of_range";
-  case Status::division_by_zero: return "division_by_zero";
-  case Status::invalid_value: return "invalid_value";
-  case Status::bad_weights: return "bad_weights";
-  case Status::overlap: return "overlap";
-  case Status::state_mismatch: return "state_mismatch";
-  default: return text("{}", int(status));
-  }
+  return join_blocks(model, inputs, std::move(runs));
 }
 
 } // namespace ingot::translator

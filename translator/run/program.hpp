@@ -58,7 +58,8 @@ public:
   Program(std::vector<const Unit*> units, ProgramSettings settings);
   ~Program();
 
-  /// Runs twice on a workspace that starts as 0xFF, and then for `seconds` more to measure the time.
+  /// Runs twice on a workspace that starts as 0xFF, and then for `seconds` more to measure the time. A streamed model
+  /// takes a whole clip, whose first block is the one that runs twice.
   Execution run(const Unit& unit, const NamedTensors& inputs, double seconds = 0) const;
 
 private:
@@ -70,8 +71,5 @@ private:
 
 /// What Program::run() gives, from the translator's evaluator.
 NamedTensors evaluate_model(const Model& model, const NamedTensors& inputs);
-
-/// "index_out_of_range"
-std::string status_name(Status status);
 
 } // namespace ingot::translator

@@ -18,6 +18,10 @@ template <class T, int Rank> struct TensorInfo {
   /// A quantised element stands for scale * (element - zero_point).
   float scale = 1.0F;
   int32_t zero_point = 0;
+  /// With --stream: the axis along which blocks follow one another, or -1 for none.
+  int time_axis = -1;
+  /// The steps that a streamed output gives before the first of the whole clip's.
+  size_t delay = 0;
 };
 
 /// A size that is chosen at run time.

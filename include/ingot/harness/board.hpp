@@ -150,9 +150,13 @@ template <size_t N, size_t M> void serve(Entry model, const char (&request_path)
   layer_clock.spent = heap.allocate<uint64_t>(request.layer_count + 1);
 
   BoardUsage usage{{}, 0, uint32_t(uintptr_t(ingot_flash_bytes)), uint32_t(uintptr_t(ingot_static_bytes))};
-  for (int run = 0; run < checked_runs; ++run) {
+  for (uint64_t run = 0; run < checked_runs + request.later_blocks; ++run) {
+    const bool is_later = run >= checked_runs;
     for (size_t i = 0; i < count; ++i) {
-      if (initial[i] != nullptr) memcpy(arguments[i], initial[i], size_t(layouts[i].bytes));
+      if (!is_later && initial[i] != nullptr) memcpy(arguments[i], initial[i], size_t(layouts[i].bytes));
+      uint64_t bytes = 0;
+      if (is_later && layouts[i].role == Role::input) request_file.receive(&bytes, sizeof bytes);
+      request_file.receive(arguments[i], bytes);
     }
     memset(layer_clock.spent, 0, size_t(request.layer_count) * sizeof(uint64_t));
     layer_clock.running = uint32_t(request.layer_count);
@@ -164,7 +168,8 @@ template <size_t N, size_t M> void serve(Entry model, const char (&request_path)
       for (size_t past = 0; layouts[i].workspace_offset < 0 && past < guard_bytes; ++past) {
         require(end[past] == 0xFF, "it wrote past the end of an argument\n");
       }
-      if (is_written_back(layouts[i].role)) response.send(arguments[i], layouts[i].bytes);
+      const Role role = layouts[i].role;
+      if (is_later ? role == Role::output : is_written_back(role)) response.send(arguments[i], layouts[i].bytes);
     }
   }
   response.send(&usage, sizeof usage);

@@ -47,7 +47,7 @@ struct Buffer {
   void* data;
   void* initial;
 
-  static Buffer receive_from(FILE* request) {
+  static Buffer receive_from(FILE* request, bool has_later_blocks) {
     Buffer buffer{};
     receive(request, &buffer.argument, sizeof buffer.argument);
     const auto [role, bytes, alignment, offset, lengths] = buffer.argument;
@@ -62,7 +62,7 @@ struct Buffer {
     buffer.data = end - detail::round_up(Index(bytes), Index(alignment));
     buffer.initial = role == Role::state ? allocate<char>(bytes) : buffer.data;
     if (has_initial_bytes(role)) receive(request, buffer.initial, bytes);
-    if (role == Role::input) mprotect(pages, span, PROT_READ);
+    if (role == Role::input && !has_later_blocks) mprotect(pages, span, PROT_READ);
     return buffer;
   }
 
@@ -133,6 +133,13 @@ inline double* measure_layers(RepeatedRun run_once, int count, double seconds) {
   return best;
 }
 
+inline void sort(double* times, size_t count) {
+  qsort(times, count, sizeof(double), [](const void* a, const void* b) {
+    const double difference = *static_cast<const double*>(a) - *static_cast<const double*>(b);
+    return int(difference > 0) - int(difference < 0);
+  });
+}
+
 /// Times batches of runs, each long enough that reading the clock does not count.
 inline Latency measure(RepeatedRun run_once, double seconds) {
   constexpr int most_batches = 1000;
@@ -150,13 +157,31 @@ inline Latency measure(RepeatedRun run_once, double seconds) {
   for (const double end = now() + seconds; batches < most_batches && (batches < fewest_batches || now() < end);) {
     times[batches++] = time_batch(runs) / double(runs);
   }
-  qsort(times, batches, sizeof(double), [](const void* a, const void* b) {
-    const double difference = *static_cast<const double*>(a) - *static_cast<const double*>(b);
-    return int(difference > 0) - int(difference < 0);
-  });
-  const Latency latency{times[0], times[batches / 2], runs * batches};
+  sort(times, batches);
+  const Latency latency{times[0], times[batches / 2], runs * batches, {}};
   free(times);
   return latency;
+}
+
+/// Times as many blocks as `affordable` runs allow. `reset` starts the stream anew.
+template <class Reset> BlockTimes measure_blocks(RepeatedRun run_once, Reset reset, double affordable) {
+  constexpr double most_blocks = 10'000;
+  const double share = affordable / stream_passes;
+  const auto count = size_t(share < 1 ? 1 : share < most_blocks ? share : most_blocks);
+  double* const times = allocate<double>(count);
+  for (int pass = 0; pass < stream_passes; ++pass) {
+    reset();
+    for (size_t block = 0; block < count; ++block) {
+      const double start = now();
+      run_once();
+      const double time = now() - start;
+      if (pass == 0 || time < times[block]) times[block] = time;
+    }
+  }
+  sort(times, count);
+  const BlockTimes result{times[count / 2], times[count - 1], count};
+  free(times);
+  return result;
 }
 
 /// `paths` names the request and the response.
@@ -174,14 +199,23 @@ inline void serve(const Entry* models, char** paths, Executor* executor) {
   RepeatedRun repeated{model, arguments, nullptr};
   const void* workspace = nullptr;
   for (uint64_t i = 0; i < request.argument_count; ++i) {
-    buffers[i] = Buffer::receive_from(request_file);
+    buffers[i] = Buffer::receive_from(request_file, request.later_blocks > 0);
     if (buffers[i].argument.lengths_offset >= 0) repeated.caches = &buffers[i];
     if (buffers[i].argument.role == Role::scratch) workspace = buffers[i].data;
     arguments[i] = buffers[i].argument.role == Role::executor ? executor : buffers[i].data;
   }
 
-  for (int run = 0; run < checked_runs; ++run) {
+  const auto prepare = [&] {
     for (uint64_t i = 0; i < request.argument_count; ++i) buffers[i].prepare();
+  };
+  for (uint64_t run = 0; run < checked_runs + request.later_blocks; ++run) {
+    const bool is_later = run >= checked_runs;
+    if (!is_later) prepare();
+    for (uint64_t i = 0; is_later && i < request.argument_count; ++i) {
+      uint64_t bytes = 0;
+      if (buffers[i].argument.role == Role::input) receive(request_file, &bytes, sizeof bytes);
+      receive(request_file, buffers[i].data, bytes);
+    }
     const int64_t status = model(arguments);
     send(response, &status, sizeof status);
     if (status != 0) {
@@ -190,11 +224,15 @@ inline void serve(const Entry* models, char** paths, Executor* executor) {
       finish(response);
     }
     for (uint64_t i = 0; i < request.argument_count; ++i) {
-      if (is_written_back(buffers[i].argument.role)) send(response, buffers[i].data, buffers[i].argument.bytes);
+      const Role role = buffers[i].argument.role;
+      if (is_later ? role == Role::output : is_written_back(role))
+        send(response, buffers[i].data, buffers[i].argument.bytes);
     }
   }
   if (request.seconds > 0) {
-    const Latency latency = measure(repeated, request.seconds);
+    Latency latency = measure(repeated, request.seconds);
+    if (request.is_stream != 0)
+      latency.blocks = measure_blocks(repeated, prepare, 2 * request.seconds / latency.median);
     send(response, &latency, sizeof latency);
     if (const int layers = int(request.layer_count)) {
       send(response, measure_layers(repeated, layers, request.seconds), layers * sizeof(double));

@@ -2,7 +2,9 @@
 //
 // The request file holds a Request, and for each parameter of the model's C function an Argument, followed by its
 // bytes if it has initial ones. The response file holds, for each of two runs, the status as an int64_t and the bytes
-// of each argument that is written back. If asked for, a Latency follows, and then each layer's time as a double.
+// of each argument that is written back. For each later block of a stream, the request has the size and the bytes of
+// each input, or a size of zero to keep it, and the response has the status and the outputs.
+// If asked for, a Latency follows, and then each layer's time as a double.
 // After a status other than ok, the host sends only the description of the layer that it came from, if there is one.
 // A board sends a BoardUsage instead, and each layer's ticks as a uint64_t.
 #pragma once
@@ -18,6 +20,8 @@ struct Request {
   uint64_t layer_count;    ///< Of a model that calls ingot_trace, and otherwise zero.
   uint64_t time_limit;     ///< In seconds; zero for none.
   uint64_t notes_failures; ///< Whether a layer that fails leaves word in the workspace.
+  uint64_t later_blocks;
+  uint64_t is_stream;
 };
 
 enum class Role : uint64_t {
@@ -43,11 +47,21 @@ struct Argument {
 
 constexpr int checked_runs = 2;
 
+constexpr int stream_passes = 5;
+
+/// In seconds, over the first blocks after a reset. Each is taken at its best pass, which leaves out interruptions.
+struct BlockTimes {
+  double median;
+  double worst;
+  uint64_t count;
+};
+
 /// In seconds for one run.
 struct Latency {
   double best;
   double median;
   uint64_t runs;
+  BlockTimes blocks;
 };
 
 /// A board's two counters. The coarse one counts hundredths of a second, or else the overflows of the fine one.

@@ -70,6 +70,7 @@ void write_macros(Code& out, const Interface& api) {
   }
   for (const ApiTensor& tensor : all_tensors(api)) {
     const Port& port = *tensor.port;
+    if (port.is_internal) continue;
     out.line("{}", is_fixed(port.type.shape) ? "" : "\n/* At the largest sizes. */");
     define(tensor.name + "_count", std::to_string(max_count(tensor.stored.shape)));
     define(tensor.name + "_rank", std::to_string(port.type.rank()));
@@ -79,6 +80,11 @@ void write_macros(Code& out, const Interface& api) {
       define(tensor.name + "_scale", float_literal(port.quantization->scale));
       define(tensor.name + "_zero_point", text("({})", port.quantization->zero_point));
     }
+    if (port.time_axis) define(tensor.name + "_time_axis", std::to_string(*port.time_axis));
+  }
+  if (api.model.streaming) {
+    out.blank();
+    for (const ApiTensor& output : api.outputs) define(output.name + "_delay", std::to_string(output.port->delay));
   }
   if (!api.model.metadata.empty()) out.blank();
   for (const auto& [key, value] : api.model.metadata) define(identifier_part("metadata_" + key), string_literal(value));

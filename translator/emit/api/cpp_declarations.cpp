@@ -17,9 +17,11 @@ void write_tensor_info(Code& out, const char* kind, const std::vector<ApiTensor>
     const Port& port = *tensor.port;
     Words fields{string_literal(port.name), shape_literal(tensor.shape()),
                  std::to_string(max_count(tensor.stored.shape))};
-    if (port.quantization) {
-      fields = fields + Words{float_literal(port.quantization->scale), std::to_string(port.quantization->zero_point)};
+    if (port.quantization || port.time_axis) {
+      const auto [scale, zero_point] = port.quantization.value_or(PortQuantization{1, 0});
+      fields = fields + Words{float_literal(scale), std::to_string(zero_point)};
     }
+    if (port.time_axis) fields = fields + Words{std::to_string(*port.time_axis), std::to_string(port.delay)};
     out.list(text("inline constexpr ingot::TensorInfo<{}, {}> {}{{", public_cpp_type(tensor.stored.dtype),
                   port.type.rank(), tensor.name),
              fields, "};");
@@ -107,7 +109,9 @@ void write_constants(Code& out, const Interface& api) {
   out.line("inline constexpr size_t weight_bytes = {};", api.report.weight_bytes);
 
   std::vector<ApiTensor> states;
-  for (const ApiState& state : api.states) states.push_back(state.input);
+  for (const ApiState& state : api.states) {
+    if (!state.input.port->is_internal) states.push_back(state.input);
+  }
   write_size_info(out, api);
   write_tensor_info(out, "input", api.inputs);
   write_tensor_info(out, "output", api.outputs);

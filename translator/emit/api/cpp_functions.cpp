@@ -190,7 +190,8 @@ private:
     }
     for (const ApiState& state : api_.states) {
       const DType dtype = state.input.stored.dtype;
-      if ((dtype != DType::f32 && dtype != DType::f64) || state.input.port->is_cache) continue;
+      const Port& port = *state.input.port;
+      if ((dtype != DType::f32 && dtype != DType::f64) || port.is_cache || port.is_history) continue;
       const bool varies = !is_fixed(api_.model.graph->outputs()[state.output].shape());
       out_.line("  ingot::flush_tiny({}.{}, {});", own_.state, state.input.name,
                 varies ? join(extents[state.output], " * ") : std::to_string(state.capacity));

@@ -11,8 +11,10 @@
 namespace ingot::translator {
 namespace {
 
-std::string suffix_of(Port::Part part) {
-  switch (part) {
+std::string suffix_of(const Port& port) {
+  // A program that takes a ring for the declared tensor must not compile.
+  if (port.ring) return "_ring";
+  switch (port.part) {
   case Port::Part::shapes: return "_shapes";
   case Port::Part::length: return "_length";
   case Port::Part::present: return "_present";
@@ -101,7 +103,7 @@ Interface::Interface(const Model& of, const Options& chosen, const Core& core)
                              "load_weights", "workspace_bytes", "failed_layer"})
     names.add_unique(options.name + "_" + ending);
   const auto describe = [&](size_t position, const Port& port, Value value, const std::string& kind) {
-    return ApiTensor{position, &port, value.type(), names.add(port.name + suffix_of(port.part), kind)};
+    return ApiTensor{position, &port, value.type(), names.add(port.name + suffix_of(port), kind)};
   };
   std::map<size_t, size_t> output_of;
   std::set<size_t> carried_outputs;

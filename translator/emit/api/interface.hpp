@@ -12,7 +12,7 @@ struct ApiTensor {
   std::string name;
 
   /// The extents by which the caller finds an element.
-  const Shape& shape() const { return port->is_cache ? stored.shape : port->type.shape; }
+  const Shape& shape() const { return port->is_cache || port->ring ? stored.shape : port->type.shape; }
 };
 
 struct ApiState {

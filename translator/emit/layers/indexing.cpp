@@ -1,10 +1,11 @@
-// The kernels that move elements by position: gather, update_cache, pad and resample.
+// The kernels that move elements by position: gather, update_cache, write_ring, pad and resample.
 #include "emit/functor.hpp"
 #include "emit/literals.hpp"
 #include "emit/quantization.hpp"
 #include "ops/indexing/cache_update.hpp"
 #include "ops/indexing/gather.hpp"
 #include "ops/indexing/pad.hpp"
+#include "ops/indexing/ring.hpp"
 #include "ops/integer/integer_resample.hpp"
 
 namespace ingot::translator {
@@ -25,6 +26,17 @@ void emit_cache_update(const CacheUpdate& update, Layer& layer) {
   layer.include("ingot/kernels/indexing/update_cache.hpp");
   layer.call("update_cache", {heads(layer.input(0)), heads(layer.input(1)), layer.pointer(layer.input(2)),
                               layer.number(update.cleared), heads(layer.output())});
+}
+
+void emit_ring_write(const RingWrite& write, Layer& layer) {
+  const auto steps = [&](const Place& place) {
+    const Shape& shape = place.layout.shape;
+    return layer.view(place, {shape[0], element_count(shape, 1, std::ssize(shape))});
+  };
+  layer.include("ingot/kernels/indexing/ring.hpp");
+  layer.call(text("write_ring<Padding::{}>", to_string(write.padding)),
+             {steps(layer.output()), text("{{{}, {}, {}}}", layer.number(write.offset), write.history, write.period),
+              steps(layer.input(1)), steps(layer.input(2)), layer.number(write.settled), layer.number(write.early)});
 }
 
 struct PaddedAxes {
@@ -103,6 +115,7 @@ void emit_integer_resample(const IntegerResample& blend, Layer& layer) {
 void add_indexing_layers(Emitters& emitters) {
   emitters.add<Gather>(emit_gather);
   emitters.add<CacheUpdate>(emit_cache_update);
+  emitters.add<RingWrite>(emit_ring_write);
   emitters.add<Pad>(emit_pad);
   emitters.add<Resample>(emit_resample);
   emitters.add<IntegerResample>(emit_integer_resample);

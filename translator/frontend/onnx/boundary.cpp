@@ -6,6 +6,7 @@
 #include "frontend/onnx/extra_ports.hpp"
 #include "frontend/onnx/input_shapes.hpp"
 #include "frontend/onnx/ports.hpp"
+#include "ir/limits.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -30,15 +31,25 @@ void check_dimension_names(const onnx::GraphProto& graph, const Options& options
     for (const ExtentChoice& extent : extents) names.insert(extent.name);
   }
   names.erase("");
-  for (const auto& [name, range] : options.dims) {
-    if (names.contains(name)) continue;
+  const auto require = [&](const char* flag, const std::string& name) {
+    if (names.contains(name)) return;
     std::vector<std::string> known;
     for (const std::string& each : names) {
       if (known.size() < 10) known.push_back(quoted_name(each));
     }
-    fail("--dim names {}, but the model has no such dimension; {}", quoted_name(name),
+    fail("{} names {}, but the model has no such dimension; {}", flag, quoted_name(name),
          known.empty() ? "it names none, so use --shape" : "it has " + join(known));
-  }
+  };
+  for (const auto& [name, range] : options.dims) require("--dim", name);
+  if (options.stream) require("--stream", options.stream->dimension);
+}
+
+void check_stream(const StreamChoice& stream, const Options& options) {
+  if (options.dims.contains(stream.dimension))
+    fail("--dim and --stream both name {}; leave out one", quoted_name(stream.dimension));
+  if (!options.states.empty()) fail("--stream makes the state itself; leave out --state");
+  if (stream.block.lower < 1 || stream.block.upper > limits::block_steps)
+    fail("--stream: a block has from 1 to {} steps", limits::block_steps);
 }
 
 void check_names(const onnx::GraphProto& graph, const Options& options) {
@@ -51,7 +62,8 @@ void check_names(const onnx::GraphProto& graph, const Options& options) {
   for (const auto& [name, tensor] : options.constants) require_tensor("--const", name);
   for (const std::string& name : options.inputs) require_tensor("--input", name);
   for (const std::string& name : options.outputs) require_tensor("--output", name);
-  if (!options.dims.empty()) check_dimension_names(graph, options);
+  if (!options.dims.empty() || options.stream) check_dimension_names(graph, options);
+  if (options.stream) check_stream(*options.stream, options);
 }
 
 Declaration declaration_of(const Scope& scope, const std::string& name) {
@@ -67,6 +79,7 @@ Declaration declare_cut(const Scope& scope, const std::string& name) {
   if (declared.dtype && has_shape) return declared;
 
   Options before{.shapes = options.shapes, .dims = options.dims, .constants = options.constants, .outputs = {name}};
+  if (options.stream) before.dims[options.stream->dimension] = {1, limits::clip_steps};
   before.custom_operator_files = options.custom_operator_files;
   for (const std::string& cut : options.inputs) before.shapes.erase(cut);
   try {

@@ -1,6 +1,7 @@
 #include "frontend/onnx/input_shapes.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "ir/limits.hpp"
 
@@ -22,7 +23,9 @@ std::string describe_declaration(const Declaration& input) {
 class Chooser {
 public:
   explicit Chooser(Importer& importer)
-      : options_(importer.options), model_(importer.model), implied_(importer.sizes), ranges_(importer.options.dims) {}
+      : options_(importer.options), model_(importer.model), implied_(importer.sizes), ranges_(importer.options.dims) {
+    if (options_.stream) ranges_[options_.stream->dimension] = options_.stream->block;
+  }
 
   /// What --shape says of a named dimension holds for the other inputs that use the name.
   void learn(const Declaration& input) {
@@ -151,11 +154,23 @@ private:
   Dim size(const std::string& name, const SizeRange& range) {
     if (range.lower < 0 || range.lower > range.upper)
       fail("the range {}..{} of {} holds no size", range.lower, range.upper, quoted_name(name));
+    if (options_.stream && name == options_.stream->dimension) return clip_length(range);
     if (range.lower == range.upper) return range.lower;
     const auto known = std::find_if(model_.sizes.begin(), model_.sizes.end(),
                                     [&](const SymbolPtr& each) { return each->name == name; });
     if (known != model_.sizes.end()) return Dim(*known);
     return Dim(model_.sizes.emplace_back(Dim::named(name, range.lower, range.upper).named_symbols()[0]));
+  }
+
+  /// As a multiple of the block, the length divides evenly by all strides that the block suits.
+  Dim clip_length(const SizeRange& blocks) {
+    if (!model_.clip) {
+      constexpr int64_t fewest_blocks = 16;
+      const int64_t block = std::gcd(blocks.lower, blocks.upper);
+      const int64_t count = std::max(ceil_div(limits::clip_steps, block).value(), fewest_blocks);
+      model_.clip = {Dim::named(model_.graph->fresh_size_name("blocks"), count, 2 * count).named_symbols()[0], block};
+    }
+    return Dim(model_.clip->blocks) * model_.clip->block;
   }
 
   void ask(const std::string& flag) {

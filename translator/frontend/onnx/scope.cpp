@@ -36,10 +36,7 @@ int64_t deeper(int64_t depth) {
 
 } // namespace
 
-std::string describe(const onnx::NodeProto& node) {
-  const std::string op = quoted_name(node.op_type());
-  return text("node {} ({})", quoted_name(label(node)), op.substr(1, op.size() - 2));
-}
+std::string describe(const onnx::NodeProto& node) { return describe(Origin{label(node), node.op_type()}); }
 
 Opsets to_opsets(const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& imports) {
   Opsets opsets;
@@ -140,9 +137,17 @@ onnx::NodeProto Scope::with_bound_attributes(const onnx::NodeProto& node) const 
 
 void Scope::import_node(const onnx::NodeProto& node) {
   if (++importer.node_count > limits::nodes) fail("the model expands to more than {} nodes", limits::nodes);
-  if (!is_internal) graph.current_origins = {{label(node), node.op_type()}};
+  Origin origin{label(node), node.op_type()};
+  if (!is_internal) graph.current_origins = {origin};
   Data inputs;
-  for (const std::string& name : node.input()) inputs.push_back(lookup(name));
+  for (const std::string& name : node.input()) {
+    const Datum& input = inputs.emplace_back(lookup(name));
+    const std::optional<ClipLength>& clip = importer.model.clip;
+    if (!clip || is_internal || !is_main() || !input || !input.is_tensor() || !origin.timed_input.empty()) continue;
+    if (!clip->stretches(element_count(input.parts[0].shape()))) continue;
+    origin.timed_input = name;
+    graph.current_origins = {origin};
+  }
   // Files from before opsets had numbers, and some from careless tools, import none.
   Call call(*this, node, opsets.emplace(canonical_domain(node.domain()), 1).first->second, std::move(inputs));
   const size_t first_new = graph.nodes().size();

@@ -6,6 +6,9 @@
 
 namespace ingot::translator {
 
+/// Models mask a score by making it this low, or lower.
+constexpr double masking_score = -1e4;
+
 /// Which queries get weights of zero where the softmax gives NaN.
 enum class ZeroFor : uint8_t { none, fully_masked, any_nan };
 

@@ -7,7 +7,6 @@
 #include "ir/builder.hpp"
 #include "ir/limits.hpp"
 #include "ops/indexing/pad.hpp"
-#include "ops/indexing/view.hpp"
 #include "ops/named_op.hpp"
 
 namespace ingot::translator {
@@ -19,20 +18,6 @@ using Number = std::complex<double>;
 constexpr int64_t largest_direct_factor = 61;
 /// The signals of floats that the widest vector holds.
 constexpr int64_t interleaved_signals = 16;
-
-struct Frames final : ViewPrimitive {
-  int64_t length;
-  int64_t step;
-
-  Frames(int64_t frame_length, int64_t frame_step) : length(frame_length), step(frame_step) {}
-  std::string_view name() const override { return "frames"; }
-  std::string attributes() const override { return text("{} every {}", length, step); }
-  std::optional<Layout> apply(const Layout& x) const override {
-    return Layout{{x.shape[0], max(floor_div(x.shape[1] - length, step) + 1, 0), length, x.shape[2]},
-                  {x.strides[0], x.strides[1] * step, x.strides[1], x.strides[2]},
-                  x.offset};
-  }
-};
 
 int64_t smallest_factor(int64_t number) {
   for (int64_t factor = 2; factor * factor <= number; ++factor) {
@@ -168,6 +153,12 @@ Value inverse_real_fft(Value x, int64_t length) {
   Shape missing(x.rank(), 0);
   missing[x.rank() - 2] = length - bins;
   return slice(fft(pad(x * complex_constant(x, weights), Shape(x.rank(), 0), missing)), -1, 0, 1);
+}
+
+std::optional<Layout> Frames::apply(const Layout& x) const {
+  return Layout{{x.shape[0], max(floor_div(x.shape[1] - length, step) + 1, 0), length, x.shape[2]},
+                {x.strides[0], x.strides[1] * step, x.strides[1], x.strides[2]},
+                x.offset};
 }
 
 Value frames(Value x, int64_t length, int64_t step) { return x.graph().add(Frames(length, step), {x})[0]; }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/graph.hpp"
+#include "ops/indexing/view.hpp"
 
 namespace ingot::translator {
 
@@ -16,6 +17,16 @@ Value inverse_fft(Value x);
 Value inverse_real_fft(Value x, int64_t length);
 
 /// [batch, samples, parts] as the overlapping [batch, frames, length, parts], without a copy.
+struct Frames final : ViewPrimitive {
+  int64_t length;
+  int64_t step;
+
+  Frames(int64_t frame_length, int64_t frame_step) : length(frame_length), step(frame_step) {}
+  std::string_view name() const override { return "frames"; }
+  std::string attributes() const override { return text("{} every {}", length, step); }
+  std::optional<Layout> apply(const Layout& x) const override;
+};
+
 Value frames(Value x, int64_t length, int64_t step);
 
 } // namespace ingot::translator

@@ -227,7 +227,8 @@ Options with_shapes_of(const NamedTensors& inputs, const Source& source, Options
     bool is_open = !declared;
     for (int64_t axis = 0; axis < tensor.rank(); ++axis) {
       const DeclaredExtent extent = declared ? (*declared)[axis] : DeclaredExtent{};
-      if (!extent.size && options.dims.contains(extent.name)) {
+      const bool is_time = options.stream && options.stream->dimension == extent.name;
+      if (!extent.size && (is_time || options.dims.contains(extent.name))) {
         extents.push_back({.name = extent.name});
       } else {
         const int64_t size = extent.size.value_or(tensor.sizes()[axis]);

@@ -117,6 +117,7 @@ BoundInputs bind_inputs(const Model& model, const NamedTensors& inputs) {
     Tensor& tensor = bound.tensors.emplace_back(bind_port(model.inputs[i], is_state, inputs, bound.sizes));
     const Type& stored = model.graph->inputs()[i].type();
     if (model.inputs[i].is_cache) tensor = recast(tensor, stored, bound.sizes);
+    if (const auto& ring = model.inputs[i].ring) tensor = into_ring(tensor, *ring, stored);
     if (stored.dtype != tensor.dtype())
       tensor = unpack(pack(tensor), stored.dtype, evaluate(stored.shape, bound.sizes));
   }
@@ -136,6 +137,7 @@ NamedTensors name_outputs(const Model& model, const std::vector<Tensor>& values,
     if (part != Part::tensor) continue;
     const bool is_packed = values[i].dtype() != type.dtype;
     named[name] = is_packed ? unpack(bytes_of(values[i]), type.dtype, evaluate(type.shape, sizes)) : values[i];
+    if (const auto& ring = model.outputs[i].ring) named[name] = out_of_ring(values[i], *ring, type);
   }
   return named;
 }
@@ -143,7 +145,7 @@ NamedTensors name_outputs(const Model& model, const std::vector<Tensor>& values,
 std::vector<std::string> output_names(const Model& model) {
   std::vector<std::string> names;
   for (const Port& port : model.outputs) {
-    if (port.part == Part::tensor || port.part == Part::elements) names.push_back(port.name);
+    if (!port.is_internal && (port.part == Part::tensor || port.part == Part::elements)) names.push_back(port.name);
   }
   return names;
 }
@@ -165,9 +167,15 @@ NamedTensors random_inputs(const Model& model, uint64_t seed, double fraction) {
   for (const Port& port : model.inputs) {
     if (port.part == Part::elements)
       fail("the input {} is a sequence, so give its data with --data", quoted_name(port.name));
-    if (port.part != Part::tensor) continue;
+    if (port.part != Part::tensor || port.is_internal) continue;
+    Ints extents = evaluate(port.type.shape, sizes);
+    if (port.time_axis) {
+      // Long enough for each history to wrap around.
+      const int64_t blocks = 4 + 2 * ceil_div(model.streaming->warm_up, model.streaming->block.upper()).value();
+      extents[*port.time_axis] = blocks * port.type.shape[*port.time_axis].upper();
+    }
     const uint64_t own_seed = seed * 1000 + inputs.size();
-    inputs[port.name] = random_tensor(port.type.dtype, evaluate(port.type.shape, sizes), own_seed);
+    inputs[port.name] = random_tensor(port.type.dtype, extents, own_seed);
   }
   return inputs;
 }

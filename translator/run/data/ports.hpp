@@ -24,7 +24,7 @@ std::vector<std::string> output_names(const Model& model);
 /// The keys in `tensors` of the parts of one input or output.
 std::vector<std::string> keys_of(const std::string& name, const NamedTensors& tensors);
 
-/// Seeded values for all inputs. Each run-time size lies at `fraction` of its range.
+/// Seeded values for all inputs. Each run-time size lies at `fraction` of its range. A streamed model gets a clip.
 NamedTensors random_inputs(const Model& model, uint64_t seed, double fraction = 1);
 
 } // namespace ingot::translator

@@ -24,6 +24,12 @@ bool copy_exactly(Tensor& to, const Tensor& from, int64_t index) {
   return to.real(index) == from.real(index) && to.integer(index) == from.integer(index);
 }
 
+Ints time_first(int64_t rank, int64_t time_axis) {
+  Ints order = axis_range(0, rank);
+  std::rotate(order.begin(), order.begin() + time_axis, order.begin() + time_axis + 1);
+  return order;
+}
+
 } // namespace
 
 Tensor convert(const Tensor& tensor, DType dtype) {
@@ -56,6 +62,19 @@ Tensor recast(const Tensor& tensor, const Type& type, const Bindings& sizes) {
     result.copy_elements(std::inner_product(position.begin(), position.end(), strides.begin(), int64_t{0}), part, read,
                          run);
   return result;
+}
+
+Tensor into_ring(const Tensor& history, const Port::Ring& ring, const Type& stored) {
+  const Ints order = time_first(history.rank(), ring.time_axis);
+  return recast(history.strided_copy(permute(history.sizes(), order), permute(dense_strides(history.sizes()), order)),
+                stored, {});
+}
+
+Tensor out_of_ring(const Tensor& stored, const Port::Ring& ring, const Type& history) {
+  const Ints strides = dense_strides(stored.sizes());
+  return stored.strided_copy(fixed_sizes(history.shape),
+                             permute(strides, inverse(time_first(stored.rank(), ring.time_axis))),
+                             ring.block * strides[0]);
 }
 
 Tensor random_tensor(DType dtype, const Ints& sizes, uint64_t seed) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "frontend/common/numpy_index.hpp"
+#include "run/data/clip.hpp"
 #include "run/verify/rounding_noise.hpp"
 
 namespace ingot::translator {
@@ -125,8 +126,11 @@ Expectation with_indices(const ModelRun& model_run, Expectation expectation) {
 
 } // namespace
 
-Assessment assess(const ModelRun& model_run, const Expectation& given) {
-  const Expectation expectation = with_indices(model_run, given);
+Assessment assess(const ModelRun& given_run, const Expectation& given) {
+  const Expectation expectation = with_indices(given_run, given);
+  const Options options = for_whole_clip(given_run.model, given_run.inputs, given_run.options);
+  const NamedTensors outputs = completed(given_run.model, given_run.outputs, expectation.outputs);
+  const ModelRun model_run{given_run.source, options, given_run.model, given_run.inputs, outputs};
   Assessment result = compare_all(model_run, expectation);
   const std::vector<std::string> names = output_names(model_run.model);
   const auto for_any = [&](auto holds) {

@@ -8,6 +8,7 @@
 #include "frontend/common/numpy_index.hpp"
 #include "frontend/onnx/file/outline.hpp"
 #include "plan/check.hpp"
+#include "run/data/clip.hpp"
 #include "run/verify/onnx_runtime.hpp"
 
 namespace ingot::translator {
@@ -52,7 +53,7 @@ bool serves(const Unit& unit, const NamedTensors& inputs, const Options& chosen)
   };
   if (std::ranges::any_of(unit.options.constants, differs)) return false;
   try {
-    bind_inputs(unit.model, inputs);
+    bind_inputs(unit.model, split_clip(unit.model, inputs)[0]);
     return true;
   } catch (const Error&) {
     return false;
@@ -109,7 +110,7 @@ void PreparedCase::add_check(DataSet data, const std::string& label) {
   }
   Options options = with_shapes_of(data.inputs, source_, options_);
   Model model = import_binding_constants(source_, data.inputs, options);
-  bind_inputs(model, data.inputs); // Bad data is refused before the compiler runs.
+  if (!options.stream) bind_inputs(model, data.inputs); // Bad data is refused before the compiler runs.
   checks_.push_back({&add_unit(std::move(model), std::move(options)), std::move(data), label});
 }
 
@@ -126,7 +127,8 @@ void PreparedCase::add_random_checks() {
   add(magnified(random_inputs(unit.model, seed + 2), 255), "on inputs from 0 to 255: ").is_fallback = true;
 }
 
-NamedTensors PreparedCase::consult_oracle(const Options& options, const NamedTensors& inputs, Verdict& verdict) const {
+NamedTensors PreparedCase::consult_oracle(const Unit& unit, const NamedTensors& inputs, Verdict& verdict) const {
+  const Options options = for_whole_clip(unit.model, inputs, unit.options);
   const Oracle oracle = settings_->oracle;
   if (oracle == Oracle::onnx_runtime ||
       (oracle == Oracle::automatic && options.inputs.empty() && onnx_runtime_version())) {
@@ -185,7 +187,7 @@ std::string PreparedCase::first_divergence(const Check& check) const {
       const NamedTensors& inputs = check.data.inputs;
       const NamedTensors actual = settings_->evaluate ? evaluate_model(unit.model, inputs)
                                                       : Program({&unit}, settings_->program).run(unit, inputs).outputs;
-      const Expectation expectation = expecting(consult_oracle(options, inputs, verdict), Reference::oracle);
+      const Expectation expectation = expecting(consult_oracle(unit, inputs, verdict), Reference::oracle);
       problem = join(assess({source_, options, unit.model, inputs, actual}, expectation).problems, "\n");
     }
     if (problem.empty()) {
@@ -203,7 +205,7 @@ std::string PreparedCase::narrow_down(const Check& check, const Expectation& exp
   std::string lines;
   try {
     if (settings_->evaluate) {
-      const Options& options = check.unit->options;
+      const Options options = for_whole_clip(check.unit->model, check.data.inputs, check.unit->options);
       const Model imported = import_model(source_, options);
       const NamedTensors outputs = evaluate_model(imported, check.data.inputs);
       if (assess({source_, options, imported, check.data.inputs, outputs}, expectation).problems.empty())
@@ -235,9 +237,9 @@ Verdict PreparedCase::judge(const Runner& run) const {
       add_notes(verdict, {"the data has expected outputs, but none for the tensors of --output"});
     verdict.reference = "the data";
     const NamedTensors actual = run(*unit, data.inputs);
-    const Expectation expectation =
-        is_stored ? expecting(data.outputs, Reference::data)
-                  : expecting(consult_oracle(unit->options, data.inputs, verdict), Reference::oracle);
+    const Expectation expectation = is_stored
+                                        ? expecting(data.outputs, Reference::data)
+                                        : expecting(consult_oracle(*unit, data.inputs, verdict), Reference::oracle);
     const Assessment assessment = assess({source_, unit->options, unit->model, data.inputs, actual}, expectation);
     verdict.largest_error = std::max(verdict.largest_error, assessment.largest_error);
     add_notes(verdict, assessment.notes);

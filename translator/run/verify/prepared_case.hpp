@@ -34,7 +34,7 @@ private:
   void add_random_checks();
   const Unit& add_unit(Model model, Options options);
   /// Records in `verdict` which oracle it was.
-  NamedTensors consult_oracle(const Options& options, const NamedTensors& inputs, Verdict& verdict) const;
+  NamedTensors consult_oracle(const Unit& unit, const NamedTensors& inputs, Verdict& verdict) const;
   Tolerance tolerance_for(const std::string& output) const;
   Expectation expecting(NamedTensors outputs, Reference reference) const;
   /// What more can be said of a mismatch, in lines that each start with a line break.

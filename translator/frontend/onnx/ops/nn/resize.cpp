@@ -76,6 +76,12 @@ void apply_scales(const Call& c, std::vector<Axis>& axes, Value scales, size_t o
       const double largest = static_cast<double>(axis.inputs.upper()) * known->real(0);
       if (largest > INT32_MAX) fail("a scale of {} is too large", known->real(0));
       most = std::llround(std::ceil(largest));
+      // A clip has no longest length, so its extent must not pass through float32.
+      const std::optional<ClipLength>& clip = c.model().clip;
+      if (clip && clip->stretches(axis.inputs) && known->real(0) == std::floor(known->real(0))) {
+        axis.outputs = axis.inputs * known->integer(0);
+        continue;
+      }
     }
     axis.outputs = output_extent(c, floor(scaled_extent(c, axis)), {0, axis.index}, most, operand);
   }
