@@ -10,6 +10,7 @@ dependencies:
   - benchmark=1.9
   - cli11=2.7
   - fmt=12.2
+  - libsndfile=1.2
   - miniz=3.1
   - nlohmann_json=3.12
   - reproc-cpp=14.2

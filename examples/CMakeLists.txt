@@ -28,6 +28,22 @@ add_dependencies(example_streaming generated_headers)
 target_include_directories(example_streaming SYSTEM PRIVATE ${generated})
 target_link_libraries(example_streaming PRIVATE ingot::runtime)
 
+add_custom_command(
+  OUTPUT ${generated}/overdrive.hpp
+  COMMAND ingot compile ${CMAKE_CURRENT_SOURCE_DIR}/effect/overdrive.onnx -o ${generated} --quiet --stream time=1..256
+  DEPENDS ingot effect/overdrive.onnx)
+add_custom_target(effect_header DEPENDS ${generated}/overdrive.hpp)
+add_dependencies(generated_headers effect_header)
+
+find_path(SNDFILE_INCLUDE_DIR sndfile.hh)
+find_library(SNDFILE_LIBRARY sndfile)
+if(SNDFILE_INCLUDE_DIR AND SNDFILE_LIBRARY)
+  add_executable(example_effect EXCLUDE_FROM_ALL effect/main.cpp)
+  add_dependencies(example_effect effect_header)
+  target_include_directories(example_effect SYSTEM PRIVATE ${generated} ${SNDFILE_INCLUDE_DIR})
+  target_link_libraries(example_effect PRIVATE ingot::runtime ${SNDFILE_LIBRARY})
+endif()
+
 # A tiny model with the ports of the real one stands in for it.
 add_custom_command(
   OUTPUT ${generated}/chat.hpp
