@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
-from bench import builds, cases, matrix
+from bench import builds, cases, matrix, streams
 from bench.chart import chart
 from bench.report import Result, tables, time_cell
 from bench.timing import PEERS, Timing, time_model
@@ -41,7 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench", description=__doc__, epilog=EXAMPLES, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    sets = ", ".join([*cases.TITLES, *TASKS])
+    sets = ", ".join([*cases.TITLES, *TASKS, "streams"])
     parser.add_argument(
         "models", nargs="*", default=["large", "tiny"], help=f"sets ({sets}, all), models or case folders"
     )
@@ -192,17 +192,30 @@ def compare_tasks(tasks: list[str], arguments: argparse.Namespace) -> None:
     os.environ |= {"INGOT": str(INGOT), "PYTHONPATH": f"{ROOT}:{ROOT / 'python'}", "CXX": arguments.cxx[0]}
     options = [f"--threads={arguments.threads}", f"--rounds={arguments.rounds}", f"--output={results}"]
     run(python, "-P", "-m", "bench.generative", *tasks, *options)
-    text = f"{processor_name()}.\nCommand: `./dev bench {shlex.join(sys.argv[1:])}`\n\n{results.read_text()}"
+    show("generative", results.read_text(), arguments)
+
+
+def compare_streams(arguments: argparse.Namespace) -> None:
+    if "INGOT_MODELS" not in os.environ:
+        raise SystemExit("set INGOT_MODELS to the folder of the public models, beside which the folder streams lies")
+    compiler = [f"--cxx={arguments.cxx[0]}", f"--cxxflags={arguments.cxxflags}"]
+    show("streams", streams.table(Path(os.environ["INGOT_MODELS"]).parent / "streams", compiler), arguments)
+
+
+def show(marker: str, figures: str, arguments: argparse.Namespace) -> None:
+    text = f"{processor_name()}.\nCommand: `./dev bench {shlex.join(sys.argv[1:])}`\n\n{figures}"
     print(f"\n{text}")
     if arguments.publish:
-        publish("generative", text)
+        publish(marker, text)
 
 
 def main() -> None:
     arguments = parse_arguments()
     if tasks := [word for word in arguments.models if word in TASKS]:
         compare_tasks(tasks, arguments)
-    if not (models := [word for word in arguments.models if word not in TASKS]):
+    if "streams" in arguments.models:
+        compare_streams(arguments)
+    if not (models := [word for word in arguments.models if word not in (*TASKS, "streams")]):
         return
     compare = compare_builds if arguments.matrix else compare_with_peers
     if faults := compare(cases.select(models), arguments):
