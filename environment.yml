@@ -9,6 +9,7 @@ dependencies:
   - catch2=3.16
   - benchmark=1.9
   - cli11=2.7
+  - flatbuffers=25.*
   - fmt=12.2
   - libsndfile=1.2
   - miniz=3.1

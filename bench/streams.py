@@ -87,7 +87,7 @@ def call_time(block: Array) -> float:
 
 
 def row(stream: Stream, compiler: list[str]) -> list[str]:
-    options = [stream.case.folder, f"--stream={stream.dimension}={stream.block}", *compiler]
+    options = [str(stream.case.folder), f"--stream={stream.dimension}={stream.block}", *compiler]
     subprocess.run([INGOT, "verify", *options], check=True)
     report = json.loads(subprocess.check_output([INGOT, "bench", *options, "--json", "--seconds=2"]))
     ours, whole, pulsed = report["median_block_seconds"], whole_clip_time(stream), pulsed_time(stream)

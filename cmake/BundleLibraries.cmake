@@ -18,7 +18,7 @@ endforeach()
 
 set(licenses "${CMAKE_INSTALL_PREFIX}/share/ingot/licenses")
 set(summary "The translator contains or loads these conda-forge packages. Generated code needs none of them.\n\n")
-foreach(package cli11 fmt libabseil libgcc libonnx libprotobuf libstdcxx libzlib miniz nlohmann_json reproc
+foreach(package cli11 flatbuffers fmt libabseil libgcc libonnx libprotobuf libstdcxx libzlib miniz nlohmann_json reproc
                 reproc-cpp xtensor xtl)
   file(GLOB record "${libraries}/conda-meta/${package}-[0-9]*.json")
   file(READ "${record}" metadata)

@@ -12,6 +12,7 @@ STAGES = [
     ("translator/ir/", "translator/ops/", "translator/precompiled.hpp"),
     ("translator/options.hpp",),
     ("translator/frontend/common/",),
+    ("translator/frontend/tflite/",),  # It writes the graph that the ONNX front end reads.
     ("translator/frontend/onnx/",),
     ("translator/passes/",),
     ("translator/target/",),
@@ -29,7 +30,7 @@ STAGES = [
     ("graph/",),
 ]
 
-ONNX_CLIENTS = ("translator/frontend/onnx/", "translator/run/", "translator/quantize/", "graph/")
+ONNX_CLIENTS = ("translator/frontend/onnx/", "translator/frontend/tflite/", "translator/run/", "translator/quantize/", "graph/")
 
 # The evaluator is the kernels' oracle, so the primitives take only data and formats from them.
 KERNEL_HEADERS_OF_OPS = {

@@ -1,4 +1,5 @@
 find_package(ONNX 1.22 REQUIRED)
+find_package(flatbuffers REQUIRED)
 find_package(fmt REQUIRED)
 find_package(miniz REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -14,7 +15,7 @@ endfunction()
 
 # Writes `function`, which calls add_NAME_`kind` of every NAME.cpp below `folder` that has no header, so that a new file
 # needs no entry anywhere.
-function(list_registrations folder kind table function)
+function(list_registrations folder kind scope table function)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp)
   foreach(file IN LISTS files)
     cmake_path(GET file STEM name)
@@ -25,7 +26,7 @@ function(list_registrations folder kind table function)
     string(APPEND declarations "void add_${name}_${kind}(${table}&);\n")
     string(APPEND calls "  add_${name}_${kind}(table);\n")
   endforeach()
-  file(CONFIGURE OUTPUT ${function}.cpp CONTENT "namespace ingot::translator {
+  file(CONFIGURE OUTPUT ${function}.cpp CONTENT "namespace ${scope} {
 class ${table};
 ${declarations}void ${function}([[maybe_unused]] ${table}& table) {
 ${calls}}
@@ -52,8 +53,19 @@ foreach(stage passes plan emit weights run quantize)
   compile_together(${stage} ${stage})
 endforeach()
 compile_together(streaming passes/streaming)
-list_registrations(frontend/onnx/ops ops Operators add_all_ops)
-list_registrations(emit/layers layers Emitters add_all_layers)
+compile_together(tflite frontend/tflite)
+list_registrations(frontend/onnx/ops ops ingot::translator Operators add_all_ops)
+list_registrations(frontend/tflite/ops rules ingot::translator::tflite Rules add_all_rules)
+list_registrations(emit/layers layers ingot::translator Emitters add_all_layers)
+
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/frontend/tflite/schema.fbs)
+set(schema_folder ${CMAKE_CURRENT_BINARY_DIR}/schema)
+# Written while configuring, so that the linter finds it in a tree that has not been built.
+get_target_property(flatc flatbuffers::flatc LOCATION)
+execute_process(COMMAND ${flatc} --cpp --scoped-enums -o ${schema_folder} ${schema} COMMAND_ERROR_IS_FATAL ANY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema})
+target_include_directories(ingot_translator SYSTEM PRIVATE ${schema_folder})
+target_link_libraries(ingot_translator PRIVATE flatbuffers::flatbuffers)
 
 target_compile_features(ingot_translator PUBLIC cxx_std_20)
 target_include_directories(ingot_translator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,12 +1,13 @@
 #include <algorithm>
 
+#include "cli/case_folder.hpp"
 #include "cli/program_flags.hpp"
 #include "report/benchmark.hpp"
 #include "report/json.hpp"
 #include "report/run_work.hpp"
 #include "report/summary.hpp"
 #include "report/terminal.hpp"
-#include "run/data/clip.hpp"
+#include "run/data/runs.hpp"
 #include "run/supervisor.hpp"
 
 namespace ingot::cli {
@@ -34,7 +35,7 @@ Examples:
       if (rate_ <= 0) fail("{} should be more than 0", quoted_name(word));
     };
     const Flags own = {
-        {"MODEL", "", "The .onnx file, or a folder with model.onnx and test_data_set_0", stores(model_)},
+        {"MODEL", "", "The .onnx or .tflite file, or a case folder as `verify` takes", stores(model_)},
         {"--data", "DIR", "A folder of inputs; by default they are random, at the largest sizes", stores(data_)},
         {"--seconds", "S", "How long to measure for; 1 by default", seconds},
         {"--rate", "N", "With --stream: the steps in a second, to show the share of real time", rate},
@@ -47,9 +48,10 @@ Examples:
     supervise();
     if (std::filesystem::is_directory(model_)) {
       if (const auto stored = data_set_folders(model_); data_.empty() && !stored.empty()) data_ = stored[0];
-      model_ /= "model.onnx";
+      if (data_.empty() && has_numbered_data(model_)) data_ = model_;
+      model_ = model_file(model_);
     }
-    const Source source = load_source(model_);
+    const Source source = load_source(model_, model_flags_.signature);
     Options options = model_flags_.options_for(source);
     NamedTensors inputs = data_.empty() ? NamedTensors() : read_inputs_in(data_, source, options);
     Model model = import_for(inputs, source, options);
@@ -58,7 +60,7 @@ Examples:
 
     Unit unit;
     const Execution execution = measure(unit, std::move(model), options, inputs);
-    RunWork work = work_of_run(unit, split_clip(unit.model, inputs)[0]);
+    RunWork work = work_of_run(unit, split_runs(unit.model, inputs)[0]);
     if (rate_ > 0) work.real_seconds = static_cast<double>(options.stream.value().block.upper) / rate_;
     if (json_) {
       fmt::println("{}", json_text(benchmark_json(unit, work, execution, settings_), 2));

@@ -11,6 +11,7 @@ namespace {
 void apply_description(const Json& description, Case& subject, ModelFlags& model_flags) {
   Tolerance common{.relative = {}, .absolute = {}, .strict = true};
   if (description.contains("rtol")) common.relative = description["rtol"].get<double>();
+  if (description.contains("mean_error")) common.mean = description["mean_error"].get<double>();
   subject.tolerances = {common};
   if (description.contains("atol")) {
     const Json& limits = description["atol"];
@@ -31,7 +32,10 @@ void apply_description(const Json& description, Case& subject, ModelFlags& model
 
 } // namespace
 
-fs::path model_file(const fs::path& path) { return fs::is_directory(path) ? path / "model.onnx" : path; }
+fs::path model_file(const fs::path& path) {
+  if (!fs::is_directory(path)) return path;
+  return path / (!fs::exists(path / "model.onnx") && fs::exists(path / "model.tflite") ? "model.tflite" : "model.onnx");
+}
 
 Case read_case(const fs::path& path, const CaseDefaults& defaults) {
   Case subject;
@@ -64,6 +68,7 @@ Case read_case(const fs::path& path, const CaseDefaults& defaults) {
     if (defaults.tolerance.relative) tolerance.relative = defaults.tolerance.relative;
     if (defaults.tolerance.absolute) tolerance.absolute = defaults.tolerance.absolute;
   }
+  subject.signature = model_flags.signature;
   subject.options = [model_flags](const Source& source) { return model_flags.options_for(source); };
   return subject;
 }

@@ -13,7 +13,7 @@ struct CaseDefaults {
   Tolerance tolerance;
 };
 
-/// `path` itself, or the model.onnx in it.
+/// `path` itself, or the model.onnx or else model.tflite in it.
 std::filesystem::path model_file(const std::filesystem::path& path);
 
 /// A folder brings its test_data_set_N, and a case.json beside the data is honoured.

@@ -45,7 +45,7 @@ public:
   Flags flags() override {
     Options& options = model_flags_.options;
     const Flags own = {
-        {"MODEL", "", "The .onnx file", stores(model_)},
+        {"MODEL", "", "The .onnx or .tflite file", stores(model_)},
         {"-o,--output-dir", "DIR", "Where to write; the current folder by default", stores(folder_)},
         {"--name", "NAME", "Of the files, the namespace and the C functions; by default from the model's file",
          stores(name_)},
@@ -67,7 +67,7 @@ public:
   }
 
   Exit run() override {
-    const Source source = load_source(model_);
+    const Source source = load_source(model_, model_flags_.signature);
     Options options = model_flags_.options_for(source);
     options.c_api = options.c_api || options.c_executor;
     options.name = name_.value_or(model_identifier(model_.stem().string(), options.c_api));

@@ -49,7 +49,7 @@ public:
 
   Flags flags() override {
     const Flags own = {
-        {"MODEL", "", "The .onnx file", stores(model_)},
+        {"MODEL", "", "The .onnx or .tflite file", stores(model_)},
         {"--json", "", "Print JSON", sets(json_)},
         {"--html", "", "Print a web page, with a picture of the workspace", sets(html_)},
         {"--times", "FILE", "For --html: add the times that `bench --json` printed", stores(times_)},
@@ -60,7 +60,7 @@ public:
   Exit run() override {
     if (json_ && html_) fail("choose one of --json and --html");
     if (!times_.empty() && !html_) fail("--times needs --html");
-    const Source source = load_source(model_);
+    const Source source = load_source(model_, model_flags_.signature);
     const Translation translation = translate_aloud(source, model_flags_.options_for(source));
     if (json_) {
       fmt::println("{}", json_text(report_json(translation.model, translation.generated), 2));

@@ -34,7 +34,7 @@ public:
   Exit run() override {
     if (!output_) fail("give the file to write, with -o NEW.weights");
     supervise();
-    const Source source = load_source(model_);
+    const Source source = load_source(model_, model_flags_.signature);
     Options options = model_flags_.options_for(source);
     if (options.weights != WeightStorage::automatic && options.weights != WeightStorage::file)
       fail("--weights: only `file` has a weight file to migrate");

@@ -95,6 +95,7 @@ Flags ModelFlags::flags() {
       {"--stream", "NAME=BLOCK",
        "Take a clip block by block along a named dimension: time=64, or time=1..256 for a block that varies", stream},
       {"--cache-type", "float32|float16", "How to store a state that is a cache of keys or values", cache_type},
+      {"--signature", "KEY", "Which signature of a .tflite file to translate, if it has several", stores(signature)},
       {"--input", "TENSOR...", "Cut the graph: start at this tensor", appends(options.inputs)},
       {"--output", "TENSOR...", "Cut the graph: end at this tensor, or at a NumPy index of it: 'logits[:, -1]'",
        appends(options.outputs)},

@@ -13,6 +13,8 @@ struct ModelFlags {
   Options options;
   /// As given: what a value means depends on its input's type.
   std::vector<std::string> constants;
+  /// For load_source().
+  std::string signature;
 
   Flags flags();
   /// Also protects the files that a translation reads from being written over.

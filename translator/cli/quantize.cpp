@@ -47,7 +47,7 @@ Examples:
       settings_.weights_only = quantizer::Format(parse_choice(word, {"int4", "int8", "float16"}));
     };
     const Flags own = {
-        {"MODEL", "", "The .onnx file", stores(model_)},
+        {"MODEL", "", "The .onnx or .tflite file", stores(model_)},
         {"-o,--output-file", "FILE", "The .onnx file to write", stores(output_)},
         {"--data", "DIR", "A folder for each sample, or a .npy or .npz file of samples for each input", stores(data_)},
         {"--max-error", "SHARE", "The budget for each output's relative RMS error; 5% by default", budget},
@@ -62,7 +62,7 @@ Examples:
   Exit run() override {
     check_flags();
     supervise();
-    const Source source = load_source(model_);
+    const Source source = load_source(model_, model_flags_.signature);
     QuantizationReport report{quantize(source), output_, bytes_on_disk(source), 0};
     report.bytes = quantizer::write_model(report.outcome.model, output_);
     for (const std::string& note : report.outcome.notes) print_note(note);

@@ -3,7 +3,9 @@
 
 #include "cli/constant_value.hpp"
 #include "cli/program_flags.hpp"
+#include "report/summary.hpp"
 #include "report/terminal.hpp"
+#include "run/data/runs.hpp"
 #include "run/data/npy.hpp"
 #include "run/supervisor.hpp"
 #include "support/files.hpp"
@@ -27,7 +29,7 @@ Examples:
 
   Flags flags() override {
     const Flags own = {
-        {"MODEL", "", "The .onnx file", stores(model_)},
+        {"MODEL", "", "The .onnx or .tflite file", stores(model_)},
         {"[INPUTS]", "...", "Files (.npy or .pb) in the order of the inputs, or NAME=FILE, or NAME=VALUE",
          appends(inputs_)},
         {"--data", "DIR", "A folder with input_0.npy or input_0.pb and so on, or with NAME.npy", stores(data_)},
@@ -40,12 +42,12 @@ Examples:
 
   Exit run() override {
     supervise();
-    const Source source = load_source(model_);
+    const Source source = load_source(model_, model_flags_.signature);
     Options options = model_flags_.options_for(source);
     const NamedTensors inputs = read_inputs(source, options);
     Model model = import_for(inputs, source, options);
     print_remarks(model);
-    if (!options.stream) bind_inputs(model, inputs);
+    if (!options.stream) bind_inputs(model, split_runs(model, inputs)[0]);
     const std::vector<std::string> names = output_names(model);
     if (destination_.extension() == ".npy" && names.size() != 1) {
       fail("-o: the model has {} outputs, so give a folder", names.size());

@@ -64,7 +64,7 @@ Examples:
       settings_.oracle = Oracle(parse_choice(word, {"auto", "onnxruntime", "evaluator"}));
     };
     const Flags own = {
-        {"CASES", "...", "One or more .onnx files or case folders", appends(paths_)},
+        {"CASES", "...", "One or more .onnx or .tflite files, or case folders", appends(paths_)},
         {"--data", "DIR...", "Inputs and expected outputs: input_0.pb, output_0.pb and so on, or .npy",
          appends(defaults_.data)},
         {"--rtol", "X", "The relative tolerance for floats; 1e-3 by default", rtol},

@@ -32,7 +32,7 @@ struct Port {
   /// For both ends of a state that runs only add to. The graph's value then has the room of the largest sizes, and
   /// perhaps a narrower type, and the port's elements lie at the start of each of its axes.
   bool is_cache = false;
-  /// For a state that streaming added, which no node of the file knows.
+  /// For a state that is no input of the file: a variable of a .tflite file, or what streaming adds.
   bool is_internal = false;
   /// For a state that only keeps past steps, in a ring. Those leave it again, so nothing decays there.
   bool is_history = false;

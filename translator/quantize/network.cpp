@@ -299,7 +299,7 @@ void retype_port(Network& network, const std::string& name, DType dtype, const s
 Source with_data_inside(const Source& source) {
   auto proto = std::make_shared<onnx::ModelProto>(*source.proto);
   bring_data_inside(*proto->mutable_graph(), source.path);
-  return {std::move(proto), {}};
+  return {std::move(proto), {}, source.ports};
 }
 
 void restore_half_ports(Network& network) {

@@ -47,11 +47,11 @@ void add_cache_rows(const Model& model, std::vector<std::vector<std::string>>& r
     rows.push_back({"cache", names[0] + (names.size() > 1 ? text(" and {} more", names.size() - 1) : ""), type});
 }
 
-/// Streaming adds a state for nearly each layer, so they share a row.
+/// A model may have such a state for nearly each layer, so they share a row.
 void add_stream_rows(const Model& model, std::vector<std::vector<std::string>>& rows) {
   int64_t bytes = 0;
   for (const Port& port : model.inputs) bytes += port.is_internal ? max_bytes(port.type) : 0;
-  if (model.streaming && bytes > 0) rows.push_back({"state", "of the stream", format_bytes(bytes)});
+  if (bytes > 0) rows.push_back({"state", "internal", format_bytes(bytes)});
   for (const Port& port : model.outputs) {
     if (port.time_axis) rows.push_back({"delay", port.name, text("{} step{}", port.delay, port.delay == 1 ? "" : "s")});
   }

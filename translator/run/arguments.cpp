@@ -1,6 +1,7 @@
 #include "run/arguments.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "ingot/api/weight_file.hpp"
 #include "plan/plan.hpp"
@@ -90,9 +91,13 @@ NamedTensors Arguments::outputs(std::span<const std::string_view> written, size_
   written = written.last(parameters.size());
   std::vector<std::string_view> contents(values.size());
   std::map<size_t, Ints> reported;
+  std::set<size_t> withheld;
   Bindings next_sizes = inputs_.sizes;
   for (size_t i = 0; i < parameters.size(); ++i) {
-    if (parameters[i].kind == Kind::state && model.streaming) continue;
+    if (parameters[i].kind == Kind::state && written[i].empty()) {
+      for (const CParameter::Member& member : parameters[i].members) withheld.insert(member.output);
+      continue;
+    }
     if (parameters[i].kind == Kind::output) contents[parameters[i].index] = written[i];
     for (const auto& [size, offset] : parameters[i].size_offsets)
       next_sizes[model.sizes[size]->name] = tensor_from(written[i].substr(offset), DType::i64, {}).integer(0);
@@ -108,6 +113,10 @@ NamedTensors Arguments::outputs(std::span<const std::string_view> written, size_
   for (size_t i = 0; i < std::min(count, values.size()) && !model.outputs[i].is_internal; ++i) {
     const Type& type = values[i].type();
     const Ints sizes = reported.contains(i) ? reported[i] : evaluate(type.shape, inputs_.sizes);
+    if (withheld.contains(i)) {
+      tensors.emplace_back(type.dtype, sizes);
+      continue;
+    }
     const bool in_bounds = std::ranges::equal(
         sizes, type.shape, [](int64_t size, const Dim& extent) { return size >= 0 && size <= extent.upper(); });
     if (!in_bounds || max_bytes({type.dtype, to_shape(sizes)}) > std::ssize(contents[i])) {

@@ -12,7 +12,8 @@ public:
     std::string initial;
   };
 
-  /// A later block of a stream finds the weights and the state in place, and has no bytes for them.
+  /// A later run of a series finds the weights and the state in place, and has no bytes for them. Its
+  /// outputs have zeros for the state.
   enum class Turn : uint8_t { first, later };
 
   Arguments(const Unit& unit, const NamedTensors& inputs, Turn turn = Turn::first);

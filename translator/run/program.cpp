@@ -7,7 +7,7 @@
 #include "emit/ram_limit.hpp"
 #include "ir/evaluator.hpp"
 #include "run/arguments.hpp"
-#include "run/data/clip.hpp"
+#include "run/data/runs.hpp"
 #include "run/data/tensors.hpp"
 #include "support/files.hpp"
 
@@ -191,7 +191,7 @@ Program::~Program() = default;
 Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seconds) const {
   const Board* board = settings_.board;
   const std::vector<NamedTensors> blocks =
-      split_clip(unit.model, inputs, seconds > 0 || board != nullptr ? Blocks::largest : Blocks::varied);
+      split_runs(unit.model, inputs, seconds > 0 || board != nullptr ? Blocks::largest : Blocks::varied);
   const Arguments arguments(unit, blocks[0]);
   const uint64_t layer_count =
       unit.options.trace && (seconds > 0 || board != nullptr) ? unit.generated.report.layers.size() : 0;
@@ -225,7 +225,7 @@ Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seco
   for (const NamedTensors& block : later_blocks)
     runs.push_back(take_outputs(response, {unit, block, Arguments::Turn::later}, board));
   Execution execution;
-  execution.outputs = join_blocks(unit.model, inputs, std::move(runs));
+  execution.outputs = join_runs(unit.model, inputs, std::move(runs));
   if (board != nullptr) {
     take_costs(response, *board, unit, layer_count, execution);
     return execution;
@@ -238,14 +238,16 @@ Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seco
 NamedTensors evaluate_model(const Model& model, const NamedTensors& inputs) {
   std::vector<NamedTensors> runs;
   NamedTensors state;
-  for (NamedTensors& block : split_clip(model, inputs, Blocks::varied)) {
-    block.merge(state);
+  for (NamedTensors& block : split_runs(model, inputs, Blocks::varied)) {
+    for (const auto& [name, tensor] : state) block[name] = tensor;
     NamedTensors& outputs = runs.emplace_back(evaluate_run(model, block));
-    for (const Port& port : model.outputs) {
-      if (port.is_internal) state.insert(outputs.extract(port.name));
+    for (const auto [input, output] : model.graph->carried) {
+      const Port& next = model.outputs[output];
+      state[model.inputs[input].name] = outputs.at(next.name);
+      if (next.is_internal) outputs.erase(next.name);
     }
   }
-  return join_blocks(model, inputs, std::move(runs));
+  return join_runs(model, inputs, std::move(runs));
 }
 
 } // namespace ingot::translator

@@ -174,7 +174,7 @@ ModelTensors model_tensors(const Source& source) {
 Source with_tensors(const Source& source, const std::vector<ModelTensor>& tensors) {
   auto model = std::make_shared<onnx::ModelProto>(*source.proto);
   store_all(*model, tensors);
-  return {std::move(model), source.path};
+  return {std::move(model), source.path, source.ports};
 }
 
 void save_with_tensors(const Source& source, const std::vector<ModelTensor>& tensors,

@@ -243,6 +243,18 @@ std::vector<std::pair<std::string, std::string>> metadata_of(const onnx::ModelPr
   return entries;
 }
 
+void apply_port_facts(const PortFacts& facts, Model& model) {
+  for (std::vector<Port>* ports : {&model.inputs, &model.outputs}) {
+    for (Port& port : *ports) {
+      if (facts.scales.contains(port.name)) port.quantization = facts.scales.at(port.name);
+    }
+  }
+  for (const Carried ends : model.graph->carried) {
+    if (std::ranges::count(facts.variables, model.inputs[ends.input].name, &StatePair::input) > 0)
+      model.inputs[ends.input].is_internal = model.outputs[ends.output].is_internal = true;
+  }
+}
+
 void import_graph(Importer& importer, const std::vector<std::string>& outputs) {
   Scope scope(importer);
   define_inputs(scope, outputs);
@@ -290,6 +302,7 @@ std::optional<Model> import_with(const Source& source, const Options& options, c
   refuse_missing_bounds(importer);
   review_bounds(importer);
   finish_extra_ports(importer);
+  apply_port_facts(source.ports, importer.model);
   return std::move(importer.model);
 }
 

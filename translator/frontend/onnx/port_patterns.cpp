@@ -76,6 +76,7 @@ Options with_patterns_expanded(const Source& source, Options options) {
   std::set<std::string> offered(outputs.begin(), outputs.end());
   std::ranges::copy_if(options.outputs, std::back_inserter(outputs),
                        [&](const std::string& name) { return offered.insert(name).second; });
+  options.states.insert(options.states.end(), source.ports.variables.begin(), source.ports.variables.end());
   std::set<std::string> chosen(options.outputs.begin(), options.outputs.end());
   for (const StatePair& pattern : std::exchange(options.states, {})) {
     for (const StatePair& pair : pairs_of(pattern, outputs)) {

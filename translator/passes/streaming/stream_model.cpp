@@ -60,17 +60,17 @@ private:
 
 class ModelStreamer {
 public:
-  ModelStreamer(Model& model, const StreamChoice& choice)
-      : model_(model), graph_(*model.graph), choice_(choice), clip_(model.clip.value()),
-        timed_(graph_, *model.clip->blocks) {}
+  ModelStreamer(Model& model, const ClipLength& length, const StreamChoice& choice)
+      : model_(model), graph_(*model.graph), choice_(choice), length_(length), clip_(length),
+        timed_(graph_, *length.blocks) {}
 
   void run() {
     find_needed_values();
     Streaming& streaming = model_.streaming.emplace(choose_block());
-    Streams streams(model_, floor_div(streaming.block, streaming.tick()), most_steps_in_tick());
+    Streams streams(model_, floor_div(streaming.block, streaming.tick()), most_steps_in(streaming.tick()));
 
     const std::vector<Node*> whole_clip = needed_nodes();
-    replace_inputs(streams);
+    replace_inputs(streaming, streams);
     for (Node* node : whole_clip) {
       if (node->as<Input>() == nullptr) stream_node({*node, clip_, streaming, streams, known_});
     }
@@ -109,10 +109,10 @@ private:
     }
   }
 
-  int64_t most_steps_in_tick() const {
+  int64_t most_steps_in(int64_t tick) const {
     int64_t most = 1;
     for_each_time_extent([&](const Dim& extent) { most = std::max(most, extent.upper()); });
-    return ceil_div(most * model_.streaming->tick(), model_.clip->blocks->lower * model_.clip->block).value();
+    return ceil_div(most * tick, length_.blocks->lower * length_.block).value();
   }
 
   Streaming choose_block() {
@@ -132,9 +132,9 @@ private:
     return {block, period};
   }
 
-  void replace_inputs(const Streams& streams) {
-    const Dim& steps = model_.streaming->block;
-    const Dim in_ticks = streams.ticks() * model_.streaming->tick();
+  void replace_inputs(const Streaming& streaming, const Streams& streams) {
+    const Dim& steps = streaming.block;
+    const Dim in_ticks = streams.ticks() * streaming.tick();
     graph_.current_origins.clear();
     require_equal(graph_, steps, in_ticks, "", Status::size_out_of_range);
     for (size_t i = 0; i < model_.inputs.size(); ++i) {
@@ -213,6 +213,7 @@ private:
   Model& model_;
   Graph& graph_;
   const StreamChoice& choice_;
+  ClipLength length_;
   Clip clip_;
   TimedNodes timed_;
   std::unordered_set<Value, ValueHash> needed_;
@@ -227,7 +228,7 @@ bool stream_model(Model& model, const Options& options) {
   // These stream only as single layers.
   rebuild_attention(*model.graph, options);
   rebuild_blends(*model.graph, options);
-  ModelStreamer(model, *options.stream).run();
+  ModelStreamer(model, *model.clip, *options.stream).run();
   return true;
 }
 

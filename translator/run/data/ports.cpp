@@ -169,7 +169,7 @@ NamedTensors random_inputs(const Model& model, uint64_t seed, double fraction) {
       fail("the input {} is a sequence, so give its data with --data", quoted_name(port.name));
     if (port.part != Part::tensor || port.is_internal) continue;
     Ints extents = evaluate(port.type.shape, sizes);
-    if (port.time_axis) {
+    if (port.time_axis && model.streaming) {
       // Long enough for each history to wrap around.
       const int64_t blocks = 4 + 2 * ceil_div(model.streaming->warm_up, model.streaming->block.upper()).value();
       extents[*port.time_axis] = blocks * port.type.shape[*port.time_axis].upper();

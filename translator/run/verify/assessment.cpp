@@ -4,7 +4,7 @@
 #include <set>
 
 #include "frontend/common/numpy_index.hpp"
-#include "run/data/clip.hpp"
+#include "run/data/runs.hpp"
 #include "run/verify/rounding_noise.hpp"
 
 namespace ingot::translator {

@@ -60,6 +60,13 @@ Tensor as_pairs(const Tensor& complex) {
   return unpack(bytes_of(complex), complex.dtype() == DType::c64 ? DType::f32 : DType::f64, sizes);
 }
 
+Comparison compare_on_average(const Tensor& actual, const Tensor& expected, double allowed) {
+  Spread error;
+  error.widen(actual, expected);
+  if (error.mean <= allowed) return {true, error.largest};
+  return {false, error.largest, text("differs by {:.3g} on average, and {:.3g} is allowed", error.mean, allowed)};
+}
+
 } // namespace
 
 void Spread::widen(const Tensor& moved, const Tensor& original) {
@@ -80,6 +87,8 @@ Comparison compare(const Tensor& actual, const Tensor& expected, const Tolerance
   }
   const DType dtype = expected.dtype();
   if (is_complex(dtype)) return compare(as_pairs(actual), as_pairs(expected), tolerance);
+
+  if (tolerance.mean && is_integer(dtype)) return compare_on_average(actual, expected, *tolerance.mean);
 
   const bool real = is_float(dtype);
   const bool coarse = is_half(dtype) && !tolerance.strict;

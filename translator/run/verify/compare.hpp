@@ -26,6 +26,8 @@ struct Tolerance {
   /// What the model's own rounding does to the tensor. Errors may go beyond the rest of the tolerance by twice this,
   /// each of them and on average.
   Spread noise{};
+  /// For integers, in the place of all the above: the most that the mean of |actual - expected| may be.
+  std::optional<double> mean{};
 };
 
 struct Comparison {

@@ -8,7 +8,7 @@
 #include "frontend/common/numpy_index.hpp"
 #include "frontend/onnx/file/outline.hpp"
 #include "plan/check.hpp"
-#include "run/data/clip.hpp"
+#include "run/data/runs.hpp"
 #include "run/verify/onnx_runtime.hpp"
 
 namespace ingot::translator {
@@ -53,7 +53,7 @@ bool serves(const Unit& unit, const NamedTensors& inputs, const Options& chosen)
   };
   if (std::ranges::any_of(unit.options.constants, differs)) return false;
   try {
-    bind_inputs(unit.model, split_clip(unit.model, inputs)[0]);
+    bind_inputs(unit.model, split_runs(unit.model, inputs)[0]);
     return true;
   } catch (const Error&) {
     return false;
@@ -79,7 +79,7 @@ std::vector<std::string> live_after(const std::vector<NodeOutline>& nodes, size_
 } // namespace
 
 PreparedCase::PreparedCase(const Case& subject, const VerifySettings& settings, const std::string& name)
-    : case_(&subject), settings_(&settings), name_(name), source_(load_source(subject.model)),
+    : case_(&subject), settings_(&settings), name_(name), source_(load_source(subject.model, subject.signature)),
       options_(subject.options(source_)) {
   for (const std::filesystem::path& folder : subject.data) {
     add_check(read_data_set(folder, source_, options_),
@@ -110,7 +110,7 @@ void PreparedCase::add_check(DataSet data, const std::string& label) {
   }
   Options options = with_shapes_of(data.inputs, source_, options_);
   Model model = import_binding_constants(source_, data.inputs, options);
-  if (!options.stream) bind_inputs(model, data.inputs); // Bad data is refused before the compiler runs.
+  if (!options.stream) bind_inputs(model, split_runs(model, data.inputs)[0]); // Bad data is refused before the compiler runs.
   checks_.push_back({&add_unit(std::move(model), std::move(options)), std::move(data), label});
 }
 

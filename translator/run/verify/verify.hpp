@@ -8,6 +8,7 @@ namespace ingot::translator {
 
 struct Case {
   std::filesystem::path model;
+  std::string signature;
   /// Folders of data. Without any, the inputs are random.
   std::vector<std::filesystem::path> data;
   std::function<Options(const Source&)> options;

@@ -18,7 +18,6 @@ std::string_view diagnose(std::string_view bytes) {
   };
   if (bytes.empty()) return "it is empty; copy or export it again";
   if (has_at(0, "version https://git-lfs")) return "it is a Git LFS pointer; fetch the model with `git lfs pull`";
-  if (has_at(4, "TFL3")) return "it looks like a TFLite model; convert it with tf2onnx";
   if (has_at(4, "ORTM")) return "it looks like ONNX Runtime's own format; use the .onnx file that it was made from";
   if (has_at(0, "PK\x03\x04") && bytes.find("data.pkl") == std::string_view::npos)
     return "it looks like a zip archive; unpack it";
@@ -36,20 +35,31 @@ std::string_view diagnose(std::string_view bytes) {
   return "it is cut short, damaged or in another format; copy or export it again";
 }
 
+Source tflite_source(const std::filesystem::path& path, std::string_view bytes, const std::string& signature) {
+  try {
+    auto [proto, ports] = read_tflite(bytes, signature);
+    return {std::move(proto), path, std::move(ports)};
+  } catch (const Error& error) {
+    fail("cannot read {}: {}", path.string(), error.what());
+  }
+}
+
 } // namespace
 
-Source load_source(const std::filesystem::path& path) {
+Source load_source(const std::filesystem::path& path, const std::string& signature) {
   constexpr uintmax_t large_bytes = 64 << 20;
   if (path.extension() == ".onnxtxt" || path.extension() == ".onnxtext")
     return {parse_source(read_file(path)).proto, path};
   std::error_code no_file;
-  if (const uintmax_t size = std::filesystem::file_size(path, no_file); !no_file && size >= large_bytes) {
+  if (const uintmax_t size = std::filesystem::file_size(path, no_file); !no_file && size >= large_bytes && path.extension() != ".tflite") {
     if (auto proto = parse_without_weights(path)) return {std::move(proto), path};
   }
   const std::string bytes = read_file(path);
+  if (is_tflite(bytes)) return tflite_source(path, bytes, signature);
+  if (!signature.empty()) fail("--signature: {} is no .tflite file", path.string());
   auto proto = std::make_shared<onnx::ModelProto>();
   if (!proto->ParseFromString(bytes) || !proto->has_graph())
-    fail("{} is not an ONNX model: {}", path.string(), diagnose(bytes));
+    fail("{} is not {} model: {}", path.string(), path.extension() == ".tflite" ? "a TFLite" : "an ONNX", diagnose(bytes));
   return {std::move(proto), path};
 }
 

@@ -3,11 +3,7 @@
 
 #include <filesystem>
 
-#include "ir/tensor.hpp"
-
-namespace onnx {
-class ModelProto;
-}
+#include "frontend/tflite/read.hpp"
 
 namespace ingot::translator {
 
@@ -15,9 +11,11 @@ struct Source {
   std::shared_ptr<const onnx::ModelProto> proto;
   /// External data is looked for beside it. Empty for a model that came from no file.
   std::filesystem::path path;
+  PortFacts ports{};
 };
 
-Source load_source(const std::filesystem::path& path);
+/// Reads an ONNX file, or a .tflite file as one. `signature` chooses among the subgraphs of the latter.
+Source load_source(const std::filesystem::path& path, const std::string& signature = "");
 /// ONNX's text syntax.
 Source parse_source(const std::string& text);
 

@@ -1,4 +1,4 @@
-#include "run/data/clip.hpp"
+#include "run/data/runs.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -18,17 +18,18 @@ int64_t clip_length(const Model& model, const NamedTensors& clip) {
   std::optional<int64_t> length;
   for (const Port& port : model.inputs) {
     if (!port.time_axis) continue;
+    const int64_t axis = *port.time_axis;
     if (!clip.contains(port.name)) fail("there is no data for the input {}", quoted_name(port.name));
     const Ints& sizes = clip.at(port.name).sizes();
     if (std::ssize(sizes) != port.type.rank())
       fail("the input {} has {} axes, but its data has the shape {}", quoted_name(port.name), port.type.rank(),
            to_string(sizes));
-    const int64_t own = sizes[*port.time_axis] / steps_for(model, port, 1);
+    const int64_t own = sizes[axis] / steps_for(model, port, 1);
     if (length.value_or(own) != own)
       fail("the clip of the input {} has {} steps, but an earlier one has {}", quoted_name(port.name), own, *length);
     length = own;
   }
-  return length.value();
+  return length.value_or(0);
 }
 
 void copy_steps(Tensor& to, int64_t at, const Tensor& from, int64_t first, int64_t count, int64_t axis) {
@@ -45,10 +46,52 @@ Tensor with_steps(const Tensor& like, int64_t axis, int64_t steps) {
   return {like.dtype(), sizes};
 }
 
+std::optional<int64_t> call_count(const Model& model, const NamedTensors& inputs) {
+  std::optional<int64_t> count;
+  for (const Port& port : model.inputs) {
+    if (!inputs.contains(port.name)) continue;
+    const Tensor& calls = inputs.at(port.name);
+    if (calls.rank() != port.type.rank() + 1 || calls.sizes()[0] != count.value_or(calls.sizes()[0]) || calls.sizes()[0] == 0)
+      return std::nullopt;
+    count = calls.sizes()[0];
+  }
+  return count;
+}
+
+std::vector<NamedTensors> split_calls(const NamedTensors& inputs, int64_t count) {
+  std::vector<NamedTensors> runs(count, inputs);
+  for (const auto& [name, calls] : inputs) {
+    if (calls.rank() == 0 || calls.sizes()[0] != count) continue;
+    const Ints sizes(calls.sizes().begin() + 1, calls.sizes().end());
+    for (int64_t i = 0; i < count; ++i) runs[i][name] = calls.strided_copy(sizes, dense_strides(sizes), i * calls.count() / count);
+  }
+  return runs;
+}
+
+/// Without the state.
+NamedTensors stack_calls(const Model& model, std::vector<NamedTensors> runs) {
+  for (const Carried pair : model.graph->carried) runs.back().erase(model.outputs[pair.output].name);
+  NamedTensors outputs;
+  for (const auto& [name, last] : runs.back()) {
+    Ints sizes = last.sizes();
+    sizes.insert(sizes.begin(), std::ssize(runs));
+    Tensor& all = outputs[name] = Tensor(last.dtype(), sizes);
+    for (int64_t i = 0; i < std::ssize(runs); ++i) {
+      if (!runs[i].contains(name) || runs[i].at(name).type() != last.type())
+        fail("the output {} changes its shape from one call to the next; give each call its own data", quoted_name(name));
+      all.copy_elements(i * last.count(), runs[i].at(name), 0, last.count());
+    }
+  }
+  return outputs;
+}
+
 } // namespace
 
-std::vector<NamedTensors> split_clip(const Model& model, const NamedTensors& clip, Blocks blocks) {
-  if (!model.streaming) return {clip};
+std::vector<NamedTensors> split_runs(const Model& model, const NamedTensors& clip, Blocks blocks) {
+  if (!model.streaming) {
+    const std::optional<int64_t> calls = call_count(model, clip);
+    return calls ? split_calls(clip, *calls) : std::vector{clip};
+  }
   const auto& [block, period, warm_up] = *model.streaming;
   const int64_t length = clip_length(model, clip);
   for (const Port& port : model.outputs) {
@@ -76,8 +119,8 @@ std::vector<NamedTensors> split_clip(const Model& model, const NamedTensors& cli
   return runs;
 }
 
-NamedTensors join_blocks(const Model& model, const NamedTensors& clip, std::vector<NamedTensors> runs) {
-  if (!model.streaming) return std::move(runs[0]);
+NamedTensors join_runs(const Model& model, const NamedTensors& clip, std::vector<NamedTensors> runs) {
+  if (!model.streaming) return call_count(model, clip) ? stack_calls(model, std::move(runs)) : std::move(runs[0]);
   const int64_t length = clip_length(model, clip) / model.streaming->period * model.streaming->period;
   NamedTensors outputs = runs.back();
   for (const Port& port : model.outputs) {
