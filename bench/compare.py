@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
-from bench import builds, cases, matrix, streams
+from bench import builds, cases, matrix, streams, tflite
 from bench.chart import chart
 from bench.report import Result, tables, time_cell
 from bench.timing import PEERS, Timing, time_model
@@ -31,6 +31,8 @@ WITH_CLANG = ("large", "tiny", "minilm")
 FLOAT_NETWORKS = ("large", "minilm")
 # These have peers of their own, in bench/generative.
 TASKS = ("chat", "transcribe", "speak")
+# So have these, whose models lie in folders of their names beside the public ones.
+TABLES = {"streams": streams.table, "tflite": tflite.table}
 RUNTIMES = ("onnxruntime", "openvino", "openvino_default", "mnn")
 PAGE = ROOT / "docs" / "performance.md"
 
@@ -41,7 +43,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench", description=__doc__, epilog=EXAMPLES, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    sets = ", ".join([*cases.TITLES, *TASKS, "streams"])
+    sets = ", ".join([*cases.TITLES, *TASKS, *TABLES])
     parser.add_argument(
         "models", nargs="*", default=["large", "tiny"], help=f"sets ({sets}, all), models or case folders"
     )
@@ -195,11 +197,11 @@ def compare_tasks(tasks: list[str], arguments: argparse.Namespace) -> None:
     show("generative", results.read_text(), arguments)
 
 
-def compare_streams(arguments: argparse.Namespace) -> None:
+def compare_folder(name: str, arguments: argparse.Namespace) -> None:
     if "INGOT_MODELS" not in os.environ:
-        raise SystemExit("set INGOT_MODELS to the folder of the public models, beside which the folder streams lies")
+        raise SystemExit(f"set INGOT_MODELS to the folder of the public models, beside which the folder {name} lies")
     compiler = [f"--cxx={arguments.cxx[0]}", f"--cxxflags={arguments.cxxflags}"]
-    show("streams", streams.table(Path(os.environ["INGOT_MODELS"]).parent / "streams", compiler), arguments)
+    show(name, TABLES[name](Path(os.environ["INGOT_MODELS"]).parent / name, compiler), arguments)
 
 
 def show(marker: str, figures: str, arguments: argparse.Namespace) -> None:
@@ -213,9 +215,9 @@ def main() -> None:
     arguments = parse_arguments()
     if tasks := [word for word in arguments.models if word in TASKS]:
         compare_tasks(tasks, arguments)
-    if "streams" in arguments.models:
-        compare_streams(arguments)
-    if not (models := [word for word in arguments.models if word not in (*TASKS, "streams")]):
+    for name in sorted(TABLES.keys() & arguments.models):
+        compare_folder(name, arguments)
+    if not (models := [word for word in arguments.models if word not in (*TASKS, *TABLES)]):
         return
     compare = compare_builds if arguments.matrix else compare_with_peers
     if faults := compare(cases.select(models), arguments):

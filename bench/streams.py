@@ -3,8 +3,6 @@
 import json
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,6 +15,7 @@ from tract.transform import Pulse
 from bench.cases import Array, Case
 from bench.generative.comparison import session
 from bench.report import duration, markdown, times
+from bench.timing import best_time
 from tools.project import INGOT
 
 # Blocks beside the one in case.json.
@@ -44,14 +43,6 @@ def streams_in(folder: Path) -> list[Stream]:
         blocks = [int(block), *OTHER_BLOCKS.get(case.name, [])]
         streams += [Stream(case, dimension, description["axis"], each) for each in blocks]
     return streams
-
-
-def best_time(run: Callable[[], object], seconds: float = 0.5) -> float:
-    best, end = float("inf"), time.perf_counter() + seconds
-    while (start := time.perf_counter()) < end:
-        run()
-        best = min(best, time.perf_counter() - start)
-    return best
 
 
 def whole_clip_time(stream: Stream) -> float:

@@ -3,6 +3,8 @@
 import json
 import subprocess
 import tempfile
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -149,3 +151,11 @@ def time_apart(
     timing = time_only([name for name in engines if name not in errors], rounds)
     timing.errors |= errors
     return timing
+
+
+def best_time(run: Callable[[], object], seconds: float = 0.5) -> float:
+    best, end = float("inf"), time.perf_counter() + seconds
+    while (start := time.perf_counter()) < end:
+        run()
+        best = min(best, time.perf_counter() - start)
+    return best

@@ -30,7 +30,13 @@ STAGES = [
     ("graph/",),
 ]
 
-ONNX_CLIENTS = ("translator/frontend/onnx/", "translator/frontend/tflite/", "translator/run/", "translator/quantize/", "graph/")
+ONNX_CLIENTS = (
+    "translator/frontend/onnx/",
+    "translator/frontend/tflite/",
+    "translator/run/",
+    "translator/quantize/",
+    "graph/",
+)
 
 # The evaluator is the kernels' oracle, so the primitives take only data and formats from them.
 KERNEL_HEADERS_OF_OPS = {

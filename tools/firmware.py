@@ -16,6 +16,7 @@ CORTEX_M = {
 }
 OTHER_TARGETS = {
     "riscv64-unknown-elf-gcc": ["gcc-riscv64-unknown-elf", "picolibc-riscv64-unknown-elf"],
+    "arduino-builder": ["arduino-builder"],
     "qemu-system-riscv32": ["qemu-system-misc"],
     "aarch64-linux-gnu-g++": ["g++-aarch64-linux-gnu"],
     "qemu-aarch64": ["qemu-user"],

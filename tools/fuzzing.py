@@ -20,7 +20,8 @@ RESOURCES = ["-timeout=120", "-rss_limit_mb=8000"]
 def run_script(name: str, *arguments: str | Path) -> None:
     install_python_tools()
     command = [TOOLS / "python", ROOT / "tests" / "fuzz" / name, *arguments]
-    subprocess.run(command, cwd=ROOT, env={**os.environ, "PYTHONPATH": str(ROOT / "tests" / "e2e")}, check=True)
+    modules = f"{ROOT / 'tests' / 'e2e'}:{ROOT / 'python'}"
+    subprocess.run(command, cwd=ROOT, env={**os.environ, "PYTHONPATH": modules}, check=True)
 
 
 def build_fuzzer(name: str) -> Path:
@@ -40,8 +41,8 @@ def run_fuzzer(name: str, minutes: float, arguments: list[str]) -> None:
     program, corpus = build_fuzzer(name), FUZZ / f"{name}_corpus"
     if not corpus.exists():
         corpus.mkdir()
-        if name == "importer":
-            run_script("seeds.py", corpus)
+        if name != "weight_file":
+            run_script("seeds.py", name, corpus)
     limits = ["-max_len=16384", *RESOURCES, f"-max_total_time={round(minutes * 60)}"]
     run(program, corpus, f"-artifact_prefix={FUZZ}/{name}_", "-print_final_stats=1", *limits, *arguments)
 
@@ -57,7 +58,7 @@ def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(
         prog="./dev fuzz", epilog="Other options go to tests/fuzz/differential.py, or to libFuzzer."
     )
-    targets = ["graphs", "damaged_nodes", "importer", "weight_file"]
+    targets = ["graphs", "damaged_nodes", "importer", "tflite", "weight_file"]
     parser.add_argument("target", nargs="?", choices=targets, help="all in turn without one")
     parser.add_argument("--minutes", type=float, default=20, help="for each libFuzzer program")
     options, rest = parser.parse_known_args(arguments)

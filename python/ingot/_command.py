@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
     constants: Mapping[str, ArrayLike]
     states: Mapping[str, str]
     stream: Mapping[str, int | range]
+    signature: str
     inputs: Sequence[str]
     outputs: Sequence[str]
     optimize: Literal["speed", "size"]
@@ -78,9 +79,12 @@ def option_flags(options: Options, scratch: Path) -> Iterator[str]:
     if len(stream := options.get("stream", {})) > 1:
         raise ValueError(f"stream names {sorted(stream)}, but only one dimension can be time")
     yield from (f"--stream={name}={extent_text(block)}" for name, block in stream.items())
+    if "signature" in options:
+        yield f"--signature={options['signature']}"
     yield from (f"--input={name}" for name in options.get("inputs", ()))
     yield from (f"--output={name}" for name in options.get("outputs", ()))
-    yield f"--optimize={options.get('optimize', 'speed')}"
+    if "optimize" in options:
+        yield f"--optimize={options['optimize']}"
     yield from options.get("flags", ())
 
 
@@ -91,12 +95,14 @@ def translate(
     name: str | None = None,
     c_api: bool = False,
     standalone: bool = False,
+    package: Literal["arduino", "zephyr", "esp-idf"] | None = None,
     weights: Literal["header", "source", "file"] | None = None,
     strip: bool = False,
     **options: Unpack[Options],
 ) -> None:
     """Writes the model's C++ into `folder`, as `ingot compile` does."""
-    flags = [f"--{flag}={value}" for flag, value in (("name", name), ("weights", weights)) if value is not None]
+    choices = {"name": name, "package": package, "weights": weights}
+    flags = [f"--{flag}={value}" for flag, value in choices.items() if value is not None]
     flags += ["--c-api"] * c_api + ["--standalone"] * standalone + ["--strip"] * strip
     with tempfile.TemporaryDirectory() as scratch:
         flags += option_flags(options, Path(scratch))

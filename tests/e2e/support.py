@@ -168,6 +168,9 @@ class Case:
     tolerances: dict
     status: str | None
 
+    def write(self, folder):
+        write_case(self, folder)
+
 
 def case(model, *options, inputs=None, expected=None, rtol=None, atol=None, status=None):
     """A model for batch(), with the translator's options for it.
@@ -228,7 +231,7 @@ def faults_of(cases, options, evaluate):
         folders = {name: Path(scratch, str(index)) for index, name in enumerate(cases)}
         for name, subject in cases.items():
             try:
-                write_case(subject, folders[name])
+                subject.write(folders[name])
             except Exception as error:
                 faults[name] = f"the test's own model or oracle fails: {error!r}"
         stages = ({"evaluator": ["--evaluate"]} if evaluate else {}) | ({} if RUN_OPTIONS else {"generated code": []})
@@ -252,7 +255,7 @@ def batch(cases, *options, evaluate=True):
 
     def made(subject):
         subject = subject() if callable(subject) else subject
-        return subject if isinstance(subject, Case) else case(subject)
+        return subject if hasattr(subject, "write") else case(subject)
 
     @cache
     def faults(session):

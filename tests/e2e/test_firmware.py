@@ -79,15 +79,22 @@ def on_aarch64(architecture):
     return batch(KERNELS | others, *flags, "--emulator", "qemu-aarch64 -cpu cortex-a76")
 
 
+NETWORK = {"network": MICRO_KERNELS["micro_network"]}
 BOARD_KERNELS = MICRO_KERNELS | {"weightless_layers": KERNELS["weightless_layers"]}
 test_cortex_m4 = arm(on_board("cortex-m4", BOARD_KERNELS | {"floats": case(float_layers, *SIZE)}))
 test_cortex_m55 = arm(on_board("cortex-m55", MICRO_KERNELS))
-test_rv32 = riscv(on_board("rv32", {"network": MICRO_KERNELS["micro_network"]}))
+test_rv32 = riscv(on_board("rv32", NETWORK))
 test_aarch64 = aarch64(on_aarch64("armv8.2-a+dotprod"))
 
 EVERYTHING = KERNELS | MICRO_KERNELS | {"floats": float_layers}
 test_cortex_m4_unoptimised = pytest.mark.full(arm(on_board("cortex-m4", EVERYTHING, "-O0")))
 test_cortex_m55_small = pytest.mark.full(arm(on_board("cortex-m55", EVERYTHING, "-Os")))
+test_aligned_words = pytest.mark.full(arm(on_board("cortex-m4", MICRO_KERNELS, f"{STRICT} -mno-unaligned-access")))
+test_cortex_m0plus = pytest.mark.full(
+    arm(on_board("cortex-m0plus", MICRO_KERNELS | {"floats": case(float_layers, *SIZE)}))
+)
+test_cortex_m7 = pytest.mark.full(arm(on_board("cortex-m7", NETWORK)))
+test_cortex_m33 = pytest.mark.full(arm(on_board("cortex-m33", NETWORK)))
 test_rv32_everything = pytest.mark.full(riscv(on_board("rv32", EVERYTHING)))
 test_aarch64_without_dot_products = pytest.mark.full(aarch64(on_aarch64("armv8-a")))
 

@@ -56,6 +56,7 @@ Examples:
     NamedTensors inputs = data_.empty() ? NamedTensors() : read_inputs_in(data_, source, options);
     Model model = import_for(inputs, source, options);
     print_remarks(model);
+    if (settings_.board != nullptr && options.goal != Goal::size) print_note(speed_on_a_board);
     if (rate_ > 0 && !options.stream) fail("--rate needs --stream, whose steps it counts");
 
     Unit unit;

@@ -1,4 +1,5 @@
 #include "cli/depfile.hpp"
+#include "cli/package.hpp"
 #include "cli/standalone.hpp"
 #include "emit/api/names.hpp"
 #include "emit/output_folder.hpp"
@@ -39,11 +40,15 @@ public:
   ingot compile digits.onnx -o generated
   ingot compile bert.onnx -o generated --dim batch=1 --dim sequence=1..256
   ingot compile vad.onnx -o generated --c-api --shape input=1x576 --shape state=2x1x128 \
-      --const sr=16000 --state stateN=state)"};
+      --const sr=16000 --state stateN=state
+  ingot compile wake_word.tflite -o libraries/wake_word --package arduino)"};
   }
 
   Flags flags() override {
     Options& options = model_flags_.options;
+    const auto package = [this](const std::string& word) {
+      platform_ = Platform(parse_choice(word, {"arduino", "zephyr", "esp-idf"}));
+    };
     const Flags own = {
         {"MODEL", "", "The .onnx or .tflite file", stores(model_)},
         {"-o,--output-dir", "DIR", "Where to write; the current folder by default", stores(folder_)},
@@ -54,6 +59,8 @@ public:
          sets(options.c_executor)},
         {"--standalone", "", "Also copy the headers that the model needs, so that the folder builds by itself",
          sets(standalone_)},
+        {"--package", "arduino|zephyr|esp-idf",
+         "Make the folder a library, a module or a component, with an example; PlatformIO takes the first", package},
         {"--strip", "", "Leave the model's own tensors, which only `migrate` reads, out of the weight file",
          sets(strip_)},
         {"-q,--quiet", "", "Print no summary", sets(quiet_)},
@@ -69,6 +76,7 @@ public:
   Exit run() override {
     const Source source = load_source(model_, model_flags_.signature);
     Options options = model_flags_.options_for(source);
+    if (platform_) suit_package(options);
     options.c_api = options.c_api || options.c_executor;
     options.name = name_.value_or(model_identifier(model_.stem().string(), options.c_api));
     if (name_ && !can_name_model(*name_, options.c_api)) {
@@ -81,16 +89,26 @@ public:
       if (file.name == options.name + ".weights" && !strip_) add_model_tensors(file.contents, source);
     }
 
-    OutputFolder folder(folder_, options.name, translation.generated.files);
+    const std::filesystem::path sources = platform_ ? folder_ / package_sources : folder_;
+    OutputFolder folder(sources, options.name, translation.generated.files);
     const std::vector<FileToWrite> files = folder.files();
 
-    const std::vector<GeneratedFile> copies =
-        standalone_ ? standalone_files(translation.generated.files) : std::vector<GeneratedFile>{};
+    const Bundling bundling{options.goal != Goal::size || options.portable, !platform_};
+    const std::vector<GeneratedFile> copies = standalone_ || platform_
+                                                  ? standalone_files(translation.generated.files, bundling)
+                                                  : std::vector<GeneratedFile>{};
     for (const GeneratedFile& copy : copies) {
-      const std::filesystem::path path = folder_ / copy.name;
+      const std::filesystem::path path = sources / copy.name;
       const bool may_replace =
-          holds_data(path) && (is_standalone_copy(folder_, copy.name) || read_file(path) == copy.contents);
+          holds_data(path) && (is_standalone_copy(sources, copy.name) || read_file(path) == copy.contents);
       folder.add({path, copy.contents}, may_replace, "choose another folder");
+    }
+    const std::vector<GeneratedFile> manifests =
+        platform_ ? package_files(*platform_, options.name, translation.generated) : std::vector<GeneratedFile>{};
+    for (const GeneratedFile& file : manifests) {
+      const std::filesystem::path path = folder_ / file.name;
+      folder.add({path, file.contents}, holds_data(path) && is_package_file(read_file(path), options.name),
+                 "give the package a folder of its own");
     }
     const std::string report =
         report_ ? json_text(report_json(translation.model, translation.generated), 2) + "\n" : "";
@@ -98,7 +116,7 @@ public:
     const std::string rule = depfile_ ? depfile(depfile_target_.value_or(files[0].path), source, model_flags_) : "";
     if (depfile_) add_named(folder, {*depfile_, rule}, "--depfile", is_depfile);
 
-    const std::vector<std::filesystem::path> old_copies = stale_copies(folder_, options.name, copies);
+    const std::vector<std::filesystem::path> old_copies = stale_copies(sources, options.name, copies);
     const std::vector<std::filesystem::path> removed = folder.write();
     remove_copies(old_copies);
     if (!quiet_) print_report(translation, options, files, removed, old_copies.size());
@@ -106,31 +124,54 @@ public:
   }
 
 private:
+  void suit_package(Options& options) const {
+    if (options.portable) fail("--portable is for x86-64, and --package for microcontrollers; leave out one");
+    if (options.weights == WeightStorage::file)
+      fail("--package keeps the weights in the program; leave out --weights file");
+    if (!model_flags_.has_goal) options.goal = Goal::size;
+    // These platforms build copies of the sources, where the assembler would not find a file of weights.
+    if (options.weights == WeightStorage::automatic) options.weights = WeightStorage::header;
+    options.c_api = true;
+  }
+
+  std::string build_line(const Options& options, const std::vector<FileToWrite>& files) const {
+    if (platform_) return package_advice(*platform_, options.name, folder_.string());
+    const bool is_firmware = options.goal == Goal::size && !options.portable;
+    std::string sources = is_firmware && options.c_api ? "" : " main.cpp";
+    for (const FileToWrite& file : files) {
+      if (file.path.extension() == ".cpp") sources += " " + shell_word(file.path.string());
+    }
+    const char* compiler =
+        is_firmware ? "arm-none-eabi-g++ -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -std=c++17 -O2 -c"
+        : options.portable ? "c++ -std=c++17 -O2"
+                           : "c++ -std=c++17 -O2 -march=native";
+    return text("{} -I {}{}{}", compiler, shell_word(folder_.string()), standalone_ ? "" : " $(ingot config --cflags)",
+                sources);
+  }
+
   void print_report(const Translation& translation, const Options& options, const std::vector<FileToWrite>& files,
                     const std::vector<std::filesystem::path>& removed, size_t removed_copies) const {
     fmt::println("{}", coloured(Colour::bold, options.name));
     print_summary(translation);
 
     std::vector<std::vector<std::string>> rows;
-    std::string sources = "main.cpp";
-    for (const FileToWrite& file : files) {
-      rows.push_back({file.path.string(), format_bytes(int64_t(file.size()))});
-      if (file.path.extension() == ".cpp") sources += " " + shell_word(file.path.string());
-    }
+    for (const FileToWrite& file : files) rows.push_back({file.path.string(), format_bytes(int64_t(file.size()))});
     fmt::println("\n{}", coloured(Colour::bold, "Wrote"));
     print_table(rows, "<>");
     if (!removed.empty() || removed_copies > 0)
       fmt::println("\n{}", coloured(Colour::bold, "Removed, from an earlier translation"));
     for (const std::filesystem::path& path : removed) fmt::println("  {}", path.string());
     if (removed_copies > 0) fmt::println("  {} files that --standalone had copied", removed_copies);
-    fmt::println("\n{}\n{}", coloured(Colour::bold, "Call with"), indented(join(translation.generated.usage, "\n"), 2));
-    fmt::println("\n{}", coloured(Colour::bold, "Build with"));
-    fmt::println("  c++ -std=c++17 -O2 {}-I {} {}{}", options.portable ? "" : "-march=native ",
-                 shell_word(folder_.string()), standalone_ ? "" : "$(ingot config --cflags) ", sources);
+    const std::vector<std::string> usage = options.goal == Goal::size && options.c_api
+                                               ? translation.generated.c_usage.lines()
+                                               : translation.generated.usage;
+    fmt::println("\n{}\n{}", coloured(Colour::bold, "Call with"), indented(join(usage, "\n"), 2));
+    fmt::println("\n{}\n  {}", coloured(Colour::bold, "Build with"), build_line(options, files));
   }
 
   std::filesystem::path model_;
   std::filesystem::path folder_ = ".";
+  std::optional<Platform> platform_;
   std::optional<std::string> name_;
   std::optional<std::string> report_;
   std::optional<std::string> depfile_;

@@ -64,7 +64,10 @@ Flags ModelFlags::flags() {
     if (bounds.empty()) fail("{} lacks a number", quoted_name(word));
   };
   const auto iterations = [this](const std::string& word) { options.max_iterations = parse_integer(word, 0); };
-  const auto goal = [this](const std::string& word) { options.goal = Goal(parse_choice(word, {"speed", "size"})); };
+  const auto goal = [this](const std::string& word) {
+    options.goal = Goal(parse_choice(word, {"speed", "size"}));
+    has_goal = true;
+  };
   const auto precision = [this](const std::string& word) {
     options.precision = Precision(parse_choice(word, {"float32", "bfloat16"}));
   };

@@ -15,6 +15,8 @@ struct ModelFlags {
   std::vector<std::string> constants;
   /// For load_source().
   std::string signature;
+  /// Whether --optimize was given.
+  bool has_goal = false;
 
   Flags flags();
   /// Also protects the files that a translation reads from being written over.

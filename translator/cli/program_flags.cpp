@@ -29,7 +29,7 @@ Flags program_flags(ProgramSettings& settings) {
   };
   const Flags building = {
       {"--emulator", "COMMAND", "Runs what a cross compiler built: \"qemu-aarch64 -cpu max\"", emulator},
-      {"--board", "NAME", "Run on an emulated microcontroller: cortex-m4, cortex-m55 or rv32", board},
+      {"--board", "NAME", "Run on an emulated microcontroller: cortex-m0plus, -m4, -m7, -m33, -m55, or rv32", board},
       {"--threads", "N", "Run on a pool of this many threads", threads},
       {"--timeout", "SECONDS", "Stop generated code that runs for longer", timeout},
       {"--keep", "DIR", "Leave the generated code and the program in this folder", stores(settings.keep)},

@@ -5,8 +5,8 @@
 #include "cli/program_flags.hpp"
 #include "report/summary.hpp"
 #include "report/terminal.hpp"
-#include "run/data/runs.hpp"
 #include "run/data/npy.hpp"
+#include "run/data/runs.hpp"
 #include "run/supervisor.hpp"
 #include "support/files.hpp"
 

@@ -21,6 +21,8 @@ std::string guard_of(const fs::path& header) { return uppercase(identifier_part(
 
 class Bundle {
 public:
+  explicit Bundle(bool has_host_vectors) : has_host_vectors_(has_host_vectors) {}
+
   /// Adds what a file includes. Gives its text, with those includes relative to `folder`.
   std::string follow_includes(std::string_view source, const fs::path& folder) {
     constexpr std::string_view directive = "\n#include ";
@@ -66,6 +68,8 @@ private:
   void add_from_each_target(std::string_view macro) {
     const fs::path& root = installation().kernels;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / "ingot" / "simd")) {
+      const fs::path target = entry.path().parent_path().filename();
+      if (!has_host_vectors_ && (target == "x86" || target == "neon")) continue;
       if (uppercase(entry.path().stem().string()) == macro.substr(target_macro.size()))
         add(entry.path().lexically_relative(root));
     }
@@ -90,15 +94,15 @@ private:
     }
   }
 
+  bool has_host_vectors_;
   std::map<std::string, std::string> files_;
 };
 
 } // namespace
 
-std::vector<GeneratedFile> standalone_files(const std::vector<GeneratedFile>& generated) {
-  Bundle bundle;
-  // Generated code does not include the pool, but its callers may.
-  bundle.follow_includes("\n#include \"ingot/thread_pool.hpp\"", ".");
+std::vector<GeneratedFile> standalone_files(const std::vector<GeneratedFile>& generated, Bundling bundling) {
+  Bundle bundle(bundling.has_host_vectors);
+  if (bundling.has_thread_pool) bundle.follow_includes("\n#include \"ingot/thread_pool.hpp\"", ".");
   for (const GeneratedFile& file : generated) {
     if (!file.name.ends_with(".weights")) bundle.follow_includes(file.contents, ".");
   }

@@ -33,6 +33,12 @@ std::string cpp_header(const Interface& api, const Core& core, const ApiText& pa
   out.line("#include \"ingot/core/config.hpp\"\n");
   out.line("static_assert(INGOT_VERSION == {}, \"{}.hpp is from another release of ingot: generate it again\");\n",
            INGOT_VERSION, name);
+  if (api.options.goal != Goal::size) {
+    out.line("#if INGOT_CORTEX_M\n#pragma message(\"{}.hpp is slow and large on a microcontroller: translate the model "
+             "with \" \\\n"
+             "                \"--optimize size\")\n#endif\n",
+             name);
+  }
   out.line("#include \"ingot/api/hide_kernels.hpp\"\n#include \"ingot/core/suspend_macros.hpp\"\n");
   for (const std::string& header : includes) out.line("#include \"{}\"", header);
 
@@ -71,7 +77,7 @@ Generated emit(const Model& model, const Options& options) {
     files.push_back({options.name + ".cpp", c_source(api)});
   }
   std::move(core.files.begin(), core.files.end(), std::back_inserter(files));
-  Generated generated{std::move(files), core.report, c_parameters(api), usage_lines(api)};
+  Generated generated{std::move(files), core.report, c_parameters(api), usage_lines(api), c_usage(api)};
   check_ram_limit(generated, options);
   return generated;
 }

@@ -40,12 +40,22 @@ struct CParameter {
   std::optional<int64_t> workspace_offset{};
 };
 
+/// The lines of a program that calls the C ABI.
+struct CUsage {
+  std::vector<std::string> declarations;
+  std::vector<std::string> once;
+  std::vector<std::string> each_run;
+
+  std::vector<std::string> lines() const;
+};
+
 struct Generated {
   std::vector<GeneratedFile> files;
   Report report;
   std::vector<CParameter> parameters{};
   /// A call of the C++ API, to show to the user.
   std::vector<std::string> usage{};
+  CUsage c_usage{};
 };
 
 /// Firmware has no room for the names, and its inputs may lie where they would go.

@@ -140,11 +140,15 @@ private:
 
   /// The ends of the free ranges. Near either end of the arena, a block leaves the most room in one piece, so those
   /// come last.
-  static std::vector<int64_t> candidates(const std::vector<OffsetRange>& ranges, int64_t highest) {
+  std::vector<int64_t> candidates(size_t block, const std::vector<OffsetRange>& ranges, int64_t highest) const {
     std::vector<int64_t> offsets;
     for (const auto& [first, last] : ranges) {
       offsets.push_back(first);
       if (last != first) offsets.push_back(last);
+      // So that the output which overlaps this block can have the bottom of the arena.
+      for (const Conflict& later : std::span(conflicts_[block]).subspan(earlier_[block])) {
+        if (later.high < bytes(later.other) && first < later.high && later.high < last) offsets.push_back(later.high);
+      }
     }
     std::ranges::stable_sort(offsets, std::greater(), [&](int64_t at) { return std::min(at, highest - at); });
     return offsets;
@@ -167,7 +171,7 @@ private:
       const int64_t highest = capacity - bytes(block);
       untried.emplace_back();
       if (seen.insert(std::move(state)).second)
-        untried.back() = candidates(free_ranges(live, result.offsets, highest), highest);
+        untried.back() = candidates(block, free_ranges(live, result.offsets, highest), highest);
       while (!untried.empty() && untried.back().empty()) untried.pop_back();
       if (untried.empty()) return std::nullopt;
       result.offsets[order[untried.size() - 1]] = untried.back().back();

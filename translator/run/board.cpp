@@ -15,26 +15,31 @@ constexpr uint32_t mib = 1024 * kib;
 /// With -icount shift=7, emulated time goes on by this much with each instruction.
 constexpr double instruction_seconds = 128e-9;
 
+/// On an MPS2 board, unless the caller changes that.
 Board cortex_m(const std::string& cpu, const Command& flags, const std::string& machine) {
-  Board board{};
-  board.name = cpu;
-  board.compiler = "arm-none-eabi-gcc";
-  board.flags = Command{"-mcpu=" + cpu, "-mthumb", "-mfloat-abi=hard", "--specs=nano.specs"} + flags;
-  board.emulator = {"qemu-system-arm", "-M", machine, "-icount", "shift=7,sleep=off"};
-  return board;
+  return {.name = cpu,
+          .compiler = "arm-none-eabi-gcc",
+          .flags = Command{"-mcpu=" + cpu, "-mthumb", "--specs=nano.specs"} + flags,
+          .emulator = {"qemu-system-arm", "-M", machine, "-icount", "shift=7,sleep=off"},
+          .code = {0, 4 * mib},
+          .constants = {},
+          .ram = {0x20000000, 4 * mib},
+          .counter = 0x40028018,
+          .ticks_per_instruction = 25e6 * instruction_seconds};
 }
 
-Board cortex_m4() {
-  Board board = cortex_m("cortex-m4", {"-mfpu=fpv4-sp-d16"}, "mps2-an386");
-  board.code = {0, 4 * mib};
-  board.ram = {0x20000000, 4 * mib};
-  board.counter = 0x40028018;
-  board.ticks_per_instruction = 25e6 * instruction_seconds;
+/// It starts in the secure state, whose addresses these are.
+Board cortex_m33() {
+  Board board = cortex_m("cortex-m33", {"-mfloat-abi=hard", "-mfpu=fpv5-sp-d16"}, "mps2-an505");
+  board.code = {0x10000000, 4 * mib};
+  board.ram = {0x38000000, 4 * mib};
+  board.counter = 0x50302018;
+  board.ticks_per_instruction = 20e6 * instruction_seconds;
   return board;
 }
 
 Board cortex_m55() {
-  Board board = cortex_m("cortex-m55", {}, "mps3-an547");
+  Board board = cortex_m("cortex-m55", {"-mfloat-abi=hard"}, "mps3-an547");
   board.code = {0, 512 * kib};
   board.constants = {0x01000000, 2 * mib};
   board.ram = {0x21000000, 4 * mib};
@@ -81,7 +86,14 @@ SECTIONS {{
 } // namespace
 
 const std::vector<Board>& boards() {
-  static const std::vector<Board> all = {cortex_m4(), cortex_m55(), rv32()};
+  static const std::vector<Board> all = {
+      // QEMU's only board with ARMv6-M has 16 kB of RAM, so a Cortex-M3 runs this code.
+      cortex_m("cortex-m0plus", {"-mfloat-abi=soft"}, "mps2-an385"),
+      cortex_m("cortex-m4", {"-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"}, "mps2-an386"),
+      cortex_m("cortex-m7", {"-mfloat-abi=hard", "-mfpu=fpv5-d16"}, "mps2-an500"),
+      cortex_m33(),
+      cortex_m55(),
+      rv32()};
   return all;
 }
 

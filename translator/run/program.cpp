@@ -143,6 +143,7 @@ NamedTensors evaluate_run(const Model& model, const NamedTensors& inputs) {
 Unit make_unit(Model model, Options options, const ProgramSettings& settings) {
   options.c_api = true;
   options.c_executor = settings.threads > 1;
+  if (settings.board != nullptr && options.goal != Goal::size) model.notes.emplace_back(speed_on_a_board);
   optimize(model, options);
   Generated generated = emit(model, options);
   return {std::move(options), std::move(model), std::move(generated)};

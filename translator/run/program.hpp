@@ -27,6 +27,8 @@ struct ProgramSettings {
   std::filesystem::path keep;
 };
 
+constexpr const char* speed_on_a_board = "add --optimize size, which is faster and smaller on a microcontroller";
+
 /// Rewrites and emits a model that was imported with these options.
 Unit make_unit(Model model, Options options, const ProgramSettings& settings);
 

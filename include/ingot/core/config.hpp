@@ -1,12 +1,23 @@
 // The version, and every compiler extension behind a macro with a standard fallback.
 #pragma once
 
+#if __cplusplus < 201703L && !(defined(_MSVC_LANG) && _MSVC_LANG >= 201703L)
+// Unlike #error, a missing file stops the compiler before it buries the message under hundreds of others.
+#include <ingot needs C++17, so compile with -std=gnu++17>
+#endif
+
 #include "ingot/simd/target.hpp"
 
 #define INGOT_VERSION_MAJOR 0
 #define INGOT_VERSION_MINOR 2
 #define INGOT_VERSION_PATCH 0
 #define INGOT_VERSION (INGOT_VERSION_MAJOR * 10000 + INGOT_VERSION_MINOR * 100 + INGOT_VERSION_PATCH)
+
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+#define INGOT_CORTEX_M 1
+#else
+#define INGOT_CORTEX_M 0
+#endif
 
 #define INGOT_DETAIL_QUOTE(text) #text
 #define INGOT_QUOTE(text) INGOT_DETAIL_QUOTE(text)

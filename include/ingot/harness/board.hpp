@@ -192,6 +192,11 @@ __attribute__((noinline)) inline void ingot_trace(int layer) {
 __attribute__((used, aligned(4))) void ingot_fault() { ingot::harness::require(false, "the processor faulted\n"); }
 
 __attribute__((used)) void ingot_main() {
+#if defined(__arm__) && !defined(__ARM_FEATURE_UNALIGNED)
+  // Unaligned words are to fault, as they do on a Cortex-M0+.
+  constexpr uintptr_t configuration_register = 0xE000ED14;
+  *reinterpret_cast<volatile uint32_t*>(configuration_register) |= 1U << 3;
+#endif
   ingot::harness::serve();
   ingot::harness::stop(0);
 }
@@ -205,10 +210,14 @@ __attribute__((naked, section(".start"))) void ingot_reset() {
 
 #else
 
+#if defined(__ARM_FP)
 /// Switches the floating-point unit on before any compiled code runs.
 __attribute__((naked)) void ingot_reset() {
   __asm__("movw r0, #0xED88\nmovt r0, #0xE000\nmov r1, #0xF00000\nstr r1, [r0]\ndsb\nisb\nb ingot_main");
 }
+#else
+void ingot_reset() { ingot_main(); }
+#endif
 
 __attribute__((used, section(".start"))) const struct {
   char* stack;

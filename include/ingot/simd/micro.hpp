@@ -8,6 +8,7 @@
 //   copy_int8, fill_int8            memcpy and memset; those of a small C library move single bytes
 //   requantize(sum, m, zero)        sum * m / 2^32, rounded with halves up, plus zero, and cut to the range of int8_t
 //   add_channel_products            for ChannelSums<4>, unless it specialises that
+//   word_alignment                  what the addresses that ChannelSums reads must be a multiple of
 //   widest_channel_sums             4, or else the width of a further ChannelSums
 #pragma once
 

@@ -58,6 +58,7 @@ CFunction c_weight_loader(const Interface& api);
 void declare_c_weights(Code& out, const Interface& api);
 void define_c_weights(Code& out, const Interface& api);
 Words usage_lines(const Interface& api);
+CUsage c_usage(const Interface& api);
 
 bool has_workspace_tensors(const Interface& api);
 void write_workspace_tensors(Code& out, const Interface& api);

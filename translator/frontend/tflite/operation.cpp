@@ -72,7 +72,8 @@ std::string Operation::name() const {
 }
 
 void Operation::convert() {
-  if (const auto rule = rules().builtin.find(code_of(code_)); rule != rules().builtin.end()) return rule->second.rule(*this);
+  if (const auto rule = rules().builtin.find(code_of(code_)); rule != rules().builtin.end())
+    return rule->second.rule(*this);
   if (const auto rule = rules().custom.find(name()); rule != rules().custom.end()) return rule->second(*this);
   refuse_accelerated(name());
   add_foreign_node(*this);

@@ -19,7 +19,7 @@ int64_t chosen_subgraph(const file::Model& model, const std::string& key) {
   if (keys.empty() && key.empty()) return 0;
   if (keys.empty()) fail("it has no signatures; leave out --signature");
   if (key.empty()) fail("it has the signatures {}; choose one with --signature", join(keys));
-  fail("it has no signature {}; choose from {}", quoted_name(key), join(keys));
+  fail("it has no signature {}; give --signature one of {}", quoted_name(key), join(keys));
 }
 
 void declare_input(onnx::GraphProto& graph, const std::string& name, const file::Tensor& tensor) {
@@ -83,8 +83,8 @@ TfliteModel convert(const file::Model& model, std::string_view bytes, const std:
   for (size_t i = 0; i < outputs.size(); ++i) main.name_of(outputs[i], text("output_{}", i));
   const Refs results = main.run(inputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const bool is_port = std::ranges::count(inputs, results[i]) > 0 ||
-                         std::ranges::count(std::span(results).first(i), results[i]) > 0;
+    const bool is_port =
+        std::ranges::count(inputs, results[i]) > 0 || std::ranges::count(std::span(results).first(i), results[i]) > 0;
     const Ref result = is_port ? writer.named(results[i], conversion.names.unique(results[i].name)) : results[i];
     declare(*graph.add_output(), result.name, dtype_of(main.tensor(outputs[i])));
     note_scale(result.name, main.tensor(outputs[i]));
@@ -96,7 +96,9 @@ TfliteModel convert(const file::Model& model, std::string_view bytes, const std:
 } // namespace
 } // namespace tflite
 
-bool is_tflite(std::string_view bytes) { return bytes.size() >= 8 && tflite_file::ModelBufferHasIdentifier(bytes.data()); }
+bool is_tflite(std::string_view bytes) {
+  return bytes.size() >= 8 && tflite_file::ModelBufferHasIdentifier(bytes.data());
+}
 
 TfliteModel read_tflite(std::string_view bytes, const std::string& signature) {
   const size_t size = std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);

@@ -22,7 +22,8 @@ Tensor elements_of(std::string_view bytes, const file::Tensor& tensor, const Int
   const bool is_packed = tensor.type() == file::ElementType::i4;
   const int64_t count = element_count(to_shape(sizes)).value();
   const int64_t needed = is_packed ? (count + 1) / 2 : max_bytes({dtype_of(tensor), {count}});
-  if (std::ssize(bytes) < needed) fail("it is damaged: {} bytes cannot hold the shape {}", bytes.size(), to_string(sizes));
+  if (std::ssize(bytes) < needed)
+    fail("it is damaged: {} bytes cannot hold the shape {}", bytes.size(), to_string(sizes));
   Tensor result(dtype_of(tensor), sizes);
   if (!is_packed) bytes.copy(reinterpret_cast<char*>(result.bytes()), needed);
   for (int64_t i = 0; is_packed && i < count; ++i)
@@ -65,7 +66,8 @@ Ints sparse_positions(const file::Sparsity& sparsity, const Ints& sizes) {
   for (size_t level = 0; level < counts.size(); ++level) {
     const file::SparseAxis& axis = entry(sparsity.axes(), static_cast<int64_t>(level), "sparse axis");
     const Ints segments = indices_of(axis.segments_type(), axis.segments());
-    const Ints indices = axis.is_compressed() ? indices_of(axis.indices_type(), axis.indices()) : axis_range(0, counts[level]);
+    const Ints indices =
+        axis.is_compressed() ? indices_of(axis.indices_type(), axis.indices()) : axis_range(0, counts[level]);
     if (axis.is_compressed() && (segments.size() <= positions.size() || !std::ranges::is_sorted(segments) ||
                                  segments[0] < 0 || segments.back() > std::ssize(indices)))
       refuse_sparsity();
@@ -106,11 +108,13 @@ Ints shape_of(const file::Tensor& tensor) {
 
 std::optional<Scales> scales_of(const file::Tensor& tensor) {
   const file::Quantization& stored = or_defaults(tensor.quantization());
-  if (stored.details_type() != 0) fail("the tensor {} has a quantisation of its own", quoted_name(text_of(tensor.name())));
+  if (stored.details_type() != 0)
+    fail("the tensor {} has a quantisation of its own", quoted_name(text_of(tensor.name())));
   const std::vector<float> factors = items(stored.scale());
   if (!is_integer(dtype_of(tensor)) || factors.empty() || factors == std::vector{0.0F}) return std::nullopt;
   Scales scales{{factors.begin(), factors.end()}, numbers(stored.zero_point())};
-  if (scales.zeros.size() != factors.size()) scales.zeros.assign(factors.size(), scales.zeros.empty() ? 0 : scales.zeros[0]);
+  if (scales.zeros.size() != factors.size())
+    scales.zeros.assign(factors.size(), scales.zeros.empty() ? 0 : scales.zeros[0]);
   // Converters have given a bias the axis of its filters.
   if (factors.size() > 1 && shape_of(tensor).size() > 1) scales.axis = stored.axis();
   return scales;
@@ -118,9 +122,11 @@ std::optional<Scales> scales_of(const file::Tensor& tensor) {
 
 std::optional<Tensor> constant_of(const file::Tensor& tensor, const file::Model& model, std::string_view bytes) {
   const Ints sizes = shape_of(tensor);
-  const std::string_view stored = tensor.buffer() == 0 ? "" : stored_bytes(entry(model.buffers(), tensor.buffer(), "buffer"), bytes);
+  const std::string_view stored =
+      tensor.buffer() == 0 ? "" : stored_bytes(entry(model.buffers(), tensor.buffer(), "buffer"), bytes);
   if (tensor.sparsity() == nullptr)
-    return stored.empty() && element_count(to_shape(sizes)) != 0 ? std::nullopt : std::optional(elements_of(stored, tensor, sizes));
+    return stored.empty() && element_count(to_shape(sizes)) != 0 ? std::nullopt
+                                                                 : std::optional(elements_of(stored, tensor, sizes));
   if (element_count(to_shape(sizes)).value() > limits::table_entries)
     fail("a sparse tensor has the shape {}, and the limit is {} elements", to_string(sizes), limits::table_entries);
   Tensor dense(dtype_of(tensor), sizes);

@@ -30,7 +30,8 @@ template <class T> Ints numbers(const flatbuffers::Vector<T>* vector) {
   return result;
 }
 
-template <class T> const T& entry(const flatbuffers::Vector<flatbuffers::Offset<T>>* tables, int64_t index, const char* kind) {
+template <class T>
+const T& entry(const flatbuffers::Vector<flatbuffers::Offset<T>>* tables, int64_t index, const char* kind) {
   if (tables == nullptr || index < 0 || index >= tables->size()) fail("it is damaged: there is no {} {}", kind, index);
   return *tables->Get(static_cast<flatbuffers::uoffset_t>(index));
 }

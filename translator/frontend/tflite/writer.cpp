@@ -28,7 +28,8 @@ Refs Writer::nodes(const std::string& op, const std::vector<Argument>& arguments
     *node.add_attribute() = std::visit(make, value);
   }
   Refs results;
-  for (size_t i = 0; i < count; ++i) node.add_output(results.emplace_back(names_.unique(text("{}:{}", node.name(), i))).name);
+  for (size_t i = 0; i < count; ++i)
+    node.add_output(results.emplace_back(names_.unique(text("{}:{}", node.name(), i))).name);
   return results;
 }
 

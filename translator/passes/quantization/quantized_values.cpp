@@ -219,6 +219,14 @@ Value concat_in_integers(Value x, const Requantization& wanted) {
   return again(x, parts);
 }
 
+/// Whether there is one window, which is the whole image.
+bool is_global(const Window& window, const Shape& input) {
+  return std::ranges::equal(window.axes, std::span(input).subspan(1, window.axes.size()),
+                            [](const WindowAxis& axis, const Dim& extent) {
+                              return axis.outputs == 1 && axis.pad == 0 && axis.dilation == 1 && extent == axis.taps;
+                            });
+}
+
 /// For the layers that have one quantised operand.
 Value reduce_in_integers(Value x, const Requantization& wanted) {
   const auto* pool = x.from<Pool>();
@@ -230,6 +238,11 @@ Value reduce_in_integers(Value x, const Requantization& wanted) {
   const auto averaging = [&](bool divides) {
     return Averaging{in->quantization.zero, in->quantization.scale / wanted.scale, divides, wanted.result};
   };
+  if (pool != nullptr && pool->pooling != Pooling::max && is_global(pool->window, in->values.shape())) {
+    if (const Value means =
+            pool_axes(in->values, axis_range(1, x.rank() - 1), averaging(pool->pooling == Pooling::average)))
+      return means;
+  }
   if (pool != nullptr && pool->pooling != Pooling::max && pool->window.rank() <= 2 &&
       pool->window.tap_count() <= most_pooled) {
     return x.graph().add(IntegerPool(pool->window, averaging(pool->pooling == Pooling::average)), {in->values})[0];

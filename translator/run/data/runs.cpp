@@ -51,7 +51,8 @@ std::optional<int64_t> call_count(const Model& model, const NamedTensors& inputs
   for (const Port& port : model.inputs) {
     if (!inputs.contains(port.name)) continue;
     const Tensor& calls = inputs.at(port.name);
-    if (calls.rank() != port.type.rank() + 1 || calls.sizes()[0] != count.value_or(calls.sizes()[0]) || calls.sizes()[0] == 0)
+    if (calls.rank() != port.type.rank() + 1 || calls.sizes()[0] != count.value_or(calls.sizes()[0]) ||
+        calls.sizes()[0] == 0)
       return std::nullopt;
     count = calls.sizes()[0];
   }
@@ -63,7 +64,8 @@ std::vector<NamedTensors> split_calls(const NamedTensors& inputs, int64_t count)
   for (const auto& [name, calls] : inputs) {
     if (calls.rank() == 0 || calls.sizes()[0] != count) continue;
     const Ints sizes(calls.sizes().begin() + 1, calls.sizes().end());
-    for (int64_t i = 0; i < count; ++i) runs[i][name] = calls.strided_copy(sizes, dense_strides(sizes), i * calls.count() / count);
+    for (int64_t i = 0; i < count; ++i)
+      runs[i][name] = calls.strided_copy(sizes, dense_strides(sizes), i * calls.count() / count);
   }
   return runs;
 }
@@ -78,7 +80,8 @@ NamedTensors stack_calls(const Model& model, std::vector<NamedTensors> runs) {
     Tensor& all = outputs[name] = Tensor(last.dtype(), sizes);
     for (int64_t i = 0; i < std::ssize(runs); ++i) {
       if (!runs[i].contains(name) || runs[i].at(name).type() != last.type())
-        fail("the output {} changes its shape from one call to the next; give each call its own data", quoted_name(name));
+        fail("the output {} changes its shape from one call to the next; give each call its own data",
+             quoted_name(name));
       all.copy_elements(i * last.count(), runs[i].at(name), 0, last.count());
     }
   }

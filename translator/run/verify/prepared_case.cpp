@@ -110,7 +110,8 @@ void PreparedCase::add_check(DataSet data, const std::string& label) {
   }
   Options options = with_shapes_of(data.inputs, source_, options_);
   Model model = import_binding_constants(source_, data.inputs, options);
-  if (!options.stream) bind_inputs(model, split_runs(model, data.inputs)[0]); // Bad data is refused before the compiler runs.
+  if (!options.stream)
+    bind_inputs(model, split_runs(model, data.inputs)[0]); // Bad data is refused before the compiler runs.
   checks_.push_back({&add_unit(std::move(model), std::move(options)), std::move(data), label});
 }
 

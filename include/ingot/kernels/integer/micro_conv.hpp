@@ -100,6 +100,8 @@ INGOT_NOINLINE inline void read_patch(const PlaneGeometry& geometry, const int8_
     read_planes(Fixed<3>{});
   } else if (channel_step != 1 && channels > 1) {
     read_planes(channels);
+  } else if (constexpr Index three_colors = 9; tap_step == channels && width * channels == three_colors) {
+    for (; to < end; from += row_step, to += buffer_row_step) simd::copy_int8(buffer + to, image + from, three_colors);
   } else if (tap_step == channels) {
     for (; to < end; from += row_step, to += buffer_row_step)
       simd::copy_int8(buffer + to, image + from, width * channels);
@@ -256,6 +258,10 @@ INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters,
   const Index row_step = geometry.y.dilation * geometry.y.input_stride;
   const Index tap_step = geometry.x.dilation * geometry.x.input_stride;
   const Filters tables = filters;
+  const auto places = uintptr_t(channels | geometry.batch_stride | geometry.y.input_stride | geometry.x.input_stride) |
+                      uintptr_t(in.data) | uintptr_t(tables.weights);
+  // The channels that may be read several at a time.
+  const Index grouped = places % simd::word_alignment == 0 ? channels : 0;
 
   // `source` and `weights` are those of the first of rows x columns taps.
   const auto convolve = [&](const int8_t* source, const int8_t* weights, auto rows, auto columns,
@@ -289,8 +295,8 @@ INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters,
         sums.store(to + channel, tables.multipliers + channel, quantization.zero);
       }
     };
-    const Index in_widest = channels - channels % simd::widest_channel_sums;
-    const Index in_quads = channels - channels % 4;
+    const Index in_widest = grouped - grouped % simd::widest_channel_sums;
+    const Index in_quads = grouped - grouped % 4;
     convolve_groups(Fixed<simd::widest_channel_sums>{}, 0, in_widest);
     convolve_groups(Fixed<4>{}, in_widest, in_quads);
     for (Index channel = in_quads; channel < channels; ++channel, ++source, ++weights) {

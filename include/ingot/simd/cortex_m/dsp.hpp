@@ -7,6 +7,14 @@ namespace simd {
 
 inline constexpr Index patch_alignment = 8;
 
+// With -mno-unaligned-access, which is clang's default without an operating system, words are read only where they are
+// aligned. Most are, and the others are put together from bytes.
+#if defined(__ARM_FEATURE_UNALIGNED)
+inline constexpr Index word_alignment = 1;
+#else
+inline constexpr Index word_alignment = 4;
+#endif
+
 // The statements are volatile to keep their order: GCC would start all loads first, and run out of registers.
 namespace dsp {
 
@@ -17,6 +25,22 @@ struct Word {
 INGOT_INLINE int32_t load(const int8_t* from) {
   int32_t word;
   __asm__ volatile("ldr %0, %1" : "=r"(word) : "m"(*static_cast<const Word*>(static_cast<const void*>(from))));
+  return word;
+}
+
+INGOT_INLINE void store(int8_t* to, int32_t word) {
+  __asm__ volatile("str %1, %0" : "=m"(*static_cast<Word*>(static_cast<void*>(to))) : "r"(word));
+}
+
+/// Takes addresses, and distances between them.
+template <class... Places> INGOT_INLINE bool are_aligned(Places... places) {
+  return (uintptr_t(places) | ...) % word_alignment == 0;
+}
+
+template <bool Aligned> INGOT_INLINE int32_t load_anywhere(const int8_t* from) {
+  if constexpr (Aligned) return load(from);
+  int32_t word;
+  memcpy(&word, from, sizeof word);
   return word;
 }
 
@@ -52,35 +76,10 @@ INGOT_INLINE void add_products(int32_t& low, int32_t& high, int32_t x, int32_t w
 /// Keeps the compiler from turning the loop around it into a call of the C library.
 INGOT_INLINE void keep_loop() { __asm__ volatile(""); }
 
-} // namespace dsp
-
-INGOT_INLINE void copy_int8(int8_t* to, const int8_t* from, Index count) {
-  for (; count >= 16; count -= 16, to += 16, from += 16) {
-    INGOT_UNROLL
-    for (int i = 0; i < 16; i += 4) {
-      const int32_t word = dsp::load(from + i);
-      memcpy(to + i, &word, 4);
-    }
-  }
-  for (; count >= 4; count -= 4, to += 4, from += 4) {
-    const int32_t word = dsp::load(from);
-    memcpy(to, &word, 4);
-  }
-  for (; count > 0; --count, dsp::keep_loop()) *to++ = *from++;
-}
-
-INGOT_INLINE void fill_int8(int8_t* to, int32_t value, Index count) {
-  const uint32_t word = uint8_t(value) * 0x01010101U;
-  for (; count >= 4; count -= 4, to += 4, dsp::keep_loop()) memcpy(to, &word, 4);
-  for (; count > 0; --count, dsp::keep_loop()) *to++ = int8_t(value);
-}
-
-/// Four inputs of each patch lie together, already widened.
-INGOT_INLINE void pack_patch(const int8_t* patch, Index depth, int8_t* patches, Index which) {
-  patches += 8 * which;
+template <bool Aligned> INGOT_INLINE void widen_patch(const int8_t* patch, Index depth, int8_t* patches) {
   for (const int8_t* end = patch + depth; patch != end; patch += 8, patches += 64) {
-    const dsp::Pairs first = dsp::widen(dsp::load(patch));
-    const dsp::Pairs second = dsp::widen(dsp::load(patch + 4));
+    const Pairs first = widen(load_anywhere<Aligned>(patch));
+    const Pairs second = widen(load_anywhere<Aligned>(patch + 4));
     __asm__ volatile("strd %0, %1, [%4]\n\tstrd %2, %3, [%4, #32]"
                      :
                      : "r"(first.even), "r"(first.odd), "r"(second.even), "r"(second.odd), "r"(patches)
@@ -88,16 +87,69 @@ INGOT_INLINE void pack_patch(const int8_t* patch, Index depth, int8_t* patches, 
   }
 }
 
-INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* filter, int32_t (&sums)[patch_count]) {
-#if !defined(__OPTIMIZE__)
-  // The loop below takes more registers than a debugging build has to spare.
+INGOT_INLINE void dot_patches_plainly(const int8_t* patches, Index depth, const int8_t* filter,
+                                      int32_t (&sums)[patch_count]) {
   for (Index k = 0; k < depth; k += 4) {
+    const Pairs weights = widen(load_anywhere<false>(filter + k));
+    INGOT_UNROLL
     for (int32_t& sum : sums) {
-      dsp::add_dot(sum, {dsp::load(patches), dsp::load(patches + 4)}, dsp::widen(dsp::load(filter + k)));
+      add_dot(sum, {load(patches), load(patches + 4)}, weights);
       patches += 8;
     }
   }
+}
+
+template <bool Aligned, int Count, class Depth>
+INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filters, int32_t (&sums)[Count]) {
+  const auto add_quad = [&](Index k) INGOT_INLINE_LAMBDA {
+    const Pairs inputs = widen(load_anywhere<Aligned>(x + k));
+    INGOT_UNROLL
+    for (int i = 0; i < Count; ++i) add_dot(sums[i], inputs, widen(load_anywhere<Aligned>(filters + i * depth + k)));
+  };
+  for (const int8_t* end = x + depth / 16 * 16; x != end; x += 16, filters += 16) {
+    INGOT_UNROLL
+    for (Index k = 0; k < 16; k += 4) add_quad(k);
+    // Otherwise the compiler keeps a pointer for each load.
+    __asm__ volatile("" : "+r"(x), "+r"(filters));
+  }
+  for (Index k = 0; k < depth % 16 / 4 * 4; k += 4) add_quad(k);
+  for (Index k = depth % 16 / 4 * 4; k < depth % 16; ++k) {
+    INGOT_UNROLL
+    for (int i = 0; i < Count; ++i) sums[i] += x[k] * filters[i * depth + k];
+  }
+}
+
+} // namespace dsp
+
+INGOT_INLINE void copy_int8(int8_t* to, const int8_t* from, Index count) {
+  if (dsp::are_aligned(to, from)) {
+    for (; count >= 16; count -= 16, to += 16, from += 16) {
+      INGOT_UNROLL
+      for (int i = 0; i < 16; i += 4) dsp::store(to + i, dsp::load(from + i));
+    }
+    for (; count >= 4; count -= 4, to += 4, from += 4) dsp::store(to, dsp::load(from));
+  }
+  for (; count > 0; --count, dsp::keep_loop()) *to++ = *from++;
+}
+
+INGOT_INLINE void fill_int8(int8_t* to, int32_t value, Index count) {
+  const auto word = int32_t(uint8_t(value) * 0x01010101U);
+  for (; count >= 4 && dsp::are_aligned(to); count -= 4, to += 4) dsp::store(to, word);
+  for (; count > 0; --count, dsp::keep_loop()) *to++ = int8_t(value);
+}
+
+/// Four inputs of each patch lie together, already widened.
+INGOT_INLINE void pack_patch(const int8_t* patch, Index depth, int8_t* patches, Index which) {
+  if (dsp::are_aligned(patch)) return dsp::widen_patch<true>(patch, depth, patches + 8 * which);
+  dsp::widen_patch<false>(patch, depth, patches + 8 * which);
+}
+
+INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* filter, int32_t (&sums)[patch_count]) {
+#if !defined(__OPTIMIZE__)
+  // The loop below takes more registers than a debugging build has to spare.
+  dsp::dot_patches_plainly(patches, depth, filter, sums);
 #else
+  if (!dsp::are_aligned(filter)) return dsp::dot_patches_plainly(patches, depth, filter, sums);
   // Left to choose, GCC may find too few registers. r7 and r9 can be reserved, so the filter's end waits on the stack.
   register int32_t a __asm__("r4") = sums[0], b __asm__("r5") = sums[1];
   register int32_t c __asm__("r6") = sums[2], d __asm__("r8") = sums[3];
@@ -134,22 +186,8 @@ INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* 
 
 template <int Count, class Depth>
 INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filters, int32_t (&sums)[Count]) {
-  const auto add_quad = [&](Index k) INGOT_INLINE_LAMBDA {
-    const dsp::Pairs inputs = dsp::widen(dsp::load(x + k));
-    INGOT_UNROLL
-    for (int i = 0; i < Count; ++i) dsp::add_dot(sums[i], inputs, dsp::widen(dsp::load(filters + i * depth + k)));
-  };
-  for (const int8_t* end = x + depth / 16 * 16; x != end; x += 16, filters += 16) {
-    INGOT_UNROLL
-    for (Index k = 0; k < 16; k += 4) add_quad(k);
-    // Otherwise the compiler keeps a pointer for each load.
-    __asm__ volatile("" : "+r"(x), "+r"(filters));
-  }
-  for (Index k = 0; k < depth % 16 / 4 * 4; k += 4) add_quad(k);
-  for (Index k = depth % 16 / 4 * 4; k < depth % 16; ++k) {
-    INGOT_UNROLL
-    for (int i = 0; i < Count; ++i) sums[i] += x[k] * filters[i * depth + k];
-  }
+  if (dsp::are_aligned(x, filters, Index(depth))) return dsp::dot_filters<true>(x, depth, filters, sums);
+  dsp::dot_filters<false>(x, depth, filters, sums);
 }
 
 inline constexpr Index widest_channel_sums = 4;

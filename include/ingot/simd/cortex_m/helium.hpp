@@ -79,6 +79,7 @@ INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filter
   for (Index k = 0; k < depth % 32; k += 16) add_vector(vldrbq_z_s8(x + k, vctp8q(uint32_t(depth % 32 - k))), k);
 }
 
+inline constexpr Index word_alignment = 1;
 inline constexpr Index widest_channel_sums = 8;
 
 template <> struct ChannelSums<4> {

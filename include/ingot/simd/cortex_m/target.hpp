@@ -4,7 +4,7 @@
 #include "ingot/simd/features.hpp"
 
 #if !defined(INGOT_SCALAR) && defined(__GNUC__) && defined(__thumb2__) && defined(__ARM_FEATURE_SIMD32) &&             \
-    defined(__ARM_FEATURE_UNALIGNED) && !defined(__ARM_BIG_ENDIAN)
+    !defined(__ARM_BIG_ENDIAN)
 #define INGOT_SIMD_MICRO "cortex_m/micro.hpp"
 #endif
 

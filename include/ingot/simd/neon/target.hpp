@@ -3,7 +3,8 @@
 
 #include "ingot/simd/features.hpp"
 
-#if !defined(INGOT_SCALAR) && defined(__ARM_NEON)
+// A standalone folder for a microcontroller leaves these headers out.
+#if !defined(INGOT_SCALAR) && defined(__ARM_NEON) && __has_include("floats.hpp")
 #define INGOT_ISA neon
 #define INGOT_LANES 4
 #define INGOT_SIMD_FLOATS "neon/floats.hpp"

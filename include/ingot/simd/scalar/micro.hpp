@@ -43,6 +43,7 @@ INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filter
   }
 }
 
+inline constexpr Index word_alignment = 1;
 inline constexpr Index widest_channel_sums = 4;
 
 INGOT_INLINE void add_channel_products(int32_t (&sums)[4], const int8_t* x, int32_t zero, const int8_t* weights) {

@@ -16,7 +16,8 @@
    INGOT_X86_BUILD >= INGOT_BUILD_AVX512_VNNI)
 #define INGOT_X86_AVX512_BF16 (INGOT_DETAIL_IS_SET(__AVX512BF16__) || INGOT_X86_BUILD >= INGOT_BUILD_AVX512_BF16)
 
-#if !defined(INGOT_SCALAR) && (defined(__SSE2__) || defined(_M_X64))
+// A standalone folder for a microcontroller leaves these headers out.
+#if !defined(INGOT_SCALAR) && (defined(__SSE2__) || defined(_M_X64)) && __has_include("floats.hpp")
 #define INGOT_SIMD_FLOATS "x86/floats.hpp"
 #define INGOT_SIMD_INTEGERS "x86/integers.hpp"
 #define INGOT_SIMD_BYTES "x86/bytes.hpp"

@@ -51,7 +51,8 @@ Source load_source(const std::filesystem::path& path, const std::string& signatu
   if (path.extension() == ".onnxtxt" || path.extension() == ".onnxtext")
     return {parse_source(read_file(path)).proto, path};
   std::error_code no_file;
-  if (const uintmax_t size = std::filesystem::file_size(path, no_file); !no_file && size >= large_bytes && path.extension() != ".tflite") {
+  if (const uintmax_t size = std::filesystem::file_size(path, no_file);
+      !no_file && size >= large_bytes && path.extension() != ".tflite") {
     if (auto proto = parse_without_weights(path)) return {std::move(proto), path};
   }
   const std::string bytes = read_file(path);
@@ -59,7 +60,8 @@ Source load_source(const std::filesystem::path& path, const std::string& signatu
   if (!signature.empty()) fail("--signature: {} is no .tflite file", path.string());
   auto proto = std::make_shared<onnx::ModelProto>();
   if (!proto->ParseFromString(bytes) || !proto->has_graph())
-    fail("{} is not {} model: {}", path.string(), path.extension() == ".tflite" ? "a TFLite" : "an ONNX", diagnose(bytes));
+    fail("{} is not {} model: {}", path.string(), path.extension() == ".tflite" ? "a TFLite" : "an ONNX",
+         diagnose(bytes));
   return {std::move(proto), path};
 }
 

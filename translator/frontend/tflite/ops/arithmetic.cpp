@@ -71,7 +71,8 @@ Rules::Rule reduction(const char* name) {
     std::set<int64_t> axes;
     for (const int64_t axis : op.known(1)) axes.insert(normalize_axis(axis, op.rank(0)));
     const int64_t keeps = or_defaults(op.table.options_as_KeepDims()).value();
-    op.give(op.node(name, {op.real(0), Ints(axes.begin(), axes.end())}, {{"keepdims", keeps}, {"noop_with_empty_axes", 1}}));
+    op.give(op.node(name, {op.real(0), Ints(axes.begin(), axes.end())},
+                    {{"keepdims", keeps}, {"noop_with_empty_axes", 1}}));
   };
 }
 
@@ -105,14 +106,17 @@ void add_activations(Rules& rules) {
   rules.add(54, "PRELU", binary("PRelu"));
   rules.add(111, "ELU", unary("Elu"));
   rules.add(117, "HARD_SWISH", unary("HardSwish"));
-  rules.add(98, "LEAKY_RELU", unary([](const Operation& op, const Ref& x) {
-              return op.node("LeakyRelu", {x}, {{"alpha", double{or_defaults(op.table.options_as_LeakyRelu()).value()}}});
-            }));
+  rules.add(
+      98, "LEAKY_RELU", unary([](const Operation& op, const Ref& x) {
+        return op.node("LeakyRelu", {x}, {{"alpha", double{or_defaults(op.table.options_as_LeakyRelu()).value()}}});
+      }));
   rules.add(150, "GELU", unary([](const Operation& op, const Ref& x) {
               const bool is_approximate = or_defaults(op.table.options_as_IsApproximate()).value();
               return op.node("Gelu", {x}, {{"approximate", is_approximate ? "tanh" : "none"}});
             }));
-  rules.add(152, "RELU_0_TO_1", unary([](const Operation& op, const Ref& x) { return op.node("Clip", {x, 0.0, 1.0}); }));
+  rules.add(152, "RELU_0_TO_1", unary([](const Operation& op, const Ref& x) {
+              return op.node("Clip", {x, 0.0, 1.0});
+            }));
 }
 
 void add_conversions(Rules& rules) {
@@ -150,7 +154,9 @@ void add_arithmetic_rules(Rules& rules) {
   rules.add(66, "SIN", unary("Sin"));
   rules.add(73, "LOG", unary("Log"));
   rules.add(75, "SQRT", unary("Sqrt"));
-  rules.add(76, "RSQRT", unary([](const Operation& op, const Ref& x) { return op.node("Div", {1.0, op.node("Sqrt", {x})}); }));
+  rules.add(76, "RSQRT", unary([](const Operation& op, const Ref& x) {
+              return op.node("Div", {1.0, op.node("Sqrt", {x})});
+            }));
   rules.add(87, "LOGICAL_NOT", unary("Not"));
   rules.add(92, "SQUARE", unary(squared));
   rules.add(101, "ABS", unary("Abs"));
@@ -169,16 +175,18 @@ void add_arithmetic_rules(Rules& rules) {
   rules.add(90, "FLOOR_DIV", unary(floor_div));
   rules.add(95, "FLOOR_MOD", unary(floor_mod));
   rules.add(106, "ADD_N", unary(add_all));
-  rules.add(99, "SQUARED_DIFFERENCE",
-            unary([](const Operation& op, const Ref& x) { return squared(op, op.node("Sub", {x, op.real(1)})); }));
+  rules.add(99, "SQUARED_DIFFERENCE", unary([](const Operation& op, const Ref& x) {
+              return squared(op, op.node("Sub", {x, op.real(1)}));
+            }));
 
   rules.add(58, "LESS", binary("Less"));
   rules.add(61, "GREATER", binary("Greater"));
   rules.add(62, "GREATER_EQUAL", binary("GreaterOrEqual"));
   rules.add(63, "LESS_EQUAL", binary("LessOrEqual"));
   rules.add(71, "EQUAL", binary("Equal"));
-  rules.add(72, "NOT_EQUAL",
-            unary([](const Operation& op, const Ref& x) { return op.node("Not", {op.node("Equal", {x, op.real(1)})}); }));
+  rules.add(72, "NOT_EQUAL", unary([](const Operation& op, const Ref& x) {
+              return op.node("Not", {op.node("Equal", {x, op.real(1)})});
+            }));
   rules.add(84, "LOGICAL_OR", binary("Or"));
   rules.add(86, "LOGICAL_AND", binary("And"));
   rules.add(64, "SELECT", select);

@@ -25,7 +25,8 @@ Ref as_scalar(const Operation& op, const Refs& condition) {
 
 /// Ends a body with these results, and with the variables of `changed` as they are there.
 void add_results(const Operation& op, const Refs& results, const Assignments& changed, const Assignments& assigned) {
-  if (results.size() != op.outputs.size()) fail("a subgraph gives {} outputs, not {}", results.size(), op.outputs.size());
+  if (results.size() != op.outputs.size())
+    fail("a subgraph gives {} outputs, not {}", results.size(), op.outputs.size());
   const auto add = [&](const Ref& x, DType dtype) {
     const Ref own = op.node("Identity", {x});
     declare(*op.writer.graph().add_output(), own.name, dtype);
@@ -38,7 +39,8 @@ void add_results(const Operation& op, const Refs& results, const Assignments& ch
 }
 
 Assignments changes(const Assignments& before, Assignments after) {
-  std::erase_if(after, [&](const auto& each) { return before.contains(each.first) && before.at(each.first) == each.second; });
+  std::erase_if(after,
+                [&](const auto& each) { return before.contains(each.first) && before.at(each.first) == each.second; });
   return after;
 }
 
@@ -72,7 +74,8 @@ void branch(const Operation& op) {
     add_results(op, arm.results, changed, arm.assigned);
   }
   if (op.outputs.empty() && changed.empty()) return;
-  give_results(op, "If", {as_scalar(op, {op.raw(0)})}, {{"then_branch", arms[0].graph}, {"else_branch", arms[1].graph}}, changed);
+  give_results(op, "If", {as_scalar(op, {op.raw(0)})}, {{"then_branch", arms[0].graph}, {"else_branch", arms[1].graph}},
+               changed);
 }
 
 /// Carries the variables of `changed` beside the loop's own values, and gives those that it assigns.
@@ -90,7 +93,8 @@ Assignments write_loop_body(const Operation& op, onnx::GraphProto& body, const A
   Refs values;
   for (size_t i = 0; i < op.inputs.size(); ++i) values.push_back(take(op.dtype(i)));
   Assignments assigned = op.subgraph.assigned;
-  for (const auto& [key, value] : changed) assigned[key] = take(op.subgraph.conversion.variables.at(key).initial.dtype());
+  for (const auto& [key, value] : changed)
+    assigned[key] = take(op.subgraph.conversion.variables.at(key).initial.dtype());
 
   values = call(op, options.second(), values, assigned);
   const Ref goes_on = as_scalar(op, call(op, options.first(), values, assigned));
@@ -156,7 +160,8 @@ void add_control_rules(Rules& rules) {
   rules.add(119, "WHILE", loop);
   rules.add(129, "CALL_ONCE", call_once);
   rules.add(142, "VAR_HANDLE", name_variable);
-  rules.add(143, "READ_VARIABLE", [](const Operation& op) { op.give_raw(op.subgraph.read(key_of(op), op.result(), key_of(op))); });
+  rules.add(143, "READ_VARIABLE",
+            [](const Operation& op) { op.give_raw(op.subgraph.read(key_of(op), op.result(), key_of(op))); });
   rules.add(144, "ASSIGN_VARIABLE", assign_variable);
 }
 

@@ -9,14 +9,15 @@ namespace {
 class Detection {
 public:
   explicit Detection(const Operation& op)
-      : op_(op), options_(custom_attributes(op.table)), most_(count("max_detections")),
-        classes_(count("num_classes")), room_(most_ * count("max_classes_per_detection")) {}
+      : op_(op), options_(custom_attributes(op.table)), most_(count("max_detections")), classes_(count("num_classes")),
+        room_(most_ * count("max_classes_per_detection")) {}
 
   void convert() const {
     // The first column may be the background's.
     const Ref scores = op_.node("Squeeze", {op_.writer.slice(op_.real(1), 2, -classes_), Ints{0}});
     const Ref boxes = decoded_boxes();
-    const Found found = number("use_regular_nms", 0) != 0 ? class_by_class(boxes, scores) : by_best_class(boxes, scores);
+    const Found found =
+        number("use_regular_nms", 0) != 0 ? class_by_class(boxes, scores) : by_best_class(boxes, scores);
     const auto give = [&](size_t output, const Ref& rows, Ints shape) {
       shape[0] = room_;
       const Ref padded = op_.node("Concat", {rows, op_.node("Expand", {0.0, shape})}, {{"axis", 0}});
@@ -58,7 +59,8 @@ private:
     const Ref codes = op_.node("Div", {op_.node("Squeeze", {op_.writer.slice(op_.real(0), 2, 0, 4), Ints{0}}), units});
     const Ref anchors = op_.real(2);
     const Ref size = op_.writer.slice(anchors, 1, 2);
-    const Ref center = op_.node("Add", {op_.node("Mul", {op_.writer.slice(codes, 1, 0, 2), size}), op_.writer.slice(anchors, 1, 0, 2)});
+    const Ref center = op_.node(
+        "Add", {op_.node("Mul", {op_.writer.slice(codes, 1, 0, 2), size}), op_.writer.slice(anchors, 1, 0, 2)});
     const Ref half = op_.node("Mul", {op_.node("Exp", {op_.writer.slice(codes, 1, 2)}), op_.node("Mul", {size, 0.5})});
     return op_.node("Concat", {op_.node("Sub", {center, half}), op_.node("Add", {center, half})}, {{"axis", 1}});
   }
@@ -67,10 +69,13 @@ private:
   std::pair<Ref, Ref> suppressed(const Ref& boxes, const Ref& scores, int64_t most_in_class) const {
     // ONNX keeps the scores above its threshold, and TFLite those that equal it too.
     const double threshold = std::nextafter(static_cast<float>(number("nms_score_threshold")), -HUGE_VALF);
-    const Ref kept = op_.node("NonMaxSuppression", {op_.node("Unsqueeze", {boxes, Ints{0}}),
-                                                    op_.node("Unsqueeze", {op_.writer.transpose(scores, {1, 0}), Ints{0}}),
-                                                    Ints{most_in_class}, number("nms_iou_threshold"), threshold});
-    const auto column = [&](double index) { return op_.node("Gather", {kept, Tensor::scalar(index, DType::i64)}, {{"axis", 1}}); };
+    const Ref kept =
+        op_.node("NonMaxSuppression", {op_.node("Unsqueeze", {boxes, Ints{0}}),
+                                       op_.node("Unsqueeze", {op_.writer.transpose(scores, {1, 0}), Ints{0}}),
+                                       Ints{most_in_class}, number("nms_iou_threshold"), threshold});
+    const auto column = [&](double index) {
+      return op_.node("Gather", {kept, Tensor::scalar(index, DType::i64)}, {{"axis", 1}});
+    };
     return {column(2), column(1)};
   }
 
@@ -85,7 +90,8 @@ private:
 
   Found class_by_class(const Ref& boxes, const Ref& scores) const {
     constexpr double default_per_class = 100;
-    const auto [anchors, classes] = suppressed(boxes, scores, std::min(count("detections_per_class", default_per_class), most_));
+    const auto [anchors, classes] =
+        suppressed(boxes, scores, std::min(count("detections_per_class", default_per_class), most_));
     const Ref positions = op_.node("Add", {op_.node("Mul", {anchors, Ints{classes_}}), classes});
     const Ref candidates = op_.node("Gather", {op_.node("Reshape", {scores, Ints{-1}}), positions});
     const Ref total = op_.node("Min", {op_.node("Shape", {candidates}), Ints{most_}});

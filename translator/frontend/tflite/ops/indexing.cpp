@@ -11,7 +11,8 @@ void slice(const Operation& op) {
   const Ref starts = op.indices(1);
   const Ref sizes = op.indices(2);
   // A size of -1 reaches to the end.
-  const Ref ends = op.node("Where", {op.node("Less", {sizes, Ints{0}}), op.node("Shape", {op.raw(0)}), op.node("Add", {starts, sizes})});
+  const Ref ends = op.node(
+      "Where", {op.node("Less", {sizes, Ints{0}}), op.node("Shape", {op.raw(0)}), op.node("Add", {starts, sizes})});
   op.give_raw(op.node("Slice", {op.moved(0), starts, ends}));
 }
 
@@ -37,8 +38,9 @@ void strided_slice(const Operation& op) {
       x = op.node("Gather", {x, op.node("Squeeze", {bound(starts, options.begin_mask(), 0)})}, {{"axis", axis}});
     } else {
       const bool is_forward = steps[i] > 0;
-      x = op.node("Slice", {x, bound(starts, options.begin_mask(), is_forward ? 0 : -1),
-                            bound(ends, options.end_mask(), is_forward ? INT64_MAX : INT64_MIN), Ints{axis++}, Ints{steps[i]}});
+      x = op.node("Slice",
+                  {x, bound(starts, options.begin_mask(), is_forward ? 0 : -1),
+                   bound(ends, options.end_mask(), is_forward ? INT64_MAX : INT64_MIN), Ints{axis++}, Ints{steps[i]}});
     }
   }
   op.give_raw(x);
@@ -65,7 +67,8 @@ void gather(const Operation& op) {
   Ints back = axis_range(0, op.rank(0) - 1 + picked);
   std::rotate(back.begin() + shared, back.begin() + shared + picked, back.begin() + axis + picked);
   const Ref coordinates = op.node("Unsqueeze", {positions, Ints{-1}});
-  op.give_raw(op.writer.transpose(op.node("GatherND", {op.writer.transpose(op.moved(0), order), coordinates}, {{"batch_dims", shared}}), back));
+  op.give_raw(op.writer.transpose(
+      op.node("GatherND", {op.writer.transpose(op.moved(0), order), coordinates}, {{"batch_dims", shared}}), back));
 }
 
 /// The update is moved back as far as it would stick out.

@@ -13,7 +13,8 @@ template <class Options> Attributes window_of(const Options& options) {
           {"strides", Ints{options.stride_h(), options.stride_w()}}};
 }
 
-template <class Options> void convolve(const Operation& op, const Options& options, const Ints& order, int64_t group_channels) {
+template <class Options>
+void convolve(const Operation& op, const Options& options, const Ints& order, int64_t group_channels) {
   if (group_channels < 1) fail("its filters have no channels");
   Attributes attributes = window_of(options);
   attributes["dilations"] = Ints{options.dilation_h(), options.dilation_w()};
@@ -47,11 +48,13 @@ Ref convolve_transposed(const Operation& op, size_t image, size_t bias, bool is_
 
 void transpose_conv(const Operation& op) {
   const file::TransposeConv& options = or_defaults(op.table.options_as_TransposeConv());
-  op.give(convolve_transposed(op, 2, 3, options.padding() == file::Padding::same, {options.stride_h(), options.stride_w()}),
-          options.activation());
+  op.give(
+      convolve_transposed(op, 2, 3, options.padding() == file::Padding::same, {options.stride_h(), options.stride_w()}),
+      options.activation());
 }
 
-/// MediaPipe's own. Its options are three int32: 1 for the padding SAME, and the strides along the width and the height.
+/// MediaPipe's own. Its options are three int32: 1 for the padding SAME, and the strides along the width and the
+/// height.
 void transpose_conv_with_bias(const Operation& op) {
   std::array<int32_t, 3> options{};
   const std::vector<uint8_t> bytes = items(op.table.custom_options());
@@ -89,7 +92,8 @@ void batch_matmul(const Operation& op) {
   op.give(op.node("MatMul", {matrices(0, options.transposes_left()), matrices(1, options.transposes_right())}));
 }
 
-template <class Options> Ref resized(const Operation& op, const Ref& image, const Options& options, Attributes attributes) {
+template <class Options>
+Ref resized(const Operation& op, const Ref& image, const Options& options, Attributes attributes) {
   attributes["axes"] = Ints{1, 2};
   attributes["coordinate_transformation_mode"] = options.aligns_corners()    ? "align_corners"
                                                  : options.has_half_pixels() ? "half_pixel"
@@ -114,8 +118,9 @@ void add_layers_rules(Rules& rules) {
   rules.add(3, "CONV_2D", [](const Operation& op) {
     convolve(op, or_defaults(op.table.options_as_Conv()), {0, 3, 1, 2}, op.shape(1, 4)[3]);
   });
-  rules.add(4, "DEPTHWISE_CONV_2D",
-            [](const Operation& op) { convolve(op, or_defaults(op.table.options_as_DepthwiseConv()), {3, 0, 1, 2}, 1); });
+  rules.add(4, "DEPTHWISE_CONV_2D", [](const Operation& op) {
+    convolve(op, or_defaults(op.table.options_as_DepthwiseConv()), {3, 0, 1, 2}, 1);
+  });
   rules.add(67, "TRANSPOSE_CONV", transpose_conv);
   rules.custom["Convolution2DTransposeBias"] = transpose_conv_with_bias;
   rules.add(9, "FULLY_CONNECTED", fully_connected);

@@ -36,9 +36,11 @@ public:
     for (const size_t input : {9, 10, 11, 16, 17, 20, 21, 22, 23}) {
       if (op_.has(input)) fail("it has peepholes, a projection or a layer norm, which TFLite Micro lacks too");
     }
-    if (!op_.has(input_weights) || options_.is_diagonal()) fail("its gates are coupled or diagonal, which TFLite Micro lacks too");
+    if (!op_.has(input_weights) || options_.is_diagonal())
+      fail("its gates are coupled or diagonal, which TFLite Micro lacks too");
     std::vector<Argument> parts;
-    for (size_t gate = 0; gate < gates; ++gate) parts.emplace_back(op_.bias(biases + gate, signal, input_weights + gate));
+    for (size_t gate = 0; gate < gates; ++gate)
+      parts.emplace_back(op_.bias(biases + gate, signal, input_weights + gate));
     const Ref product = op_.node("MatMul", {op_.real(signal), matrix(input_weights)});
     const Ref projected = saturated(op_.node("Add", {product, op_.node("Concat", parts, {{"axis", 0}})}));
 
@@ -63,14 +65,19 @@ private:
     for (size_t input = first; input < first + gates; ++input) {
       parts.emplace_back(op_.raw(input));
       const std::optional<Scales> scales = scales_of(op_.tensor(input));
-      for (int64_t row = 0; scales && row < op_.shape(input, 2)[0]; ++row) factors.push_back(scales->factors[row % scales->factors.size()]);
+      for (int64_t row = 0; scales && row < op_.shape(input, 2)[0]; ++row)
+        factors.push_back(scales->factors[row % scales->factors.size()]);
     }
     const Ref joined = op_.node("Concat", parts, {{"axis", 0}});
-    return op_.writer.transpose(factors.empty() ? joined : op_.node("DequantizeLinear", {joined, Tensor::of_reals(factors)}, {{"axis", 0}}), {1, 0});
+    return op_.writer.transpose(
+        factors.empty() ? joined : op_.node("DequantizeLinear", {joined, Tensor::of_reals(factors)}, {{"axis", 0}}),
+        {1, 0});
   }
 
   /// The integer kernels hold each sum of a gate in 16 bits, 12 of them behind the point.
-  Ref saturated(const Ref& sums) const { return scales_of(op_.tensor(memory)) ? op_.node("Clip", {sums, -8.0, 8.0}) : sums; }
+  Ref saturated(const Ref& sums) const {
+    return scales_of(op_.tensor(memory)) ? op_.node("Clip", {sums, -8.0, 8.0}) : sums;
+  }
 
   onnx::GraphProto step() const {
     onnx::GraphProto body;
@@ -90,7 +97,9 @@ private:
     const Ref recalled = op_.node("MatMul", {op_.dequantized(last_hidden, op_.tensor(hidden)), weights});
     const Refs sums = op_.writer.nodes("Split", {saturated(op_.node("Add", {projected, saturated(recalled)}))},
                                        {{"axis", 1}, {"num_outputs", int64_t{gates}}}, gates);
-    const auto gated = [&](size_t gate, const Ref& x) { return op_.node("Mul", {op_.node("Sigmoid", {sums[gate]}), x}); };
+    const auto gated = [&](size_t gate, const Ref& x) {
+      return op_.node("Mul", {op_.node("Sigmoid", {sums[gate]}), x});
+    };
     Ref cell = op_.node("Add", {gated(1, op_.dequantized(last_memory, op_.tensor(memory))),
                                 gated(0, op_.activated(sums[2], options_.activation()))});
     if (const double clip = options_.cell_clip(); clip > 0) cell = op_.node("Clip", {cell, -clip, clip});

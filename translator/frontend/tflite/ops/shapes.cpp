@@ -15,7 +15,9 @@ void reshape(const Operation& op) {
   const Ints listed = numbers(or_defaults(op.table.options_as_Reshape()).values());
   // Older converters give the shape as an option, or only as that of the result.
   const bool has_operand = op.has(1) && op.rank(1) == 1;
-  const Argument shape = has_operand ? Argument(op.indices(1)) : listed.empty() || listed == Ints{0} ? shape_of(op.result()) : listed;
+  const Argument shape = has_operand                           ? Argument(op.indices(1))
+                         : listed.empty() || listed == Ints{0} ? shape_of(op.result())
+                                                               : listed;
   op.give_raw(op.node("Reshape", {op.moved(0), shape}, {{"allowzero", 1}}));
 }
 
@@ -43,7 +45,8 @@ void pack(const Operation& op) {
 void unpack(const Operation& op) {
   const int64_t axis = or_defaults(op.table.options_as_Unpack()).axis();
   for (size_t i = 0; i < op.outputs.size(); ++i)
-    op.give_raw(op.node("Gather", {op.raw(0), Tensor::scalar(static_cast<double>(i), DType::i64)}, {{"axis", axis}}), i);
+    op.give_raw(op.node("Gather", {op.raw(0), Tensor::scalar(static_cast<double>(i), DType::i64)}, {{"axis", axis}}),
+                i);
 }
 
 void give_parts(const Operation& op, const std::vector<Argument>& arguments, const Attributes& attributes) {
@@ -75,7 +78,9 @@ void mirror_pad(const Operation& op) {
   const Ints amounts = op.known(1, 2 * op.rank(0));
   Ref x = op.moved(0);
   for (int64_t axis = 0; axis < op.rank(0); ++axis) {
-    const auto backwards = [&](int64_t start, int64_t end) { return op.node("Slice", {x, Ints{start}, Ints{end}, Ints{axis}, Ints{-1}}); };
+    const auto backwards = [&](int64_t start, int64_t end) {
+      return op.node("Slice", {x, Ints{start}, Ints{end}, Ints{axis}, Ints{-1}});
+    };
     std::vector<Argument> parts{x};
     if (amounts[2 * axis] > 0) parts.emplace(parts.begin(), backwards(amounts[2 * axis] - 1, INT64_MIN));
     if (amounts[2 * axis + 1] > 0) parts.emplace_back(backwards(-1, -1 - amounts[2 * axis + 1]));
@@ -126,7 +131,8 @@ void space_to_batch(const Operation& op) {
   }
   for (Ints* sizes : {&apart, &result}) sizes->push_back(blocks.shape.back());
   const Ref padded = op.node("Pad", {op.moved(0), blocks.pads(1), zero_of(op.result())});
-  op.give_raw(op.node("Reshape", {op.writer.transpose(op.node("Reshape", {padded, apart}), blocks.blocks_first()), result}));
+  op.give_raw(
+      op.node("Reshape", {op.writer.transpose(op.node("Reshape", {padded, apart}), blocks.blocks_first()), result}));
 }
 
 void batch_to_space(const Operation& op) {
@@ -146,7 +152,9 @@ void batch_to_space(const Operation& op) {
 void add_shapes_rules(Rules& rules) {
   rules.add(22, "RESHAPE", reshape);
   rules.add(43, "SQUEEZE", squeeze);
-  rules.add(70, "EXPAND_DIMS", [](const Operation& op) { op.give_raw(op.node("Unsqueeze", {op.moved(0), op.known(1, 1)})); });
+  rules.add(70, "EXPAND_DIMS", [](const Operation& op) {
+    op.give_raw(op.node("Unsqueeze", {op.moved(0), op.known(1, 1)}));
+  });
   rules.add(39, "TRANSPOSE", [](const Operation& op) {
     op.give_raw(op.writer.transpose(op.moved(0), normalize_axes(op.known(1), op.rank(0))));
   });
@@ -168,13 +176,17 @@ void add_shapes_rules(Rules& rules) {
   rules.add(38, "SPACE_TO_BATCH_ND", space_to_batch);
 
   rules.add(69, "TILE", [](const Operation& op) { op.give_raw(op.node("Tile", {op.moved(0), op.indices(1)})); });
-  rules.add(130, "BROADCAST_TO", [](const Operation& op) { op.give_raw(op.node("Expand", {op.moved(0), op.indices(1)})); });
+  rules.add(130, "BROADCAST_TO", [](const Operation& op) {
+    op.give_raw(op.node("Expand", {op.moved(0), op.indices(1)}));
+  });
   rules.add(94, "FILL", [](const Operation& op) { op.give_raw(op.node("Expand", {op.moved(1), op.indices(0)})); });
   rules.add(96, "RANGE", [](const Operation& op) { op.give_raw(op.node("Range", {op.raw(0), op.raw(1), op.raw(2)})); });
   rules.add(93, "ZEROS_LIKE", [](const Operation& op) {
     op.give_raw(op.node("Expand", {Tensor(op.dtype(0), {}), op.node("Shape", {op.raw(0)})}));
   });
-  rules.add(77, "SHAPE", [](const Operation& op) { op.give_raw(op.writer.cast(op.node("Shape", {op.raw(0)}), dtype_of(op.result()))); });
+  rules.add(77, "SHAPE", [](const Operation& op) {
+    op.give_raw(op.writer.cast(op.node("Shape", {op.raw(0)}), dtype_of(op.result())));
+  });
   rules.add(145, "BROADCAST_ARGS", [](const Operation& op) {
     const int64_t rank = std::max(op.shape(0, 1)[0], op.shape(1, 1)[0]);
     const auto sizes = [&](size_t input) {
