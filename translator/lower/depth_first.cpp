@@ -4,6 +4,7 @@
 
 #include "lower/layers/expand_depthwise.hpp"
 #include "passes/rewriter.hpp"
+#include "target/target.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -75,6 +76,9 @@ Value join_pair(Value result) {
 
 } // namespace
 
-bool depth_first(Graph& graph, const Options& /*options*/) { return rewrite(graph, value_rule(join_pair)); }
+bool depth_first(Graph& graph, const Options& options) {
+  // A microcontroller has no such cache, and the rings would keep the pair's input alive beside its output.
+  return !target_of(options).minimizes_ram && rewrite(graph, value_rule(join_pair));
+}
 
 } // namespace ingot::translator

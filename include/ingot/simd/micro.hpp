@@ -4,6 +4,8 @@
 //   patch_alignment                 patches are filled with zeros up to a multiple of this
 //   pack_patch(patch, n, p, i)      puts a patch where dot_patches() wants the i-th of four
 //   dot_patches(p, n, w, sums)      adds the products of four patches with one filter, which it reads as far as them
+//   packed_bytes                    what pack_patch() takes for one input of all four
+//   pair_kernel<n>()                what is faster than dot_patches() for filters of that depth, or nullptr
 //   dot_filters(x, n, w, sums)      adds the products of one vector with several filters that follow one another
 //   copy_int8, fill_int8            memcpy and memset; those of a small C library move single bytes
 //   requantize(sum, m, zero)        sum * m / 2^32, rounded with halves up, plus zero, and cut to the range of int8_t
@@ -21,6 +23,21 @@ inline namespace INGOT_ABI {
 namespace simd {
 
 inline constexpr int patch_count = 4;
+
+/// The products of four patches with an even number of filters, which are requantised and stored.
+struct FilterPairs {
+  const int8_t* patches;
+  const int32_t* biases;
+  const int32_t* multipliers;
+  Index multiplier_step;
+  int32_t zero;
+  int8_t* out;
+  Index out_stride;
+  const int8_t* out_end; ///< Of the first patch's results.
+  const int8_t* filters;
+};
+
+using PairKernel = void (*)(const FilterPairs&);
 
 /// The sums of neighbouring channels of a depthwise convolution.
 template <Index Channels> struct ChannelSums;
@@ -46,8 +63,10 @@ template <Index Channels> struct ChannelSums {
   }
 
   INGOT_INLINE void store(int8_t* to, const int32_t* multipliers, int32_t zero) const {
+    // Loads that follow one another take less time.
+    int32_t factors[] = {multipliers[0], multipliers[1], multipliers[2], multipliers[3]};
     INGOT_UNROLL
-    for (int i = 0; i < 4; ++i) to[i] = int8_t(requantize(sums[i], multipliers[i], zero));
+    for (int i = 0; i < 4; ++i) to[i] = int8_t(requantize(sums[i], factors[i], zero));
   }
 };
 

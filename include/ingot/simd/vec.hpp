@@ -87,6 +87,12 @@ INGOT_INLINE Vec infinity() { return scalar::infinity<float>(); }
 
 /// a * b + c, rounded once where the target can.
 INGOT_INLINE Vec fma(Vec a, Vec b, Vec c) { return native::fma(a.raw, b.raw, c.raw); }
+#if defined(INGOT_SIMD_HAS_SCALAR_FACTORS)
+inline constexpr bool has_scalar_factors = true;
+INGOT_INLINE Vec fma(float a, Vec b, Vec c) { return native::fma_by_scalar(a, b.raw, c.raw); }
+#else
+inline constexpr bool has_scalar_factors = false;
+#endif
 INGOT_INLINE Vec select(Mask condition, Vec a, Vec b) { return native::select(condition.raw, a.raw, b.raw); }
 INGOT_INLINE Mask is_nan(Vec x) { return {native::is_nan(x.raw)}; }
 INGOT_INLINE Mask is_negative_zero(Vec x) { return {native::is_negative_zero(x.raw)}; }

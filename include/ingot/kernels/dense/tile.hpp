@@ -108,12 +108,15 @@ template <int Rows, int Vectors> struct Tile {
     });
     INGOT_UNROLL
     for (int row = 0; row < Rows; ++row) {
-      const simd::Vec factor = left(row);
+      const auto factor = left(row);
       INGOT_UNROLL
       for (int vector = 0; vector < Vectors; ++vector) {
-        simd::Vec present = factor;
-        if constexpr (Zeros == NegativeZero::gap) present = select(is_negative_zero(right[vector]), 0.0F, factor);
-        sums[row][vector] = simd::fma(present, right[vector], sums[row][vector]);
+        simd::Vec& sum = sums[row][vector];
+        if constexpr (Zeros == NegativeZero::gap) {
+          sum = simd::fma(select(is_negative_zero(right[vector]), 0.0F, factor), right[vector], sum);
+        } else {
+          sum = simd::fma(factor, right[vector], sum);
+        }
       }
     }
   }

@@ -44,7 +44,8 @@ struct TileShape {
 /// need an address register each.
 constexpr int most_tile_rows(int vectors, int limit = 10) {
   // Scalar targets often have only 16 registers, and SSE2 needs a spare one for each product.
-  const int registers = simd::lanes == 1 ? 20 : simd::registers - (simd::lanes == 4 ? 2 : 1);
+  const int spare = simd::has_scalar_factors ? 0 : simd::lanes == 4 ? 2 : 1;
+  const int registers = simd::lanes == 1 ? 20 : simd::registers - spare;
   return int(smaller(larger((registers - vectors) / vectors, 1), simd::lanes == 1 ? 4 : limit));
 }
 

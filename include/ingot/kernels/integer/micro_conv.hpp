@@ -142,9 +142,28 @@ INGOT_NOINLINE void multiply_patches(const int8_t* patches, Index depth, const F
   }
 }
 
+/// Packs the patch of a pixel whose window lies inside the image, row by row. Gives false for any other.
+INGOT_INLINE bool pack_rows(const PlaneGeometry& geometry, const int8_t* image, PlanePosition at, int8_t* patches,
+                            Index which) {
+  const Index top = geometry.y.start(at.y), left = geometry.x.start(at.x);
+  const Index bottom = top + (geometry.y.taps - 1) * geometry.y.dilation;
+  if (top < 0 || left < 0 || bottom >= geometry.y.inputs || left + geometry.x.taps > geometry.x.inputs) return false;
+  const Index length = geometry.x.taps * geometry.channels;
+  for (Index y = top; y <= bottom; y += geometry.y.dilation, patches += length * simd::packed_bytes)
+    simd::pack_patch(image + y * geometry.y.input_stride + left * geometry.channels, length, patches, which);
+  return true;
+}
+
+template <class Filters, class Depth> constexpr simd::PairKernel pair_kernel(Depth) {
+  if constexpr (is_fixed<Depth> && !has_offset<Filters>) return simd::pair_kernel<Depth::value>();
+  return nullptr;
+}
+
+/// `pairs` is for filters that read all channels, and may be null.
 template <class Filters, class Finish>
 INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* in, int32_t zero,
-                                   const Filters& filters, int8_t* out, const Finish& finish, void* scratch) {
+                                   const Filters& filters, simd::PairKernel pairs, int8_t* out, const Finish& finish,
+                                   void* scratch) {
   const Index channels = geometry.channels / filters.groups;
   const Index outputs = geometry.outputs / filters.groups;
   const Index depth = geometry.y.taps * geometry.x.taps * channels;
@@ -159,6 +178,11 @@ INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* 
   };
   const bool inputs_are_patches =
       reads_own_pixel(geometry.y) && reads_own_pixel(geometry.x) && geometry.channel_stride == 1;
+  const bool has_whole_rows = geometry.x.input_stride == channels && filters.groups == 1 && geometry.x.dilation == 1 &&
+                              geometry.channel_stride == 1 && geometry.x.taps * channels % simd::patch_alignment == 0;
+  const bool has_pairs =
+      pairs != nullptr && filters.groups == 1 && uintptr_t(filters.weights) % simd::word_alignment == 0;
+  const Index paired = has_pairs ? outputs / 2 * 2 : 0;
 
   for (Index group = 0; group < filters.groups; ++group) {
     PlanePosition at;
@@ -175,19 +199,29 @@ INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* 
               simd::copy_int8(buffer, patch, depth);
               patch = buffer;
             }
+          } else if (has_whole_rows && pack_rows(geometry, image, at, patches, i)) {
+            patch = nullptr;
           } else {
             read_patch(geometry, image, channels, at, zero, buffer);
           }
           at.advance(geometry);
         }
-        simd::pack_patch(patch, padded_depth, patches, i);
+        if (patch != nullptr) simd::pack_patch(patch, padded_depth, patches, i);
       }
 
       const Index channel = group * outputs;
       int8_t* to = out + row * geometry.output_stride + channel;
       const bool is_direct = count == simd::patch_count && is_finished(finish);
-      multiply_patches(patches, depth, filters, channel, outputs, output_zero(finish), is_direct ? to : results,
-                       is_direct ? geometry.output_stride : outputs);
+      int8_t* target = is_direct ? to : results;
+      const Index target_stride = is_direct ? geometry.output_stride : outputs;
+      if (paired > 0) {
+        pairs({patches, filters.biases, filters.multipliers, filters.multiplier_step, output_zero(finish), target,
+               target_stride, target + paired, filters.weights});
+      }
+      if (paired < outputs) {
+        multiply_patches(patches, depth, filters, channel + paired, outputs - paired, output_zero(finish),
+                         target + paired, target_stride);
+      }
       for (Index i = 0; !is_direct && i < count; ++i) {
         finish_pixel(finish, row + i, channel, results + i * outputs, outputs, to + i * geometry.output_stride);
       }
@@ -234,13 +268,16 @@ INGOT_NOINLINE void multiply_vector(const int8_t* in, Depth depth, const Filters
 template <class In, class Filters, class W, class Out, class Finish>
 INGOT_NOINLINE void micro_conv(In in, int32_t zero, const Filters& filters, W window, Out out, const Finish& finish,
                                void* scratch) {
-  detail::convolve_micro(detail::plane_geometry_of(in, window, out), in.data, zero, filters, out.data, finish, scratch);
+  const auto depth = get<0>(window.taps) * get<1>(window.taps) * extent<-1>(in);
+  detail::convolve_micro(detail::plane_geometry_of(in, window, out), in.data, zero, filters,
+                         detail::pair_kernel<Filters>(depth), out.data, finish, scratch);
 }
 
 /// `in` is [rows, depth] and `out` [rows, columns].
 template <class In, class Filters, class Out, class Finish>
 INGOT_NOINLINE void micro_matmul(In in, const Filters& filters, Out out, const Finish& finish, void* scratch) {
-  detail::convolve_micro(detail::plane_geometry_of(in, out), in.data, 0, filters, out.data, finish, scratch);
+  detail::convolve_micro(detail::plane_geometry_of(in, out), in.data, 0, filters,
+                         detail::pair_kernel<Filters>(extent<-1>(in)), out.data, finish, scratch);
 }
 
 /// The same for one dense row, with no scratch. `out` does not overlap `in`.
@@ -253,11 +290,12 @@ INGOT_INLINE void micro_matvec(In in, const Filters& filters, Out out, const Fin
 template <class In, class Filters, class W, class Out>
 INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters, W window, Out out,
                                     OutputQuantization quantization) {
-  const detail::PlaneGeometry geometry = detail::plane_geometry_of(in, window, out);
+  // Structs are not const here, since GCC 12 would keep those in memory, and not see their constants.
+  detail::PlaneGeometry geometry = detail::plane_geometry_of(in, window, out);
   const Index channels = geometry.channels;
   const Index row_step = geometry.y.dilation * geometry.y.input_stride;
   const Index tap_step = geometry.x.dilation * geometry.x.input_stride;
-  const Filters tables = filters;
+  Filters tables = filters;
   const auto places = uintptr_t(channels | geometry.batch_stride | geometry.y.input_stride | geometry.x.input_stride) |
                       uintptr_t(in.data) | uintptr_t(tables.weights);
   // The channels that may be read several at a time.
@@ -312,11 +350,11 @@ INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters,
   int8_t* to = out.data;
   for (Index line = 0; line < geometry.batch * geometry.y.outputs; ++line) {
     const Index y = line % geometry.y.outputs;
-    const detail::TapRange rows = geometry.y.inside(y);
+    detail::TapRange rows = geometry.y.inside(y);
     const Index line_start = line / geometry.y.outputs * geometry.batch_stride +
                              geometry.y.start(y) * geometry.y.input_stride + rows.first * row_step;
     for (Index x = 0; x < geometry.x.outputs; ++x, to += geometry.output_stride) {
-      const detail::TapRange columns = geometry.x.inside(x);
+      detail::TapRange columns = geometry.x.inside(x);
       const Index height = columns.end > 0 ? rows.end - rows.first : 0;
       const Index width = columns.end - columns.first;
       const Index start = line_start + geometry.x.start(x) * geometry.x.input_stride + columns.first * tap_step;
@@ -324,6 +362,10 @@ INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters,
       const int8_t* weights = tables.weights + (rows.first * geometry.x.taps + columns.first) * channels;
       if (height == geometry.y.taps && width == geometry.x.taps) {
         convolve(source, weights, get<0>(window.taps), get<1>(window.taps), to);
+      } else if (width == geometry.x.taps) {
+        convolve(source, weights, height, get<1>(window.taps), to);
+      } else if (width == geometry.x.taps - 1) {
+        convolve(source, weights, height, get<1>(window.taps) - Fixed<1>{}, to);
       } else {
         convolve(source, weights, height, width, to);
       }

@@ -16,6 +16,7 @@ inline constexpr Index word_alignment = 4;
 #endif
 
 // The statements are volatile to keep their order: GCC would start all loads first, and run out of registers.
+// Structs are not const, since GCC 12 would keep those in memory.
 namespace dsp {
 
 struct Word {
@@ -39,9 +40,9 @@ template <class... Places> INGOT_INLINE bool are_aligned(Places... places) {
 
 template <bool Aligned> INGOT_INLINE int32_t load_anywhere(const int8_t* from) {
   if constexpr (Aligned) return load(from);
-  int32_t word;
-  memcpy(&word, from, sizeof word);
-  return word;
+  // The C library's memcpy may itself read unaligned words.
+  const auto byte = [from](int i) INGOT_INLINE_LAMBDA { return uint32_t(uint8_t(from[i])) << (8 * i); };
+  return int32_t(byte(0) | byte(1) | byte(2) | byte(3));
 }
 
 /// Bytes 0 and 2, and bytes 1 and 3, as pairs of 16-bit numbers.
@@ -50,17 +51,15 @@ struct Pairs {
 };
 
 INGOT_INLINE Pairs widen(int32_t word) {
-  Pairs pairs;
-  __asm__ volatile("sxtb16 %0, %2\n\tsxtb16 %1, %2, ror #8" : "=&r"(pairs.even), "=r"(pairs.odd) : "r"(word));
-  return pairs;
+  int32_t even, odd;
+  __asm__ volatile("sxtb16 %0, %2\n\tsxtb16 %1, %2, ror #8" : "=&r"(even), "=r"(odd) : "r"(word));
+  return {even, odd};
 }
 
 INGOT_INLINE Pairs widen_and_add(int32_t word, int32_t pair) {
-  Pairs pairs;
-  __asm__ volatile("sxtab16 %0, %3, %2\n\tsxtab16 %1, %3, %2, ror #8"
-                   : "=&r"(pairs.even), "=r"(pairs.odd)
-                   : "r"(word), "r"(pair));
-  return pairs;
+  int32_t even, odd;
+  __asm__ volatile("sxtab16 %0, %3, %2\n\tsxtab16 %1, %3, %2, ror #8" : "=&r"(even), "=r"(odd) : "r"(word), "r"(pair));
+  return {even, odd};
 }
 
 INGOT_INLINE void add_dot(int32_t& sum, Pairs x, Pairs w) {
@@ -78,23 +77,21 @@ INGOT_INLINE void keep_loop() { __asm__ volatile(""); }
 
 template <bool Aligned> INGOT_INLINE void widen_patch(const int8_t* patch, Index depth, int8_t* patches) {
   for (const int8_t* end = patch + depth; patch != end; patch += 8, patches += 64) {
-    const Pairs first = widen(load_anywhere<Aligned>(patch));
-    const Pairs second = widen(load_anywhere<Aligned>(patch + 4));
-    __asm__ volatile("strd %0, %1, [%4]\n\tstrd %2, %3, [%4, #32]"
-                     :
-                     : "r"(first.even), "r"(first.odd), "r"(second.even), "r"(second.odd), "r"(patches)
-                     : "memory");
+    const int32_t low = load_anywhere<Aligned>(patch), high = load_anywhere<Aligned>(patch + 4);
+    Pairs first = widen(low), second = widen(high);
+    store(patches, first.even), store(patches + 16, first.odd);
+    store(patches + 32, second.even), store(patches + 48, second.odd);
   }
 }
 
 INGOT_INLINE void dot_patches_plainly(const int8_t* patches, Index depth, const int8_t* filter,
                                       int32_t (&sums)[patch_count]) {
-  for (Index k = 0; k < depth; k += 4) {
-    const Pairs weights = widen(load_anywhere<false>(filter + k));
+  for (Index k = 0; k < depth; k += 4, patches += 16) {
+    Pairs weights = widen(load_anywhere<false>(filter + k));
     INGOT_UNROLL
     for (int32_t& sum : sums) {
-      add_dot(sum, {load(patches), load(patches + 4)}, weights);
-      patches += 8;
+      add_dot(sum, {load(patches), load(patches + 16)}, weights);
+      patches += 4;
     }
   }
 }
@@ -102,7 +99,7 @@ INGOT_INLINE void dot_patches_plainly(const int8_t* patches, Index depth, const 
 template <bool Aligned, int Count, class Depth>
 INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filters, int32_t (&sums)[Count]) {
   const auto add_quad = [&](Index k) INGOT_INLINE_LAMBDA {
-    const Pairs inputs = widen(load_anywhere<Aligned>(x + k));
+    Pairs inputs = widen(load_anywhere<Aligned>(x + k));
     INGOT_UNROLL
     for (int i = 0; i < Count; ++i) add_dot(sums[i], inputs, widen(load_anywhere<Aligned>(filters + i * depth + k)));
   };
@@ -138,10 +135,12 @@ INGOT_INLINE void fill_int8(int8_t* to, int32_t value, Index count) {
   for (; count > 0; --count, dsp::keep_loop()) *to++ = int8_t(value);
 }
 
-/// Four inputs of each patch lie together, already widened.
+inline constexpr Index packed_bytes = 2 * patch_count;
+
+/// For each four inputs, the even Pairs of all patches and then the odd ones.
 INGOT_INLINE void pack_patch(const int8_t* patch, Index depth, int8_t* patches, Index which) {
-  if (dsp::are_aligned(patch)) return dsp::widen_patch<true>(patch, depth, patches + 8 * which);
-  dsp::widen_patch<false>(patch, depth, patches + 8 * which);
+  if (dsp::are_aligned(patch)) return dsp::widen_patch<true>(patch, depth, patches + 4 * which);
+  dsp::widen_patch<false>(patch, depth, patches + 4 * which);
 }
 
 INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* filter, int32_t (&sums)[patch_count]) {
@@ -163,13 +162,13 @@ INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* 
                    "sxtb16 %[even], %[odd]\n\t"
                    "sxtb16 %[odd], %[odd], ror #8\n\t"
                    "smlad %[a], r0, %[even], %[a]\n\t"
-                   "smlad %[b], r2, %[even], %[b]\n\t"
-                   "smlad %[a], r1, %[odd], %[a]\n\t"
-                   "smlad %[b], r3, %[odd], %[b]\n\t"
+                   "smlad %[b], r1, %[even], %[b]\n\t"
+                   "smlad %[c], r2, %[even], %[c]\n\t"
+                   "smlad %[d], r3, %[even], %[d]\n\t"
                    "ldmia %[patches]!, {r0-r3}\n\t"
-                   "smlad %[c], r0, %[even], %[c]\n\t"
-                   "smlad %[d], r2, %[even], %[d]\n\t"
-                   "smlad %[c], r1, %[odd], %[c]\n\t"
+                   "smlad %[a], r0, %[odd], %[a]\n\t"
+                   "smlad %[b], r1, %[odd], %[b]\n\t"
+                   "smlad %[c], r2, %[odd], %[c]\n\t"
                    "smlad %[d], r3, %[odd], %[d]\n\t"
                    ".endr\n\t"
                    "ldr r0, [sp]\n\t"
@@ -193,8 +192,9 @@ INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filter
 inline constexpr Index widest_channel_sums = 4;
 
 INGOT_INLINE void add_channel_products(int32_t (&sums)[4], const int8_t* x, int32_t zero, const int8_t* weights) {
-  const dsp::Pairs inputs = dsp::widen_and_add(dsp::load(x), int32_t(uint16_t(-zero) * 0x00010001U));
-  const dsp::Pairs factors = dsp::widen(dsp::load(weights));
+  const int32_t input_word = dsp::load(x), weight_word = dsp::load(weights);
+  dsp::Pairs inputs = dsp::widen_and_add(input_word, int32_t(uint16_t(-zero) * 0x00010001U));
+  dsp::Pairs factors = dsp::widen(weight_word);
   dsp::add_products(sums[0], sums[2], inputs.even, factors.even);
   dsp::add_products(sums[1], sums[3], inputs.odd, factors.odd);
 }

@@ -35,6 +35,8 @@ INGOT_INLINE void fill_int8(int8_t* to, int32_t value, Index count) {
                    : "q0", "lr", "memory");
 }
 
+inline constexpr Index packed_bytes = patch_count;
+
 INGOT_INLINE void pack_patch(const int8_t* patch, Index depth, int8_t* patches, Index which) {
   patches += 16 * which;
   __asm__ volatile("dls lr, %[steps]\n"
@@ -65,6 +67,8 @@ INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* 
                    : [steps] "r"(size_t(depth) / 16)
                    : "q0", "q1", "q2", "lr", "memory");
 }
+
+template <Index Depth> constexpr PairKernel pair_kernel() { return nullptr; }
 
 template <int Count, class Depth>
 INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filters, int32_t (&sums)[Count]) {

@@ -18,4 +18,5 @@ INGOT_INLINE int32_t requantize(int32_t sum, int32_t multiplier, int32_t zero) {
 #include "ingot/simd/cortex_m/helium.hpp"
 #else
 #include "ingot/simd/cortex_m/dsp.hpp"
+#include "ingot/simd/cortex_m/dsp_pairs.hpp"
 #endif

@@ -1,4 +1,4 @@
-// 32-bit Arm. Its floats are scalar, and the DSP extension and Helium serve the int8 kernels for microcontrollers.
+// 32-bit Arm. The DSP extension and Helium serve the int8 kernels for microcontrollers, and Helium the floats too.
 #pragma once
 
 #include "ingot/simd/features.hpp"
@@ -6,6 +6,13 @@
 #if !defined(INGOT_SCALAR) && defined(__GNUC__) && defined(__thumb2__) && defined(__ARM_FEATURE_SIMD32) &&             \
     !defined(__ARM_BIG_ENDIAN)
 #define INGOT_SIMD_MICRO "cortex_m/micro.hpp"
+#if defined(__ARM_FEATURE_MVE) && (__ARM_FEATURE_MVE & 2) != 0
+#define INGOT_ISA helium
+#define INGOT_LANES 4
+#define INGOT_SIMD_FLOATS "cortex_m/floats.hpp"
+#define INGOT_SIMD_INTEGERS "cortex_m/integers.hpp"
+#define INGOT_SIMD_BYTES "cortex_m/bytes.hpp"
+#endif
 #endif
 
 // clang-format off

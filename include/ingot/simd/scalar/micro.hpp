@@ -8,12 +8,23 @@ namespace simd {
 inline constexpr Index patch_alignment = INGOT_LANES > 1 ? 16 : 4;
 
 INGOT_INLINE int32_t requantize(int32_t sum, int32_t multiplier, int32_t zero) {
+#if defined(__thumb__) && !defined(__thumb2__)
+  // A Cortex-M0 has no long product, and the library's is of two 64-bit numbers.
+  const int32_t high = sum >> 16, factor_high = multiplier >> 16;
+  const int32_t low = sum & 0xFFFF, factor_low = multiplier & 0xFFFF;
+  const int32_t middle = high * factor_low + int32_t(uint32_t(low) * uint32_t(factor_low) >> 16);
+  const int32_t rest = low * factor_high + (middle & 0xFFFF) + 0x8000;
+  const int32_t value = high * factor_high + (middle >> 16) + (rest >> 16) + zero;
+#else
   const int32_t value = int32_t((int64_t(sum) * multiplier + 0x80000000LL) >> 32) + zero;
+#endif
   return value < -128 ? -128 : value > 127 ? 127 : value;
 }
 
 INGOT_INLINE void copy_int8(int8_t* to, const int8_t* from, Index count) { memcpy(to, from, size_t(count)); }
 INGOT_INLINE void fill_int8(int8_t* to, int32_t value, Index count) { memset(to, int(value), size_t(count)); }
+
+inline constexpr Index packed_bytes = patch_count;
 
 INGOT_INLINE void pack_patch(const int8_t* patch, Index depth, int8_t* patches, Index which) {
   for (Index k = 0; k < depth; k += patch_alignment) {
@@ -34,6 +45,8 @@ INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* 
     }
   }
 }
+
+template <Index Depth> constexpr PairKernel pair_kernel() { return nullptr; }
 
 template <int Count, class Depth>
 INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filters, int32_t (&sums)[Count]) {
