@@ -82,7 +82,7 @@ def on_aarch64(architecture):
 NETWORK = {"network": MICRO_KERNELS["micro_network"]}
 BOARD_KERNELS = MICRO_KERNELS | {"weightless_layers": KERNELS["weightless_layers"]}
 test_cortex_m4 = arm(on_board("cortex-m4", BOARD_KERNELS | {"floats": case(float_layers, *SIZE)}))
-test_cortex_m55 = arm(on_board("cortex-m55", MICRO_KERNELS))
+test_cortex_m55 = arm(on_board("cortex-m55", MICRO_KERNELS | {"floats": case(float_layers, *SIZE)}))
 test_rv32 = riscv(on_board("rv32", NETWORK))
 test_aarch64 = aarch64(on_aarch64("armv8.2-a+dotprod"))
 
@@ -221,7 +221,7 @@ def test_max_ram_names_the_layer_at_the_peak():
     model = widening_chain()
     needed = inspect(model, *SIZE)["workspace_bytes"]
     assert inspect(model, *SIZE, "--max-ram", needed)["workspace_bytes"] == needed
-    message = refusal(model, *SIZE, "--max-ram", "16KiB")
+    message = refusal(model, *SIZE, "--max-ram", "16KiB", "--skip-pass", "meet_ram_limit")
     assert f"needs {needed} bytes" in message
     assert "allows 16384" in message
     assert [node.name for node in model.graph.node if node.op_type == "Conv"][-1] in message.splitlines()[1]

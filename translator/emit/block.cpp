@@ -3,12 +3,15 @@
 #include "emit/literals.hpp"
 #include "ops/sizes.hpp"
 
+#include "target/target.hpp"
+
 namespace ingot::translator {
 namespace {
 
 /// A compiler's time grows faster than the length of a function, so a long block is cut into stages.
-constexpr size_t most_unstaged_layers = 256;
-constexpr size_t stage_layers = 64;
+/// So does its stack frame, which matters sooner on a microcontroller.
+size_t stage_layers(const Options& options) { return target_of(options).minimizes_ram ? 16 : 64; }
+constexpr size_t most_unstaged_stages = 4;
 
 size_t layer_count(std::span<const Step> steps) {
   size_t count = steps.size();
@@ -49,7 +52,8 @@ std::string_view Emission::type_name(DType dtype) {
 BlockWriter::BlockWriter(Emission& shared, const Plan& steps, std::vector<std::string> inputs,
                          std::vector<std::string> outputs, int64_t offset, const BlockWriter* outer)
     : unit(shared), plan(steps), inputs_(std::move(inputs)), outputs_(std::move(outputs)), offset_(offset),
-      depth_(outer != nullptr ? outer->depth_ + 1 : 0), is_staged_(layer_count(steps.steps) > most_unstaged_layers) {
+      depth_(outer != nullptr ? outer->depth_ + 1 : 0),
+      is_staged_(layer_count(steps.steps) > most_unstaged_stages * stage_layers(shared.options)) {
   if (outer != nullptr) sizes_ = outer->sizes_;
 }
 
@@ -174,7 +178,8 @@ void BlockWriter::write() {
   for (std::span<const Step> rest = plan.steps; !rest.empty();) {
     size_t count = 1;
     if (is_staged_) {
-      for (size_t layers = layer_count(rest.first(1)); count < rest.size() && layers < stage_layers; ++count)
+      for (size_t layers = layer_count(rest.first(1)); count < rest.size() && layers < stage_layers(unit.options);
+           ++count)
         layers += layer_count(rest.subspan(count, 1));
       write_stage(rest.first(count));
     } else {

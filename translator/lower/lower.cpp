@@ -18,6 +18,7 @@ GraphRewrite narrow_keys;
 GraphRewrite select_kernels;
 GraphRewrite share_embeddings;
 GraphRewrite split_transposed_convs;
+GraphRewrite step_recurrences;
 
 std::span<const Pass> lowering_passes() {
   static constexpr Pass passes[] = {
@@ -38,6 +39,7 @@ std::span<const Pass> lowering_passes() {
       {"fuse_maps", on_graph<fuse_maps>},
       {"find_narrow_weights", find_narrow_weights},
       {"narrow_weights", on_graph<narrow_weights>},
+      {"step_recurrences", on_graph<step_recurrences>},
   };
   return passes;
 }

@@ -78,7 +78,8 @@ public:
       const auto& overlaps = use.blocks[block].overlaps;
       for (const size_t other : live) {
         const auto found = std::ranges::find(overlaps, other, &std::pair<size_t, Overlap>::first);
-        add_conflict(block, other, found != overlaps.end() && last_steps[other] == step ? found->second : Overlap{});
+        const bool applies = found != overlaps.end() && (found->second.is_gradual || last_steps[other] == step);
+        add_conflict(block, other, applies ? found->second : Overlap{});
       }
       earlier_[block] = live.size();
       live.push_back(block);
@@ -130,7 +131,10 @@ private:
   }
 
   Allocation first_fit(const std::vector<size_t>& order) const {
-    Allocation result{std::vector(use_.blocks.size(), unplaced)};
+    return first_fit(order, {std::vector(use_.blocks.size(), unplaced)});
+  }
+
+  Allocation first_fit(const std::vector<size_t>& order, Allocation result) const {
     for (const size_t block : order) {
       result.offsets[block] = free_ranges(conflicts_[block], result.offsets, INT64_MAX).front().first;
       result.bytes = std::max(result.bytes, result.offsets[block] + bytes(block));
@@ -154,30 +158,46 @@ private:
     return offsets;
   }
 
-  /// Places the blocks in the order of their first use, and backs up when one has no room.
+  /// Many small blocks can hide from the search that an early large one is misplaced. They then go into the gaps.
   std::optional<Allocation> fit_within(int64_t capacity) const {
-    const std::vector<size_t>& order = census_.by_first_use;
+    std::optional<Allocation> found = search(census_.by_first_use, {}, capacity);
+    for (int64_t share = 4; !found && share <= 16; share *= 2) {
+      std::vector<size_t> large, small;
+      for (const size_t block : census_.by_first_use)
+        (bytes(block) > capacity / share ? large : small).push_back(block);
+      if (!large.empty() && !small.empty()) found = search(large, largest_first(use_, small), capacity);
+    }
+    return found;
+  }
+
+  /// Places the blocks in the order of their first use, and backs up when one has no room, or the `rest` has none.
+  std::optional<Allocation> search(const std::vector<size_t>& order, const std::vector<size_t>& rest,
+                                   int64_t capacity) const {
     Allocation result{std::vector(use_.blocks.size(), unplaced), capacity};
     std::vector<std::vector<int64_t>> untried;
     std::set<std::vector<int64_t>> seen;
-    for (int64_t work = 0; untried.size() < order.size();) {
-      const size_t block = order[untried.size()];
-      const std::span<const Conflict> live = std::span(conflicts_[block]).first(earlier_[block]);
-      work += 1 + std::ssize(live);
-      if (work > backtracking_budget) return std::nullopt;
-      // Only the live blocks matter to the rest, and a state that has been seen before has failed.
-      std::vector<int64_t> state{std::ssize(untried)};
-      for (const Conflict& conflict : live) state.push_back(result.offsets[conflict.other]);
-      const int64_t highest = capacity - bytes(block);
-      untried.emplace_back();
-      if (seen.insert(std::move(state)).second)
-        untried.back() = candidates(block, free_ranges(live, result.offsets, highest), highest);
+    for (int64_t work = 0; work <= backtracking_budget;) {
+      if (untried.size() == order.size()) {
+        if (Allocation whole = first_fit(rest, result); whole.bytes <= capacity) return whole;
+        work += std::ssize(rest) + census_.live_pairs;
+      } else {
+        const size_t block = order[untried.size()];
+        const std::span<const Conflict> live = std::span(conflicts_[block]).first(earlier_[block]);
+        work += 1 + std::ssize(live);
+        // Only the live blocks matter to those that follow, and a state that has been seen before has failed.
+        std::vector<int64_t> state{std::ssize(untried)};
+        for (const Conflict& conflict : live) state.push_back(result.offsets[conflict.other]);
+        const int64_t highest = capacity - bytes(block);
+        untried.emplace_back();
+        if (seen.insert(std::move(state)).second)
+          untried.back() = candidates(block, free_ranges(live, result.offsets, highest), highest);
+      }
       while (!untried.empty() && untried.back().empty()) untried.pop_back();
       if (untried.empty()) return std::nullopt;
       result.offsets[order[untried.size() - 1]] = untried.back().back();
       untried.back().pop_back();
     }
-    return result;
+    return std::nullopt;
   }
 
   const MemoryUse& use_;

@@ -23,11 +23,18 @@ void Liveness::run(size_t step, const Observer& on_start, const Observer& on_end
     live_bytes_ += bytes;
     for (const auto& [input, overlap] : blocks[block].overlaps) {
       const int64_t lead = overlap.same_start ? 0 : std::max<int64_t>(overlap.lead.value_or(bytes), 0);
-      if (uses_left_[input] == 0) shared_bytes = std::max(shared_bytes, std::min(bytes - lead, blocks[input].bytes));
+      const int64_t common = std::min(bytes - lead, blocks[input].bytes);
+      if (overlap.is_gradual) {
+        gradual_.push_back({block, input, common});
+      } else if (uses_left_[input] == 0) {
+        shared_bytes = std::max(shared_bytes, common);
+      }
     }
     if (on_start) on_start(block, step);
   }
-  peak_bytes_ = std::max(peak_bytes_, live_bytes_ - shared_bytes);
+  std::erase_if(gradual_, [&](const Sharing& pair) { return !is_live_[pair.block] || !is_live_[pair.other]; });
+  const auto most_gradual = std::ranges::max_element(gradual_, {}, &Sharing::bytes);
+  peak_bytes_ = std::max(peak_bytes_, live_bytes_ - shared_bytes - (gradual_.empty() ? 0 : most_gradual->bytes));
 
   for (const size_t block : used) {
     if (uses_left_[block] > 0 || !is_live_[block]) continue;

@@ -12,11 +12,13 @@ namespace ingot::translator {
 struct Overlap {
   std::optional<int64_t> lead{}; ///< It may start this many bytes before the input, or more.
   bool same_start = false;
+  /// Whether it holds over many steps, until either block dies.
+  bool is_gradual = false;
 };
 
 struct Block {
   int64_t bytes = 0;
-  /// By the blocks that its first step reads. Each counts only if that block dies in the step.
+  /// By the blocks that its first step reads. Unless it is gradual, each counts only if that block dies in the step.
   std::vector<std::pair<size_t, Overlap>> overlaps{};
 };
 
@@ -42,7 +44,14 @@ public:
   int64_t peak_bytes() const { return peak_bytes_; }
 
 private:
+  struct Sharing {
+    size_t block;
+    size_t other;
+    int64_t bytes;
+  };
+
   const MemoryUse* use_;
+  std::vector<Sharing> gradual_;
   std::vector<int32_t> uses_left_;
   std::vector<bool> is_live_;
   int64_t live_bytes_ = 0;

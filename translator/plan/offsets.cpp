@@ -6,6 +6,7 @@
 
 #include "lower/layers/overlap.hpp"
 #include "plan/allocator.hpp"
+#include "plan/gradual_overlaps.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -68,6 +69,7 @@ MemoryUse memory_use(const Plan& plan, int64_t alignment, Packing packing) {
     if (const std::optional<size_t> scratch = step.scratch) add(time, *scratch);
   }
   add_ports(use.steps.size() - 1, Buffer::Kind::output);
+  if (packing == Packing::overlapping) add_gradual_overlaps(use, plan, alignment);
   return use;
 }
 
@@ -103,8 +105,8 @@ bool may_overlap(const Plan& plan, const Step& step, size_t input) {
   const Buffer& from = plan.buffers[step.inputs[input].buffer];
   const Buffer& to = plan.buffers[step.outputs[0].buffer];
   if (!is_placed(from) || !is_placed(to)) return false;
-  const auto [lead, same_start] = overlap_of(plan, step, input);
-  return (lead && from.offset - to.offset >= *lead) || (same_start && from.offset == to.offset);
+  const Overlap overlap = overlap_of(plan, step, input);
+  return (overlap.lead && from.offset - to.offset >= *overlap.lead) || (overlap.same_start && from.offset == to.offset);
 }
 
 } // namespace ingot::translator

@@ -145,7 +145,8 @@ bool order_for_memory(Graph& graph, const Options& options) {
 } // namespace
 
 std::span<const Pass> ordering_passes() {
-  static constexpr Pass passes[] = {{"order_for_memory", on_graph<order_for_memory>}};
+  static constexpr Pass passes[] = {{"order_for_memory", on_graph<order_for_memory>},
+                                    {"meet_ram_limit", meet_ram_limit}};
   return passes;
 }
 

@@ -159,6 +159,12 @@ void emit_integer_pool(const IntegerPool& pool, Layer& layer) {
               output_image_view(layer), quantization_text(mean.result)});
 }
 
+void emit_pixel_sums(const PixelSums& /*sums*/, Layer& layer) {
+  layer.include("ingot/kernels/integer/ops.hpp");
+  layer.call("add_pixels",
+             {layer.pointer(layer.input(0)), rows_view(layer, layer.input(1)), layer.pointer(layer.output())});
+}
+
 /// The operands and the result, in as few axes as the kernel needs.
 std::vector<std::string> broadcast_views(Layer& layer) {
   const std::vector<Place> places{layer.output(), layer.input(0), layer.input(1)};
@@ -234,6 +240,7 @@ void add_integer_layers(Emitters& emitters) {
   emitters.add<DynamicRange>(emit_dynamic_range);
   emitters.add<PackedIntegerConv>(emit_integer_conv);
   emitters.add<IntegerPool>(emit_integer_pool);
+  emitters.add<PixelSums>(emit_pixel_sums);
   emitters.add<IntegerAdd>(emit_add);
   emitters.add<IntegerMultiply>(emit_multiply);
   emitters.add<IntegerBatchMatMul>(emit_batch_matmul);

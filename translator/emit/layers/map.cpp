@@ -28,7 +28,7 @@ void emit_map(const Map& map, Layer& layer) {
   }
 }
 
-void emit_copy(const Copy& /*copy*/, Layer& layer) {
+template <class Kind> void emit_copy(const Kind& /*copy*/, Layer& layer) {
   layer.include("ingot/kernels/indexing/copy.hpp");
   layer.call("copy", arguments_of(layer, 0));
 }
@@ -37,7 +37,8 @@ void emit_copy(const Copy& /*copy*/, Layer& layer) {
 
 void add_map_layers(Emitters& emitters) {
   emitters.add<Map>(emit_map);
-  emitters.add<Copy>(emit_copy);
+  emitters.add<Copy>(emit_copy<Copy>);
+  emitters.add<SetAside>(emit_copy<SetAside>);
 }
 
 } // namespace ingot::translator

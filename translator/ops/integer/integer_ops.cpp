@@ -120,6 +120,16 @@ bool IntegerPool::accepts_output(const Node& /*node*/, size_t /*index*/, const L
   return is_rows(layout);
 }
 
+void PixelSums::evaluate(Evaluation& evaluation) const {
+  const Tensor& image = evaluation.inputs[1];
+  Tensor& sums = evaluation.outputs[0];
+  for (int64_t channel = 0; channel < sums.count(); ++channel) {
+    int64_t sum = evaluation.inputs[0].integer(channel);
+    for (int64_t i = channel; i < image.count(); i += sums.count()) sum += image.integer(i);
+    sums.set_integer(channel, sum);
+  }
+}
+
 std::string IntegerSoftmax::attributes() const {
   return text("scale {} times {} {}", input_scale, factor, to_string(result));
 }

@@ -97,6 +97,15 @@ struct IntegerPool final : Primitive {
   bool accepts_output(const Node& node, size_t index, const Layout& layout) const override;
 };
 
+/// Adds all pixels of an int8 image, operand 1, to an int32 sum for each channel.
+struct PixelSums final : RowPrimitive {
+  std::string_view name() const override { return "add_pixels"; }
+  std::string attributes() const override { return ""; }
+  std::vector<Type> infer(const std::vector<Type>& inputs) const override { return {inputs[0]}; }
+  void evaluate(Evaluation& evaluation) const override;
+  bool may_overwrite(const Node& /*node*/, size_t index) const override { return index == 0; }
+};
+
 /// Along the last axis.
 struct IntegerSoftmax final : RowPrimitive {
   float input_scale;

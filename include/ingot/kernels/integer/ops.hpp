@@ -93,6 +93,15 @@ INGOT_NOINLINE void integer_average_pool(In in, Averaging averaging, W window, O
   detail::pool_int8(detail::plane_geometry_of(in, window, out), in.data, out.data, average);
 }
 
+/// Adds the rows of `in` to a sum for each column. `out` may be `sums`.
+template <class In> INGOT_NOINLINE void add_pixels(const int32_t* sums, In in, int32_t* out) {
+  for (Index column = 0; column < extent<1>(in); ++column) {
+    int32_t sum = sums[column];
+    for (Index row = 0; row < extent<0>(in); ++row) sum += in.data[row * stride<0>(in) + column];
+    out[column] = sum;
+  }
+}
+
 // The rest take [rows, columns] with adjacent columns, and `out` may be an input.
 
 /// Replaces each byte, of either signedness, by the entry of `table` that its bits number.
