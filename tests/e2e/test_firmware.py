@@ -130,6 +130,10 @@ def test_bench_counts_each_layer():
     assert 256 * 64 / 2 < large < 256 * 64 * 2
     assert small < large / 20
     assert abs(report["instructions"] - large - small) < 100
+    least, most = report["layers"][0]["estimated_cycles"]
+    # A load brings four weights, and takes one cycle more than other instructions at most.
+    assert large + 256 * 64 / 4 / 5 < least <= most < 1.5 * large
+    assert report["estimated_cycles"][0] == sum(layer["estimated_cycles"][0] for layer in report["layers"])
     assert report["weight_bytes"] < report["flash_bytes"] < report["weight_bytes"] + 4000
     assert 0 < report["stack_bytes"] <= report["ram_bytes"] - report["workspace_bytes"] < 500
 

@@ -53,17 +53,31 @@ void print_kernel_times(const Report& report, const RunWork& work, const std::ve
   print_table(rows, "<>>>");
 }
 
-void print_layer_instructions(const Report& report, const RunWork& work, const Ints& instructions, int64_t total) {
-  std::vector<std::vector<std::string>> rows = {{"#", "kernel", "output", "instructions", "share", "per MAC", "from"}};
+Cycles total_of(const std::vector<Cycles>& layers) {
+  Cycles total;
+  for (const auto& [least, most] : layers) total = {total.least + least, total.most + most};
+  return total;
+}
+
+std::string range_text(Cycles cycles) {
+  return text("{} to {}", format_count(cycles.least), format_count(cycles.most));
+}
+
+void print_layer_instructions(const Report& report, const RunWork& work, const Execution& execution, int64_t total) {
+  const Ints& instructions = execution.layer_instructions;
+  const std::vector<Cycles>& cycles = execution.layer_cycles;
+  std::vector<std::vector<std::string>> rows = {
+      {"#", "kernel", "output", "instructions", "share", "per MAC", cycles.empty() ? "" : "estimated cycles", "from"}};
   for (size_t i = 0; i < instructions.size(); ++i) {
     const LayerReport& layer = report.layers[i];
     const auto count = static_cast<double>(instructions[i]);
     const auto multiply_adds = static_cast<double>(work.layers[i].multiply_adds);
     rows.push_back({text("{}", i), std::string(2 * layer.depth, ' ') + layer.kernel, outputs_text(layer),
                     format_count(instructions[i]), text("{:.1f}%", 100 * count / static_cast<double>(total)),
-                    multiply_adds > 0 ? text("{:.2f}", count / multiply_adds) : "", origins_text(layer)});
+                    multiply_adds > 0 ? text("{:.2f}", count / multiply_adds) : "",
+                    cycles.empty() ? "" : range_text(cycles[i]), origins_text(layer)});
   }
-  print_table(rows, "><<>>><");
+  print_table(rows, "><<>>>><");
 }
 
 } // namespace
@@ -71,9 +85,13 @@ void print_layer_instructions(const Report& report, const RunWork& work, const I
 void print_benchmark(const Report& report, const RunWork& work, const Execution& execution,
                      const ProgramSettings& settings) {
   if (const std::optional<BoardCosts>& costs = execution.costs) {
-    print_layer_instructions(report, work, execution.layer_instructions, costs->instructions);
+    print_layer_instructions(report, work, execution, costs->instructions);
     fmt::println("\n  On {}: {}.\n  These are emulated instructions, not cycles.", settings.board->name,
                  to_string(*costs));
+    if (!execution.layer_cycles.empty()) {
+      fmt::println("  By Arm's timings, with no wait states, they take an estimated {} cycles.",
+                   range_text(total_of(execution.layer_cycles)));
+    }
     return;
   }
   print_layer_times(report, work, execution.layer_seconds);
@@ -115,6 +133,10 @@ Json benchmark_json(const Unit& unit, const RunWork& work, const Execution& exec
   json.update(report_json(unit.model, unit.generated));
   for (size_t i = 0; i < execution.layer_instructions.size(); ++i)
     json["layers"][i]["instructions"] = execution.layer_instructions[i];
+  const auto pair = [](Cycles cycles) { return Ints{cycles.least, cycles.most}; };
+  for (size_t i = 0; i < execution.layer_cycles.size(); ++i)
+    json["layers"][i]["estimated_cycles"] = pair(execution.layer_cycles[i]);
+  if (!execution.layer_cycles.empty()) json["estimated_cycles"] = pair(total_of(execution.layer_cycles));
   for (size_t i = 0; i < execution.layer_seconds.size(); ++i) {
     json["layers"][i]["seconds"] = execution.layer_seconds[i];
     json["layers"][i]["timed_multiply_adds"] = work.layers[i].multiply_adds;

@@ -229,6 +229,9 @@ Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seco
   execution.outputs = join_runs(unit.model, inputs, std::move(runs));
   if (board != nullptr) {
     take_costs(response, *board, unit, layer_count, execution);
+    if (layer_count > 0 && board->name == "cortex-m4" &&
+        execution.costs.value().instructions <= most_followed_instructions)
+      execution.layer_cycles = estimate_cycles(*board, folder_ / (unit.options.name + ".elf"), layer_count);
     return execution;
   }
   if (seconds > 0) execution.latency = response.take<harness::Latency>();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ingot/harness/protocol.hpp"
-#include "run/board.hpp"
+#include "run/cycles.hpp"
 #include "run/data/data_set.hpp"
 #include "run/toolchain.hpp"
 #include "translate.hpp"
@@ -50,6 +50,8 @@ struct Execution {
   /// On a board, in the place of times.
   std::optional<BoardCosts> costs;
   Ints layer_instructions;
+  /// On a Cortex-M4.
+  std::vector<Cycles> layer_cycles;
 };
 
 class TemporaryFolder;

@@ -184,6 +184,10 @@ __attribute__((noinline)) inline void ingot_trace(int layer) {
   ingot::harness::LayerClock& clock = ingot::harness::layer_clock;
   clock.spent[clock.running] += ingot::harness::now().fine - clock.started;
   clock.running = uint32_t(layer);
+  // For the estimate of cycles, which follows the emulator's log.
+  char line[] = "layer 00000000\n";
+  for (int i = 0; i < 8; ++i) line[6 + i] = "0123456789abcdef"[clock.running >> (28 - 4 * i) & 15];
+  ingot::harness::call_host(ingot::harness::HostCall::print, line);
   clock.started = ingot::harness::now().fine;
 }
 
