@@ -13,6 +13,7 @@ GraphRewrite fold_linear;
 GraphRewrite fuse_integer_layers;
 GraphRewrite hoist_slices;
 ModelRewrite integer_layers;
+GraphRewrite int16_layers;
 GraphRewrite keep_filters_narrow;
 GraphRewrite look_up_one_hot;
 GraphRewrite merge_duplicates;
@@ -30,6 +31,7 @@ std::span<const Pass> simplifying_passes() {
   static constexpr Pass passes[] = {
       // The layout of the state is part of the API.
       {.name = "store_caches", .run = store_caches, .is_optional = false},
+      {"int16_layers", on_graph<int16_layers>},
       {"simplify_maps", on_graph<simplify_maps>},
       {"merge_duplicates", on_graph<merge_duplicates>},
       // The two that cannot be skipped read what a quantised model means. Without them, its integer layers would run as

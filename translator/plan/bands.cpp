@@ -10,6 +10,7 @@
 #include "ops/dense/pool.hpp"
 #include "ops/indexing/copy.hpp"
 #include "ops/indexing/view.hpp"
+#include "ops/integer/integer_conv16.hpp"
 #include "ops/integer/integer_elementwise.hpp"
 
 namespace ingot::translator {
@@ -31,7 +32,7 @@ int64_t height_of(Value x) { return x.dim(height_axis).value(); }
 template <class Use> bool with_windowed(const Node& node, Use use) {
   const auto as = [&](const auto* layer) { return layer != nullptr && (use(*layer), true); };
   return as(node.as<PackedIntegerConv>()) || as(node.as<DirectConv>()) || as(node.as<DepthwiseConv>()) ||
-         as(node.as<Pool>()) || as(node.as<IntegerPool>());
+         as(node.as<IntegerConv16>()) || as(node.as<Pool>()) || as(node.as<IntegerPool>());
 }
 
 Window window_of(const Node& node) {

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "lower/layers/overlap.hpp"
+#include "ops/dense/overlap.hpp"
 #include "plan/allocator.hpp"
 #include "plan/gradual_overlaps.hpp"
 

@@ -5,7 +5,7 @@
 //   pack_patch(patch, n, p, i)      puts a patch where dot_patches() wants the i-th of four
 //   dot_patches(p, n, w, sums)      adds the products of four patches with one filter, which it reads as far as them
 //   packed_bytes                    what pack_patch() takes for one input of all four
-//   pair_kernel<n>()                what is faster than dot_patches() for filters of that depth, or nullptr
+//   pair_kernel<n, T>(filters)      a faster way with filters of that depth and results of that type, or nullptr
 //   dot_filters(x, n, w, sums)      adds the products of one vector with several filters that follow one another
 //   copy_int8, fill_int8            memcpy and memset; those of a small C library move single bytes
 //   requantize(sum, m, zero)        sum * m / 2^32, rounded with halves up, plus zero, and cut to the range of int8_t
@@ -26,14 +26,15 @@ inline constexpr int patch_count = 4;
 
 /// The products of four patches with an even number of filters, which are requantised and stored.
 struct FilterPairs {
-  const int8_t* patches;
+  /// int16. For each four inputs: the first and third of each patch, and then the second and fourth of each.
+  const void* patches;
   const int32_t* biases;
   const int32_t* multipliers;
   Index multiplier_step;
   int32_t zero;
-  int8_t* out;
-  Index out_stride;
-  const int8_t* out_end; ///< Of the first patch's results.
+  void* out;
+  Index out_stride;    ///< In bytes.
+  const void* out_end; ///< Of the first patch's results.
   const int8_t* filters;
 };
 

@@ -9,6 +9,7 @@
 #include "lower/layers/integer_conv.hpp"
 #include "ops/integer/dynamic_range.hpp"
 #include "ops/integer/integer_batch_matmul.hpp"
+#include "ops/integer/integer_conv16.hpp"
 #include "ops/integer/integer_normalize.hpp"
 
 namespace ingot::translator {
@@ -147,6 +148,23 @@ void emit_integer_conv(const PackedIntegerConv& conv, Layer& layer) {
               output_image_view(layer), finish_argument(layer, conv), layer.scratch()});
 }
 
+void emit_integer_conv16(const IntegerConv16& conv, Layer& layer) {
+  layer.include("ingot/kernels/integer/micro_conv16.hpp");
+  const std::string tables =
+      text("{}, {}, {}", layer.pointer(layer.input(1)), layer.pointer(layer.input(2)), layer.pointer(layer.input(3)));
+  const auto [zero, lowest, highest] = conv.result;
+  std::vector<std::string> arguments{image_view(layer, layer.input(0)),
+                                     std::to_string(conv.input_zero),
+                                     conv.is_depthwise ? text("MicroDepthwiseFilters{{{}}}", tables)
+                                                       : text("MicroFilters{{{}, 1}}", tables),
+                                     window_argument(layer, conv.window),
+                                     output_image_view(layer),
+                                     text("OutputQuantization16{{{}, {}, {}}}", zero, lowest, highest)};
+  if (conv.is_depthwise) return layer.call("micro_depthwise16", arguments);
+  arguments.push_back(layer.scratch());
+  layer.call("micro_conv16", arguments);
+}
+
 void emit_integer_pool(const IntegerPool& pool, Layer& layer) {
   layer.include("ingot/kernels/integer/ops.hpp");
   const std::string in = image_view(layer, layer.input(0));
@@ -239,6 +257,7 @@ void emit_dynamic_range(const DynamicRange& /*range*/, Layer& layer) {
 void add_integer_layers(Emitters& emitters) {
   emitters.add<DynamicRange>(emit_dynamic_range);
   emitters.add<PackedIntegerConv>(emit_integer_conv);
+  emitters.add<IntegerConv16>(emit_integer_conv16);
   emitters.add<IntegerPool>(emit_integer_pool);
   emitters.add<PixelSums>(emit_pixel_sums);
   emitters.add<IntegerAdd>(emit_add);

@@ -1,7 +1,7 @@
 // An integer convolution or product whose filters are packed for its kernel.
 #pragma once
 
-#include "lower/layers/overlap.hpp"
+#include "ops/dense/overlap.hpp"
 #include "weights/layouts/integer_filters.hpp"
 
 namespace ingot::translator {

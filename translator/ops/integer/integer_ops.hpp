@@ -97,7 +97,7 @@ struct IntegerPool final : Primitive {
   bool accepts_output(const Node& node, size_t index, const Layout& layout) const override;
 };
 
-/// Adds all pixels of an int8 image, operand 1, to an int32 sum for each channel.
+/// Adds all pixels of an int8 or int16 image, operand 1, to an int32 sum for each channel.
 struct PixelSums final : RowPrimitive {
   std::string_view name() const override { return "add_pixels"; }
   std::string attributes() const override { return ""; }

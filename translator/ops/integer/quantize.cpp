@@ -139,6 +139,21 @@ Value dequantize_plainly(Value values, Value scale, Value zero) {
   return (is_zero(zero) ? reals : reals - cast(zero, DType::f32)) * cast(scale, DType::f32);
 }
 
+std::optional<std::vector<double>> scales_by_output(const Tensor& scales) {
+  const int64_t depth = scales.sizes()[scales.rank() - 2];
+  const int64_t columns = scales.sizes().back();
+  std::vector<double> result;
+  for (int64_t k = 0; k < scales.count() / columns; ++k) {
+    const float* row = scales.elements<float>().data() + k * columns;
+    if (k % depth == 0) {
+      result.insert(result.end(), row, row + columns);
+    } else if (!std::equal(row, row + columns, row - columns)) {
+      return std::nullopt;
+    }
+  }
+  return result;
+}
+
 Value quantize(Value x, Value scale, Value zero, DType to, Granularity granularity, bool saturate) {
   check_zero_type(zero, to);
   if (const auto whole = per_tensor(to, scale, zero))

@@ -74,6 +74,9 @@ struct ScaledIntegers {
 /// The elements of a QuantizedConstant, or of a view of one.
 std::optional<ScaledIntegers> scaled_integers(Value x);
 
+/// For matrices of scales with a column for each output: one for each, if the weights of each share one.
+std::optional<std::vector<double>> scales_by_output(const Tensor& scales);
+
 inline bool is_byte(DType dtype) { return dtype == DType::i8 || dtype == DType::u8; }
 
 /// Scales or zero points in a shape that broadcasts to `shape`.

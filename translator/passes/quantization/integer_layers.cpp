@@ -54,22 +54,6 @@ Value absorb_padding(Value values, IntegerConv& layer) {
   return transpose(padded.operand(0), order);
 }
 
-/// One scale for each output, if the weights of each share one.
-std::optional<std::vector<double>> scales_by_output(const Tensor& scales) {
-  const int64_t depth = scales.sizes()[scales.rank() - 2];
-  const int64_t columns = scales.sizes().back();
-  std::vector<double> result;
-  for (int64_t k = 0; k < scales.count() / columns; ++k) {
-    const float* row = scales.elements<float>().data() + k * columns;
-    if (k % depth == 0) {
-      result.insert(result.end(), row, row + columns);
-    } else if (!std::equal(row, row + columns, row - columns)) {
-      return std::nullopt;
-    }
-  }
-  return result;
-}
-
 /// A transposed window becomes a filter for each phase of its strides, with zeros where it has no tap.
 bool has_few_phases(const Window& window) {
   constexpr int64_t most_growth = 4;

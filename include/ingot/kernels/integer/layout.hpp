@@ -26,6 +26,9 @@ constexpr Index micro_scratch_bytes(Index depth, Index outputs) {
   return 9 * round_up(depth, micro_grain) + 4 * outputs;
 }
 
+/// Four patches and the results of four pixels, in int16.
+constexpr Index micro_scratch_bytes16(Index depth, Index outputs) { return 8 * (round_up(depth, 4) + outputs); }
+
 /// Four neighbouring inputs that were taken out of a padded image, widened to 16 bits. See outliers.hpp.
 struct Outlier {
   int32_t offset;

@@ -154,12 +154,14 @@ INGOT_INLINE bool pack_rows(const PlaneGeometry& geometry, const int8_t* image, 
   return true;
 }
 
-template <class Filters, class Depth> constexpr simd::PairKernel pair_kernel(Depth) {
-  if constexpr (is_fixed<Depth> && !has_offset<Filters>) return simd::pair_kernel<Depth::value>();
+template <class Result, class Filters, class Depth> simd::PairKernel pair_kernel(const Filters& filters, Depth) {
+  if constexpr (is_fixed<Depth> && !has_offset<Filters>) {
+    if (filters.groups == 1) return simd::pair_kernel<Depth::value, Result>(filters.weights);
+  }
   return nullptr;
 }
 
-/// `pairs` is for filters that read all channels, and may be null.
+/// `pairs` may be null.
 template <class Filters, class Finish>
 INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* in, int32_t zero,
                                    const Filters& filters, simd::PairKernel pairs, int8_t* out, const Finish& finish,
@@ -180,9 +182,7 @@ INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* 
       reads_own_pixel(geometry.y) && reads_own_pixel(geometry.x) && geometry.channel_stride == 1;
   const bool has_whole_rows = geometry.x.input_stride == channels && filters.groups == 1 && geometry.x.dilation == 1 &&
                               geometry.channel_stride == 1 && geometry.x.taps * channels % simd::patch_alignment == 0;
-  const bool has_pairs =
-      pairs != nullptr && filters.groups == 1 && uintptr_t(filters.weights) % simd::word_alignment == 0;
-  const Index paired = has_pairs ? outputs / 2 * 2 : 0;
+  const Index paired = pairs != nullptr ? outputs / 2 * 2 : 0;
 
   for (Index group = 0; group < filters.groups; ++group) {
     PlanePosition at;
@@ -261,6 +261,61 @@ INGOT_NOINLINE void multiply_vector(const int8_t* in, Depth depth, const Filters
   }
 }
 
+/// Calls convolve(source, weights, for_each_tap, to) for each output pixel, with the first of its taps that is inside
+/// the image. for_each_tap(source, weights, add) calls add(x, w) for each such tap, from any channel's first.
+template <class In, class W, class Out, class Convolve>
+INGOT_INLINE void for_each_depthwise_pixel(In in, const int8_t* filters, W window, Out out, const Convolve& convolve) {
+  // Structs are not const here, since GCC 12 would keep those in memory, and not see their constants.
+  PlaneGeometry geometry = plane_geometry_of(in, window, out);
+  const Index channels = geometry.channels;
+  const Index row_step = geometry.y.dilation * geometry.y.input_stride;
+  const Index tap_step = geometry.x.dilation * geometry.x.input_stride;
+  const auto repeat = [](auto count, auto is_unrolled, auto body) INGOT_INLINE_LAMBDA {
+    if constexpr (decltype(is_unrolled)::value != 0) {
+      INGOT_UNROLL
+      for (Index i = 0; i < decltype(count)::value; ++i) body(i);
+    } else {
+      for (Index i = 0; i < count; ++i) body(i);
+    }
+  };
+
+  auto* to = out.data;
+  for (Index line = 0; line < geometry.batch * geometry.y.outputs; ++line) {
+    const Index y = line % geometry.y.outputs;
+    TapRange rows = geometry.y.inside(y);
+    const Index line_start = line / geometry.y.outputs * geometry.batch_stride +
+                             geometry.y.start(y) * geometry.y.input_stride + rows.first * row_step;
+    for (Index x = 0; x < geometry.x.outputs; ++x, to += geometry.output_stride) {
+      TapRange columns = geometry.x.inside(x);
+      const Index height = columns.end > 0 ? rows.end - rows.first : 0;
+      const Index width = columns.end - columns.first;
+      const Index start = line_start + geometry.x.start(x) * geometry.x.input_stride + columns.first * tap_step;
+      const auto with_taps = [&](auto down, auto across) INGOT_INLINE_LAMBDA {
+        const auto for_each_tap = [&](const auto* source, const int8_t* weights, auto add) INGOT_INLINE_LAMBDA {
+          repeat(down, Fixed < is_fixed<decltype(down)> && bound_of<decltype(down)> <= 3 > {},
+                 [&](Index row) INGOT_INLINE_LAMBDA {
+                   repeat(across, Fixed<is_fixed<decltype(across)>>{}, [&](Index column) INGOT_INLINE_LAMBDA {
+                     add(source + row * row_step + column * tap_step,
+                         weights + (row * geometry.x.taps + column) * channels);
+                   });
+                 });
+        };
+        convolve(in.data + (height > 0 ? start : 0),
+                 filters + (rows.first * geometry.x.taps + columns.first) * channels, for_each_tap, to);
+      };
+      if (height == geometry.y.taps && width == geometry.x.taps) {
+        with_taps(get<0>(window.taps), get<1>(window.taps));
+      } else if (width == geometry.x.taps) {
+        with_taps(height, get<1>(window.taps));
+      } else if (width == geometry.x.taps - 1) {
+        with_taps(height, get<1>(window.taps) - Fixed<1>{});
+      } else {
+        with_taps(height, width);
+      }
+    }
+  }
+}
+
 } // namespace detail
 
 /// `in` and `out` are [batch, height, width, channels]. The pixels of `out` are evenly spaced, and its channels
@@ -270,14 +325,14 @@ INGOT_NOINLINE void micro_conv(In in, int32_t zero, const Filters& filters, W wi
                                void* scratch) {
   const auto depth = get<0>(window.taps) * get<1>(window.taps) * extent<-1>(in);
   detail::convolve_micro(detail::plane_geometry_of(in, window, out), in.data, zero, filters,
-                         detail::pair_kernel<Filters>(depth), out.data, finish, scratch);
+                         detail::pair_kernel<int8_t>(filters, depth), out.data, finish, scratch);
 }
 
 /// `in` is [rows, depth] and `out` [rows, columns].
 template <class In, class Filters, class Out, class Finish>
 INGOT_NOINLINE void micro_matmul(In in, const Filters& filters, Out out, const Finish& finish, void* scratch) {
   detail::convolve_micro(detail::plane_geometry_of(in, out), in.data, 0, filters,
-                         detail::pair_kernel<Filters>(extent<-1>(in)), out.data, finish, scratch);
+                         detail::pair_kernel<int8_t>(filters, extent<-1>(in)), out.data, finish, scratch);
 }
 
 /// The same for one dense row, with no scratch. `out` does not overlap `in`.
@@ -290,43 +345,19 @@ INGOT_INLINE void micro_matvec(In in, const Filters& filters, Out out, const Fin
 template <class In, class Filters, class W, class Out>
 INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters, W window, Out out,
                                     OutputQuantization quantization) {
-  // Structs are not const here, since GCC 12 would keep those in memory, and not see their constants.
-  detail::PlaneGeometry geometry = detail::plane_geometry_of(in, window, out);
-  const Index channels = geometry.channels;
-  const Index row_step = geometry.y.dilation * geometry.y.input_stride;
-  const Index tap_step = geometry.x.dilation * geometry.x.input_stride;
+  const Index channels = extent<-1>(in);
   Filters tables = filters;
-  const auto places = uintptr_t(channels | geometry.batch_stride | geometry.y.input_stride | geometry.x.input_stride) |
-                      uintptr_t(in.data) | uintptr_t(tables.weights);
+  const auto places = uintptr_t(channels | stride<0>(in) | stride<1>(in) | stride<2>(in)) | uintptr_t(in.data) |
+                      uintptr_t(tables.weights);
   // The channels that may be read several at a time.
   const Index grouped = places % simd::word_alignment == 0 ? channels : 0;
 
-  // `source` and `weights` are those of the first of rows x columns taps.
-  const auto convolve = [&](const int8_t* source, const int8_t* weights, auto rows, auto columns,
+  const auto convolve = [&](const int8_t* source, const int8_t* weights, const auto& for_each_tap,
                             int8_t* to) INGOT_INLINE_LAMBDA {
-    const auto for_each_tap = [&](auto add) INGOT_INLINE_LAMBDA {
-      const auto add_tap = [&](Index row, Index column) INGOT_INLINE_LAMBDA {
-        add(source + row * row_step + column * tap_step, weights + (row * geometry.x.taps + column) * channels);
-      };
-      const auto add_row = [&](Index row) INGOT_INLINE_LAMBDA {
-        if constexpr (is_fixed<decltype(columns)>) {
-          INGOT_UNROLL
-          for (Index column = 0; column < decltype(columns)::value; ++column) add_tap(row, column);
-        } else {
-          for (Index column = 0; column < columns; ++column) add_tap(row, column);
-        }
-      };
-      if constexpr (bound_of<decltype(rows)> <= 3) {
-        INGOT_UNROLL
-        for (Index row = 0; row < decltype(rows)::value; ++row) add_row(row);
-      } else {
-        for (Index row = 0; row < rows; ++row) add_row(row);
-      }
-    };
     const auto convolve_groups = [&](auto width, Index first, Index end) INGOT_INLINE_LAMBDA {
       for (Index channel = first; channel < end; channel += width, source += Index(width), weights += Index(width)) {
         simd::ChannelSums<decltype(width)::value> sums(tables.biases + channel);
-        for_each_tap([&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA {
+        for_each_tap(source, weights, [&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA {
           sums.add(x, zero, w);
           if constexpr (detail::has_offset<Filters>) sums.add(x, zero, tables.offsets + channel);
         });
@@ -339,39 +370,15 @@ INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters,
     convolve_groups(Fixed<4>{}, in_widest, in_quads);
     for (Index channel = in_quads; channel < channels; ++channel, ++source, ++weights) {
       int32_t sum = tables.biases[channel];
-      for_each_tap([&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA {
+      for_each_tap(source, weights, [&](const int8_t* x, const int8_t* w) INGOT_INLINE_LAMBDA {
         sum += (*x - zero) * *w;
         if constexpr (detail::has_offset<Filters>) sum += (*x - zero) * tables.offsets[channel];
       });
       to[channel] = int8_t(simd::requantize(sum, tables.multipliers[channel], quantization.zero));
     }
+    if (!detail::is_finished(quantization)) detail::finish_pixel(quantization, 0, 0, to, channels, to);
   };
-
-  int8_t* to = out.data;
-  for (Index line = 0; line < geometry.batch * geometry.y.outputs; ++line) {
-    const Index y = line % geometry.y.outputs;
-    detail::TapRange rows = geometry.y.inside(y);
-    const Index line_start = line / geometry.y.outputs * geometry.batch_stride +
-                             geometry.y.start(y) * geometry.y.input_stride + rows.first * row_step;
-    for (Index x = 0; x < geometry.x.outputs; ++x, to += geometry.output_stride) {
-      detail::TapRange columns = geometry.x.inside(x);
-      const Index height = columns.end > 0 ? rows.end - rows.first : 0;
-      const Index width = columns.end - columns.first;
-      const Index start = line_start + geometry.x.start(x) * geometry.x.input_stride + columns.first * tap_step;
-      const int8_t* source = in.data + (height > 0 ? start : 0);
-      const int8_t* weights = tables.weights + (rows.first * geometry.x.taps + columns.first) * channels;
-      if (height == geometry.y.taps && width == geometry.x.taps) {
-        convolve(source, weights, get<0>(window.taps), get<1>(window.taps), to);
-      } else if (width == geometry.x.taps) {
-        convolve(source, weights, height, get<1>(window.taps), to);
-      } else if (width == geometry.x.taps - 1) {
-        convolve(source, weights, height, get<1>(window.taps) - Fixed<1>{}, to);
-      } else {
-        convolve(source, weights, height, width, to);
-      }
-      if (!detail::is_finished(quantization)) detail::finish_pixel(quantization, 0, 0, to, channels, to);
-    }
-  }
+  detail::for_each_depthwise_pixel(in, tables.weights, window, out, convolve);
 }
 
 } // namespace INGOT_ABI

@@ -7,13 +7,7 @@ namespace simd {
 
 inline constexpr Index patch_alignment = 8;
 
-// With -mno-unaligned-access, which is clang's default without an operating system, words are read only where they are
-// aligned. Most are, and the others are put together from bytes.
-#if defined(__ARM_FEATURE_UNALIGNED)
-inline constexpr Index word_alignment = 1;
-#else
-inline constexpr Index word_alignment = 4;
-#endif
+using dsp::word_alignment;
 
 // The statements are volatile to keep their order: GCC would start all loads first, and run out of registers.
 // Structs are not const, since GCC 12 would keep those in memory.

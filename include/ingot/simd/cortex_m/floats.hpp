@@ -140,7 +140,15 @@ INGOT_INLINE Floats sqrt(Floats x) {
 }
 INGOT_INLINE Floats select(Bools condition, Floats a, Floats b) { return vpselq_f32(a, b, condition.data); }
 // vmaxnm would drop a NaN.
-INGOT_INLINE Floats at_least(Floats x, Floats low) { return select(x < low, low, x); }
+INGOT_INLINE Floats at_least(Floats x, Floats low) {
+#if defined(__clang__)
+  return select(x < low, low, x);
+#else
+  // GCC would pass the predicate through a general register.
+  __asm__("vpt.f32 gt, %q1, %q0\n\tvorrt %q0, %q1, %q1" : "+w"(x.data) : "w"(low.data) : "p0");
+  return x;
+#endif
+}
 INGOT_INLINE Floats at_most(Floats x, Floats high) { return select(high < x, high, x); }
 INGOT_INLINE Floats abs(Floats x) { return vabsq_f32(x); }
 INGOT_INLINE Floats floor(Floats x) { return vrndmq_f32(x); }

@@ -68,8 +68,6 @@ INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* 
                    : "q0", "q1", "q2", "lr", "memory");
 }
 
-template <Index Depth> constexpr PairKernel pair_kernel() { return nullptr; }
-
 template <int Count, class Depth>
 INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filters, int32_t (&sums)[Count]) {
   const auto add_vector = [&](int8x16_t inputs, Index k) INGOT_INLINE_LAMBDA {

@@ -46,7 +46,7 @@ INGOT_INLINE void dot_patches(const int8_t* patches, Index depth, const int8_t* 
   }
 }
 
-template <Index Depth> constexpr PairKernel pair_kernel() { return nullptr; }
+template <Index Depth, class Result> PairKernel pair_kernel(const int8_t* /*filters*/) { return nullptr; }
 
 template <int Count, class Depth>
 INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filters, int32_t (&sums)[Count]) {

@@ -1,4 +1,4 @@
-#include "lower/layers/overlap.hpp"
+#include "ops/dense/overlap.hpp"
 
 #include <algorithm>
 

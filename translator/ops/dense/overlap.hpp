@@ -16,8 +16,8 @@ struct Overlapping {
                                       const Layout& output) const = 0;
 };
 
-/// The lead of a kernel on bytes that reads the window of one pixel after the other, and may write a pixel while it
-/// still reads its window.
+/// The lead, in elements, of a kernel that reads the window of one pixel after the other, and may write a pixel while
+/// it still reads its window.
 std::optional<int64_t> window_lead(const Window& window, const Layout& input, const Layout& output);
 
 } // namespace ingot::translator
