@@ -74,20 +74,20 @@ def interpret(model: bytes, inputs: Sequence[ArrayLike], judge: Judge) -> tuple[
 
 def verify(
     model: ModelSource,
-    inputs: Sequence[ArrayLike],
+    values: Sequence[ArrayLike],
     *,
     judge: Judge = "ai-edge-litert",
     rtol: float | None = None,
     atol: float | None = None,
     **options: Unpack[Options],
 ) -> dict[str, Any]:
-    """What `ingot verify --json` says of a .tflite file, with the judge's outputs as the expected ones."""
+    """What `ingot verify --json` says of a .tflite file on these inputs, with the judge's outputs as expected."""
     if "signature" in options:
         raise ValueError("the judges run a file's first subgraph, so signature cannot be given")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         path = model_file(model, folder)
-        for kind, arrays in zip(("input", "output"), interpret(path.read_bytes(), inputs, judge), strict=True):
+        for kind, arrays in zip(("input", "output"), interpret(path.read_bytes(), values, judge), strict=True):
             for index, array in enumerate(arrays):
                 np.save(folder / f"{kind}_{index}.npy", array)
         flags = [f"--{flag}={value}" for flag, value in (("rtol", rtol), ("atol", atol)) if value is not None]

@@ -218,7 +218,7 @@ private:
 
   Value average(Node& pool) {
     const Value image = pool.inputs[0];
-    const Averaging how = pool.as<IntegerPool>()->averaging.value();
+    const Averaging how = pool.as<IntegerPool>()->averaging.value_or(Averaging{});
     const int64_t pixels = height_of(image) * image.dim(2).value();
     Value sums = full(graph_, pool.types[0].shape, -how.zero * static_cast<double>(pixels), DType::i32);
     for (int64_t row = 0; row < height_of(image); row += band_rows(image)) {

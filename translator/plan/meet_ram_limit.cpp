@@ -18,11 +18,6 @@ namespace {
 constexpr size_t longest_chain = 32;
 constexpr int64_t whole_images = INT64_MAX;
 
-Value behind_views(Value x) {
-  while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
-  return x;
-}
-
 /// The layers [first, end) of a graph.
 struct Span {
   size_t first;

@@ -109,7 +109,8 @@ private:
   }
 
   void enter(uint64_t name) {
-    if (fresh_) blocks_[name] = *std::exchange(fresh_, std::nullopt);
+    if (fresh_) blocks_[name] = *fresh_;
+    fresh_.reset();
     const Block& block = blocks_[name];
     const bool has_branched = last_end_ != 0 && block.start != last_end_;
     layers_[layer_].least += block.cycles.least + (has_branched ? 1 : 0);
@@ -149,8 +150,7 @@ std::vector<Cycles> estimate_cycles(const Board& board, const std::filesystem::p
     }
     return follower.has_ended() ? std::make_error_code(std::errc::operation_canceled) : std::error_code();
   };
-  reproc::drain(emulator, reproc::sink::null, take);
-  emulator.kill();
+  if (reproc::drain(emulator, reproc::sink::null, take)) std::ignore = emulator.kill();
   wait_for(emulator.pid().first);
   return follower.has_ended() ? follower.layers() : std::vector<Cycles>{};
 }

@@ -9,7 +9,7 @@ namespace ingot::translator::tflite {
 namespace {
 
 std::string_view stored_bytes(const file::Buffer& buffer, std::string_view bytes) {
-  if (const auto* data = buffer.data(); data != nullptr && data->size() > 0)
+  if (const auto* data = buffer.data(); data != nullptr && !data->empty())
     return {reinterpret_cast<const char*>(data->data()), data->size()};
   // An offset of 1 is a placeholder.
   if (buffer.offset() <= 1) return {};

@@ -29,6 +29,11 @@ std::string Slice::attributes() const {
   return text("starts={} sizes={} steps={}", to_string(starts), to_string(sizes), to_string(steps));
 }
 
+Value behind_views(Value x) {
+  while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
+  return x;
+}
+
 std::optional<Layout> Slice::apply(const Layout& operand) const {
   Layout layout = operand;
   for (int64_t axis = 0; axis < std::ssize(sizes); ++axis)

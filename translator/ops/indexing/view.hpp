@@ -1,7 +1,7 @@
 // Operations that only change how memory is read. They cost nothing unless a reader needs a copy.
 #pragma once
 
-#include "ir/primitive.hpp"
+#include "ir/graph.hpp"
 
 namespace ingot::translator {
 
@@ -11,6 +11,9 @@ struct ViewPrimitive : Primitive {
   std::vector<Type> infer(const std::vector<Type>& inputs) const override;
   void evaluate(Evaluation& evaluation) const override;
 };
+
+/// What `x` is a view of, or else `x`.
+Value behind_views(Value x);
 
 struct Reshape final : ViewPrimitive {
   Shape shape;

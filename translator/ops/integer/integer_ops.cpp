@@ -47,7 +47,7 @@ bool Lookup::only_changes_sign(DType input) const {
 }
 
 Value lookup_behind(Value x) {
-  while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
+  x = behind_views(x);
   return x.from<Lookup>() != nullptr ? x : Value{};
 }
 

@@ -29,11 +29,6 @@ std::optional<double> undo(Value& x, MapOp op) {
 
 bool is_int16(double number) { return number == std::round(number) && number >= INT16_MIN && number <= INT16_MAX; }
 
-Value before_views(Value x) {
-  while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
-  return x;
-}
-
 struct Dequantized {
   Value values;
   double scale;
@@ -41,7 +36,7 @@ struct Dequantized {
 };
 
 std::optional<Dequantized> int16_behind(Value x) {
-  const Value source = before_views(x);
+  const Value source = behind_views(x);
   Value values = source;
   const double scale = undo(values, MapOp::mul).value_or(1);
   const double zero = undo(values, MapOp::sub).value_or(0);
@@ -90,7 +85,7 @@ Value quantized_conv(Value x) {
   const OutputQuantization all{static_cast<int32_t>(zero), INT16_MIN, INT16_MAX};
   const double highest = undo(x, MapOp::min).value_or(HUGE_VAL);
   const double lowest = undo(x, MapOp::max).value_or(-HUGE_VAL);
-  const Value sums = before_views(x);
+  const Value sums = behind_views(x);
   if (!(lowest <= highest) || sums.uses() != 1 || x.uses() != 1) return {};
   const Value result = convolved(sums, step, {all.zero, all.quantize(lowest / step), all.quantize(highest / step)});
   return result ? with_same_views(x, sums, result) : Value{};

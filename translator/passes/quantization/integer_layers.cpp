@@ -171,7 +171,7 @@ Value quantize_to_int8(Value x, const Quantize& quantize) {
 
 /// Whether `x` is a view of quantised values that a table made uint8.
 bool was_signed(Value x) {
-  while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
+  x = behind_views(x);
   return x.dtype() == DType::u8 && x.from<Lookup>() != nullptr;
 }
 

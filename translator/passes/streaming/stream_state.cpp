@@ -17,8 +17,7 @@ const Tensor* untrained(Value x) { return x.constant() != nullptr && lineage_of(
 
 /// Whether `x` is what a state holds after a reset.
 bool has_only_zero_bits(Value x) {
-  while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
-  const Tensor* known = untrained(x);
+  const Tensor* known = untrained(behind_views(x));
   return known != nullptr && bytes_of(*known).find_first_not_of('\0') == std::string_view::npos;
 }
 

@@ -177,9 +177,8 @@ Stream as_frames(const StreamedNode& s, int64_t length) {
 /// Frames are added to zeros, each `hop` steps after the last. The updates list one frame after another, or the first
 /// elements of all frames first.
 Stream stream_overlap_add(const StreamedNode& s) {
-  Value base = s.node.inputs[0];
-  const Dim extent = base.dim(1);
-  while (base.from<ViewPrimitive>() != nullptr) base = base.operand(0);
+  const Dim extent = s.node.inputs[0].dim(1);
+  const Value base = behind_views(s.node.inputs[0]);
   const bool adds_to_zeros = uniform_number(base) == 0.0 && s.node.as<NamedOp>()->is("merge", to_string(Merge::add));
   if (!adds_to_zeros || !s.is_stream(2) || s.operand(2).axis != 1) fail("it writes to steps by their position");
 

@@ -26,7 +26,8 @@ int64_t clip_length(const Model& model, const NamedTensors& clip) {
            to_string(sizes));
     const int64_t own = sizes[axis] / steps_for(model, port, 1);
     if (length.value_or(own) != own)
-      fail("the clip of the input {} has {} steps, but an earlier one has {}", quoted_name(port.name), own, *length);
+      fail("the clip of the input {} has {} steps, but an earlier one has {}", quoted_name(port.name), own,
+           length.value_or(own));
     length = own;
   }
   return length.value_or(0);

@@ -56,10 +56,7 @@ Value stft(const Call& c) {
 }
 
 /// Whether `x` is a part of what a Fourier transform gave.
-bool is_from_spectrum(Value x) {
-  while (x.from<ViewPrimitive>() != nullptr) x = x.operand(0);
-  return x.node->primitive->name() == "fft";
-}
+bool is_from_spectrum(Value x) { return behind_views(x).node->primitive->name() == "fft"; }
 
 /// Exporters spell a phase as atan(imaginary / real). That relies on rounding noise to keep an empty bin from 0 / 0,
 /// but our transforms can be exact there.
