@@ -43,6 +43,7 @@ KERNEL_HEADERS_OF_OPS = {
     "dense/attention_layout.hpp",  # The size of the scratch memory.
     "dense/block_layout.hpp",  # Likewise, and the size of a packed block.
     "integer/batch_matmul_layout.hpp",  # The size of the scratch memory.
+    "integer/micro_layout.hpp",  # Likewise, and the padding of the weights.
     "ml/forest.hpp",  # The format of the trees' tables.
     "text/automaton.hpp",  # The format of a regular expression's tables.
     "text/case_mapping.hpp",  # Unicode's tables.

@@ -183,6 +183,10 @@ def test_a_caller_with_an_old_c_header_does_not_link(tmp_path):
     assert "undefined reference to `net_run" in execute("gcc", "-I2", "main.c", "net.o", cwd=tmp_path, status=1).stderr
 
 
+def call_in(summary):
+    return summary.split("Call with")[1].split("Build with")[0]
+
+
 def test_file_names_that_clash_with_ours_or_the_systems(tmp_path):
     ours = "output input state size labels detail run metadata tensors reset generated content workspace_bytes"
     theirs = "features math stdint string limits time lerp wcslen gammaf32 pthread_create st_mtime"
@@ -197,10 +201,16 @@ def test_file_names_that_clash_with_ours_or_the_systems(tmp_path):
         name = printed.split()[0]
         assert (name == stem) == (stem in ours.split())
         source += f'#include "{name}.cpp"\n'
-        if stem == "output":
-            usage = "constexpr int n = 1;" + printed.split("Call with")[1].split("Build with")[0]
-    for text in (source, usage):
-        execute("g++", *PLAIN, "-fsyntax-only", "-I", tmp_path, *cflags(), "-xc++", "-", input=text)
+    # Firmware is shown the C call, whose statements follow its declarations.
+    c_call = call_in(ingot("compile", "output.onnx", *options, cwd=tmp_path).stdout)
+    declarations, _, statements = c_call.partition("output_reset")
+    cpp_call = call_in(ingot("compile", "output.onnx", *options[1:], "-o", "cpp", cwd=tmp_path).stdout)
+    for folder, text in (
+        (tmp_path, source),
+        (tmp_path, f"{declarations} int main() {{ output_reset{statements} return status; }}"),
+        (tmp_path / "cpp", f"constexpr int n = 1;{cpp_call}"),
+    ):
+        execute("g++", *PLAIN, "-fsyntax-only", "-I", folder, *cflags(), "-xc++", "-", input=text)
 
 
 def test_a_name_of_a_header_is_free_without_the_c_api(tmp_path):

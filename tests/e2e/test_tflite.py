@@ -17,6 +17,11 @@ PUBLIC = (
 ).split()
 
 
+@pytest.fixture(autouse=True)
+def translator_of_the_package(monkeypatch):
+    monkeypatch.setenv("INGOT", str(INGOT))
+
+
 def public(name):
     return shared_model(f"../tflite/{name}")
 

@@ -146,7 +146,7 @@ def test_a_weight_file_is_a_property_of_the_target(tmp_path, strip):
     ("arguments", "message"),
     [
         ("m.onnx", "unknown arguments: m.onnx"),
-        ("C_API", "give the .onnx file with MODEL"),
+        ("C_API", "give the .onnx or .tflite file with MODEL"),
         ("MODEL m.onnx DIM", "no value follows DIM"),
         ("MODEL m.onnx", "add CXX to the project's LANGUAGES"),
     ],

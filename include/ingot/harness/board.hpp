@@ -195,6 +195,14 @@ __attribute__((noinline)) inline void ingot_trace(int layer) {
 
 __attribute__((used, aligned(4))) void ingot_fault() { ingot::harness::require(false, "the processor faulted\n"); }
 
+#if defined(__thumb2__) && !defined(__ARM_FEATURE_UNALIGNED)
+/// The C library for this processor reads unaligned words, which are to fault.
+__attribute__((used)) void* memcpy(void* to, const void* from, size_t count) {
+  for (size_t i = 0; i < count; ++i) static_cast<volatile char*>(to)[i] = static_cast<const char*>(from)[i];
+  return to;
+}
+#endif
+
 __attribute__((used)) void ingot_main() {
 #if defined(__arm__) && !defined(__ARM_FEATURE_UNALIGNED)
   // Unaligned words are to fault, as they do on a Cortex-M0+.

@@ -107,7 +107,7 @@ TfliteModel read_tflite(std::string_view bytes, const std::string& signature) {
   const tflite_file::Model& model = *tflite_file::GetModel(bytes.data());
   constexpr uint32_t format_version = 3;
   if (model.version() != format_version)
-    fail("it has version {} of the format, and only {} is known", model.version(), format_version);
+    fail("it has version {} of the TFLite format, and only {} is known", model.version(), format_version);
   for (const tflite_file::Metadata* entry : tflite::items(model.metadata())) {
     if (tflite::text_of(entry->name()) == "COMPRESSION_METADATA")
       fail("its weights are compressed for TFLite Micro; translate the file from before that step");

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ingot/kernels/integer/layout.hpp"
+#include "ingot/kernels/integer/micro_layout.hpp"
 
 namespace ingot::translator {
 namespace {

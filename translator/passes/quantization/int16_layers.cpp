@@ -9,7 +9,6 @@
 #include "options.hpp"
 #include "passes/quantization/quantized_values.hpp"
 #include "passes/rewriter.hpp"
-#include "target/target.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -112,8 +111,7 @@ Value global_average(Value x) {
 
 bool int16_layers(Graph& graph, const Options& options) {
   // Weight files and streams know these layers only in float.
-  const Target target = target_of(options);
-  if (target.integer_kernels != IntegerKernels::micro || !target.knows_weights || options.stream) return false;
+  if (options.goal != Goal::size || options.weights == WeightStorage::file || options.stream) return false;
   return rewrite(graph,
                  value_rule([](Value x) { return x.dtype() == DType::i16 ? quantized_conv(x) : global_average(x); }));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/kernels/dense/panel.hpp"
+#include "ingot/kernels/integer/micro_layout.hpp"
 
 namespace ingot {
 
@@ -18,16 +19,6 @@ namespace detail {
 
 /// How far kernels may read past the end of a padded image.
 inline constexpr Index image_slack = 64;
-/// MicroFilters are read in pieces of up to this many weights, even past the last.
-inline constexpr Index micro_grain = 16;
-
-/// Four widened patches, one plain one, and the results of four pixels.
-constexpr Index micro_scratch_bytes(Index depth, Index outputs) {
-  return 9 * round_up(depth, micro_grain) + 4 * outputs;
-}
-
-/// Four patches and the results of four pixels, in int16.
-constexpr Index micro_scratch_bytes16(Index depth, Index outputs) { return 8 * (round_up(depth, 4) + outputs); }
 
 /// Four neighbouring inputs that were taken out of a padded image, widened to 16 bits. See outliers.hpp.
 struct Outlier {

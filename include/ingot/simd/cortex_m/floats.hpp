@@ -162,9 +162,10 @@ INGOT_INLINE Floats to_floats(Ints x) { return vcvtq_f32_s32(x); }
 INGOT_INLINE Ints to_ints(Floats x) { return vcvtq_s32_f32(x); }
 INGOT_INLINE Ints to_small_ints(Floats x) { return to_ints(x); }
 
-INGOT_INLINE Bools is_negative_zero(Floats x) { return {vcmpeqq_n_s32(to_bits(x), INT32_MIN)}; }
+// GCC 12.2 may crash on a comparison with a number that it knows.
+INGOT_INLINE Bools is_negative_zero(Floats x) { return {vcmpeqq_s32(to_bits(x), opaque(Ints(INT32_MIN)))}; }
 INGOT_INLINE Bools is_nan(Floats x) {
-  return {vcmpgtq_n_s32(opaque(to_bits(x)) & INT32_MAX, int32_t(detail::float_infinity))};
+  return {vcmpgtq_s32(opaque(to_bits(x)) & INT32_MAX, opaque(Ints(int32_t(detail::float_infinity))))};
 }
 
 INGOT_INLINE float first(Floats x) { return x.data[0]; }
