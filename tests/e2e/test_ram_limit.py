@@ -58,7 +58,7 @@ test_bands = batch(AVERAGE, "--cxxflags", "-O0 -DINGOT_SCALAR")
 test_bands_compiled = pytest.mark.full(batch(FLOATS | CHAINS, "--cxxflags", "-O0", evaluate=False))
 
 
-@pytest.mark.parametrize("model", [bottlenecks, widening_chain])
+@pytest.mark.parametrize("model", [pytest.param(bottlenecks, marks=pytest.mark.full), widening_chain])
 def test_bands_change_no_result_and_repeat_no_work(model):
     whole, least = inspect(model, *SIZE), least_ram(model)
     assert least < whole["workspace_bytes"] / 2

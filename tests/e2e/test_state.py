@@ -137,7 +137,12 @@ def session_of(model):
     [
         ("silero_vad", {"stateN": "state"}, ("--shape", "input=1x576", "--shape", "state=2x1x128")),
         ("dtln_stage1", {"tf_op_layer_stack_2": "input_3"}, ()),
-        ("gtcrn_stream", {f"{part}_cache_out": f"{part}_cache" for part in ("conv", "tra", "inter")}, ()),
+        pytest.param(
+            "gtcrn_stream",
+            {f"{part}_cache_out": f"{part}_cache" for part in ("conv", "tra", "inter")},
+            (),
+            marks=pytest.mark.full,
+        ),
     ],
 )
 def test_a_thousand_frames(name, states, options, tmp_path):

@@ -175,7 +175,9 @@ def random_network(seed):
     return streamed(net.model(net.y), net.pick(least, f"{least}..{most}"), *options, steps=net.period * 96)
 
 
-test_varying_blocks = batch({name: partial(known_network, name, 1, 7) for name in NETWORKS})
+VARYING = {name: partial(known_network, name, 1, 7) for name in NETWORKS}
+test_varying_blocks_evaluated = batch(VARYING, "--evaluate", evaluate=False)
+test_varying_blocks = pytest.mark.full(batch(VARYING, evaluate=False))
 test_single_periods = pytest.mark.full(batch({name: partial(known_network, name, 1, 1) for name in NETWORKS}))
 test_long_blocks = pytest.mark.full(batch({name: partial(known_network, name, 19, 19) for name in NETWORKS}))
 test_random_networks = batch({f"seed {seed}": partial(random_network, seed) for seed in range(4)})
