@@ -187,7 +187,9 @@ private:
       if (sums_bands(*reader)) {
         needed = std::min(needed, next);
       } else if (next < reader->types[0].shape[height_axis].value()) {
-        needed = std::min(needed, rows_read(*slide_over(*reader, index), {next, next + 1}, height_of(image)).first);
+        needed = std::min(
+            needed,
+            rows_read(slide_over(*reader, index).value_or(WindowAxis{}), {next, next + 1}, height_of(image)).first);
       }
     }
     std::erase_if(stage.held, [&](const Piece& piece) { return piece.rows.end <= needed; });
