@@ -83,6 +83,26 @@ def test_a_network_runs_in_integers_within_the_budget(tmp_path):
     assert report["bytes"] == (tmp_path / "out.onnx").stat().st_size < report["original_bytes"] / 2
 
 
+@pytest.mark.parametrize(("op", "gates"), [("LSTM", 4), pytest.param("GRU", 3, marks=pytest.mark.full)])
+def test_a_recurrent_layer_runs_in_integers_on_a_microcontroller(tmp_path, op, gates):
+    model = parse(
+        f"""g (float[9, 1, 6] x) => (float[9, 2, 1, 5] y) {{
+          a = {op}<hidden_size = 5, direction = "bidirectional">(x, w, r)
+          y = MatMul(a, v)
+        }}""",
+        w=random(2, gates * 5, 6),
+        r=random(2, gates * 5, 5),
+        v=random(5, 5),
+    )
+    report, result = quantize(model, tmp_path, random(30, 9, 1, 6), *SIZE)
+    assert types(report) == ["int8"] * 2
+    layers = inspect(result, *SIZE)
+    assert [layer["kernel"] for layer in layers["layers"]].count(f"integer_{op.lower()}") == 2
+    assert op not in str(layers["float_layers"])
+    fresh = random(10, 9, 1, 6, seed=1)
+    assert error(outputs(result, fresh), outputs(model, fresh)) < 0.05
+
+
 def test_small_values_in_a_joined_output_keep_the_budget(tmp_path):
     """The scores are a small difference of large numbers, so the layers that they come from must stay in float."""
     model = parse(

@@ -75,7 +75,7 @@ def test_bands_change_no_result_and_repeat_no_work(model):
 
 @arm
 @pytest.mark.full
-@pytest.mark.parametrize(("name", "limit"), [("kws_dscnn", 8000), ("vww", 32000), ("resnet8", 17500)])
+@pytest.mark.parametrize(("name", "limit"), [("kws_dscnn", 8000), ("vww", 32000), ("resnet8", 16000)])
 def test_mlperf_tiny_fits_for_little_more_work(name, limit):
     folder = shared_model(f"mlperf_{name}_int8")
     free, held = (verify([folder], *SIZE, "--board", "cortex-m4", *flags)[0] for flags in ((), ("--max-ram", limit)))

@@ -19,13 +19,17 @@ enum class Multipliers { shared, per_filter };
 struct MicroCase {
   QuantizedConv conv;
   Integers biases, multipliers;
-  std::vector<int32_t> scratch;
 
   explicit MicroCase(const QuantizedConv& conv, Multipliers kind = Multipliers::per_filter)
-      : conv(conv), biases(random_integers(conv.filters(), -5000, 5000)),
-        scratch((detail::micro_scratch_bytes(conv.depth(), conv.outputs) + 3) / 4, 0x5A5A5A5A) {
+      : conv(conv), biases(random_integers(conv.filters(), -5000, 5000)) {
     const auto typical = int32_t(conv.typical_scale() * 0x1p32);
     multipliers = random_integers(kind == Multipliers::shared ? 1 : conv.filters(), typical / 2, typical * 2);
+  }
+
+  /// Exactly as much as the kernel may use, for the sanitizer to see more.
+  std::vector<int32_t> scratch(Index adjacent) const {
+    return std::vector<int32_t>((detail::micro_scratch_bytes(conv.depth(), conv.outputs, adjacent) + 3) / 4,
+                                0x5A5A5A5A);
   }
 
   Reals expected(OutputQuantization quantization) const {
@@ -55,7 +59,8 @@ struct MicroCase {
     const auto in = conv.input_as<int8_t>(storage);
     Output<int8_t> out(conv.layer, conv.filters());
     with_filters([&](const auto& filters) {
-      micro_conv(in.image(), conv.input_zero, filters, image_window(conv.layer), out.image(), finish, scratch.data());
+      micro_conv(in.image(), conv.input_zero, filters, image_window(conv.layer), out.image(), finish,
+                 scratch(storage == Storage::planar ? 1 : conv.channels).data());
     });
     return out;
   }
@@ -63,8 +68,10 @@ struct MicroCase {
   template <class Finish> Output<int8_t> multiply(const Finish& finish, Storage storage = Storage::dense) {
     const auto in = conv.input_as<int8_t>(storage);
     Output<int8_t> out(conv.layer, conv.outputs);
-    with_filters(
-        [&](const auto& filters) { micro_matmul(in.matrix(), filters, out.matrix(), finish, scratch.data()); });
+    with_filters([&](const auto& filters) {
+      micro_matmul(in.matrix(), filters, out.matrix(), finish,
+                   scratch(storage == Storage::planar ? 1 : conv.channels).data());
+    });
     return out;
   }
 
@@ -144,6 +151,14 @@ TEST_CASE("micro convolutions are exact for any window, groups, strides and resi
   }
 }
 
+TEST_CASE("micro convolutions whose taps are whole grains are exact for any window") {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    MicroCase c({random_image_layer(seed), 1 + seed % 5 / 4, 16 + seed % 2 * 16, 1 + seed % 6, WeightZeros::none});
+    CHECK(c.convolve(clipped, storages[seed % 3]).mismatches(c.expected(clipped)) == 0);
+  }
+}
+
 TEST_CASE("micro convolutions with one tap are exact with strides, groups and padding at the end") {
   for (const Index channels : {3, 4, 15, 16, 17}) {
     for (const Index after : {0, 3}) {
@@ -160,7 +175,8 @@ TEST_CASE("a micro product may overwrite the rows that it has read") {
     MicroCase c({matrix_layer(11), 1, depth, depth, WeightZeros::none});
     auto data = stored_as<int8_t>(c.conv.input);
     const auto rows = view(data.data(), dims(UpTo<16>{11}, depth));
-    c.with_filters([&](const auto& filters) { micro_matmul(rows, filters, rows, full_range, c.scratch.data()); });
+    c.with_filters(
+        [&](const auto& filters) { micro_matmul(rows, filters, rows, full_range, c.scratch(depth).data()); });
     CHECK(Reals(data.begin(), data.end()) == c.expected(full_range));
   }
 }

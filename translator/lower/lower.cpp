@@ -11,10 +11,12 @@ namespace ingot::translator {
 GraphRewrite depth_first;
 GraphRewrite fuse_epilogues;
 GraphRewrite fuse_maps;
+ModelRewrite integer_recurrences;
 GraphRewrite lift_scalars;
 GraphRewrite merge_products;
 GraphRewrite multiply_in_bfloat16;
 GraphRewrite narrow_keys;
+GraphRewrite read_last_states;
 GraphRewrite select_kernels;
 GraphRewrite share_embeddings;
 GraphRewrite split_transposed_convs;
@@ -23,6 +25,8 @@ GraphRewrite step_recurrences;
 std::span<const Pass> lowering_passes() {
   static constexpr Pass passes[] = {
       {"share_embeddings", on_graph<share_embeddings>},
+      {"read_last_states", on_graph<read_last_states>},
+      {"integer_recurrences", integer_recurrences},
       {"narrow_keys", on_graph<narrow_keys>},
       {"narrow_tables", on_graph<narrow_tables>},
       {.name = "lift_scalars", .run = on_graph<lift_scalars>, .is_optional = false},

@@ -8,19 +8,6 @@
 namespace ingot::translator {
 namespace {
 
-/// The step that a layer computes last is its last state, so its other steps may not be needed at all.
-Value last_step_as_state(Value x) {
-  const auto* part = x.from<Slice>();
-  const auto* layer = part != nullptr ? x.operand(0).from<Recurrent>() : nullptr;
-  if (layer == nullptr || layer->has_lengths || x.operand(0).index != 0) return {};
-  const Value steps = x.operand(0);
-  const Dim last = layer->reverse ? Dim(0) : steps.dim(0) - 1;
-  if (!is_fixed(steps.shape()) || x.dim(0) != 1 || part->starts[0] != last) return {};
-  Slice of_state = *part;
-  of_state.starts[0] = 0;
-  return x.graph().add(of_state, {unsqueeze(steps.node->output(1), {0})})[0];
-}
-
 bool projects_each_step(Value gates) {
   const auto* product = gates.from<MatMul>();
   return product != nullptr && product->shares_right(*gates.node) && product->epilogue.operand_count() == 0 &&
@@ -68,9 +55,7 @@ std::optional<Values> in_steps(Node& node) {
 } // namespace
 
 bool step_recurrences(Graph& graph, const Options& options) {
-  if (!target_of(options).minimizes_ram) return false;
-  const bool reads_state = rewrite(graph, value_rule(last_step_as_state));
-  return rewrite(graph, in_steps) || reads_state;
+  return target_of(options).minimizes_ram && rewrite(graph, in_steps);
 }
 
 } // namespace ingot::translator

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "ingot/kernels/integer/micro_layout.hpp"
 #include "ir/builder.hpp"
 #include "lower/layers/dense.hpp"
 #include "lower/layers/integer_conv.hpp"
@@ -19,8 +20,6 @@ namespace {
 constexpr int64_t height_axis = 1;
 /// Each band is a call in the generated code.
 constexpr int64_t most_bands = 256;
-/// The int8 kernels multiply this many pixels at once.
-constexpr int64_t tile_pixels = 4;
 
 bool is_image(const Type& type) {
   return type.rank() == 4 && is_fixed(type.shape) && type.shape[0] == 1 && max_bytes(type) > 0;
@@ -125,7 +124,7 @@ private:
     const int64_t height = height_of(image);
     const int64_t rows = std::max(band_bytes_ / std::max(max_bytes(image.type()) / height, read_row_bytes),
                                   (height + most_bands - 1) / most_bands);
-    const int64_t whole_tiles = tile_pixels / std::gcd(image.dim(2).value(), tile_pixels);
+    const int64_t whole_tiles = detail::micro_pixels / std::gcd(image.dim(2).value(), detail::micro_pixels);
     return rows >= whole_tiles ? rows - rows % whole_tiles : rows;
   }
 
@@ -138,7 +137,8 @@ private:
     while (stage.done < end) {
       const Rows rows{stage.done, std::min(stage.done + most, end)};
       const Values inputs = operands_for(node, rows, [&](size_t index) { return slide_over(node, index); });
-      stage.held.push_back({graph_.add(narrowed(node, rows), inputs)[0], rows});
+      latest_band_ = graph_.add(narrowed(node, rows), inputs)[0];
+      stage.held.push_back({latest_band_, rows});
     }
   }
 
@@ -172,8 +172,10 @@ private:
     }
     Values parts;
     for (Piece* piece : used) {
-      parts.push_back(rows_of(*piece, rows));
-      piece->is_joined |= used.size() > 1 && !piece->is_set_aside;
+      // With the smallest bands, a window's buffer is not to be alive while earlier layers make its further rows.
+      const bool is_early = band_bytes_ == 0 && used.size() > 1 && piece->value != latest_band_;
+      parts.push_back(is_early ? viewed(rows_of(*piece, rows)) : rows_of(*piece, rows));
+      piece->is_joined |= used.size() > 1 && !piece->is_set_aside && !is_early;
     }
     return concat(parts, height_axis);
   }
@@ -196,14 +198,13 @@ private:
     for (Piece& piece : stage.held) {
       if (piece.rows.first >= needed && !piece.is_joined) continue;
       const Rows rows{std::max(needed, piece.rows.first), piece.rows.end};
-      piece = {set_aside(rows_of(piece, rows)), rows, true};
+      piece = {viewed(graph_.add(SetAside{}, {rows_of(piece, rows)})[0]), rows, true};
     }
   }
 
-  /// The view keeps the planner from making the copy in the next window's buffer, which would be alive from then on.
-  Value set_aside(Value rows) {
-    const Slice all(Shape(rows.rank(), 0), rows.shape(), Shape(rows.rank(), 1));
-    return graph_.add(all, graph_.add(SetAside{}, {rows}))[0];
+  /// Keeps the planner from making the rows in the next window's buffer, which would be alive from then on.
+  Value viewed(Value rows) {
+    return graph_.add(Slice(Shape(rows.rank(), 0), rows.shape(), Shape(rows.rank(), 1)), {rows})[0];
   }
 
   static PrimitivePtr narrowed(const Node& node, Rows rows) {
@@ -237,6 +238,7 @@ private:
   int64_t band_bytes_;
   const std::function<Value(Value)>& operand_;
   std::map<const Node*, Stage> stages_;
+  Value latest_band_;
 };
 
 } // namespace

@@ -70,7 +70,7 @@ void add_gradual_overlaps(MemoryUse& use, const Plan& plan, int64_t alignment) {
 
   for (const auto& [filled, emptied] : pairs) {
     const int64_t least = lead_of(accesses[filled].writes, accesses[emptied].reads);
-    const int64_t lead = (std::max<int64_t>(least, 0) + alignment - 1) / alignment * alignment;
+    const int64_t lead = aligned_up(std::max<int64_t>(least, 0), alignment);
     if (lead >= use.blocks[filled].bytes) continue;
     std::erase_if(use.blocks[filled].overlaps, [other = emptied](const auto& each) { return each.first == other; });
     use.blocks[filled].overlaps.emplace_back(emptied, Overlap{.lead = lead, .is_gradual = true});

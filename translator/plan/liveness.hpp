@@ -8,6 +8,10 @@
 
 namespace ingot::translator {
 
+inline int64_t aligned_up(int64_t bytes, int64_t alignment) {
+  return bytes + (alignment - bytes % alignment) % alignment;
+}
+
 /// How a kernel's output may overlap one of its inputs.
 struct Overlap {
   std::optional<int64_t> lead{}; ///< It may start this many bytes before the input, or more.

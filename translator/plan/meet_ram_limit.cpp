@@ -58,11 +58,7 @@ public:
 
   /// No bands make it need less.
   int64_t least_bytes(Span span) const {
-    int64_t total = 0;
-    for (const auto& [value, life] : lives_) {
-      if (life.first <= span.first && life.end > span.first) total += max_bytes(value.type());
-    }
-    return std::max(total, max_bytes(layers_[span.end - 1]->types[0]));
+    return std::max(bytes_alive_across({span.first, span.first}), max_bytes(layers_[span.end - 1]->types[0]));
   }
 
   int64_t bytes(Span span, int64_t band_bytes) {

@@ -11,8 +11,6 @@
 namespace ingot::translator {
 namespace {
 
-int64_t aligned_up(int64_t bytes, int64_t alignment) { return bytes + (alignment - bytes % alignment) % alignment; }
-
 bool is_placed(const Buffer& buffer) { return buffer.kind == Buffer::Kind::workspace || buffer.has_room; }
 
 Overlap overlap_of(const Plan& plan, const Step& step, size_t input) {

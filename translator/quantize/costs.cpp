@@ -53,6 +53,12 @@ double traffic(const Activation& activation) {
   return activation.elements > cached_elements ? float_traffic * activation.elements / lanes : 0;
 }
 
+double recurrent_products(const Network& network, const NodeProto& node, const Activation& input) {
+  const Tensor& projection = network.constants.at(node.input(1));
+  const auto weights = double(projection.count() + network.constants.at(node.input(2)).count());
+  return weights * input.elements / double(projection.sizes().back());
+}
+
 /// For a Conv. Its padding is taken to be the same at both ends.
 PlaneConv plane_of(const NodeProto& node, const Filters& filters, const Shape& input, const Shape& output) {
   PlaneConv conv{{},
@@ -104,6 +110,11 @@ CostModel::CostModel(const Network& network, const QuantizableGraph& graph, cons
   for (const Step& step : graph.steps) {
     const NodeProto& node = network.nodes[step.nodes[0]];
     steps_.push_back(step.layer ? layer_cycles(node, step) : other_cycles(step));
+    if (step.kind == Step::Kind::recurrence) {
+      const double products = recurrent_products(network, node, graph.activations[step.inputs[0]]);
+      steps_.back().in_integers = products / 4 / lanes * quad_with_dot_product;
+      other_products -= products;
+    }
     if (processor == Processor::microcontroller)
       steps_.back().in_float = microcontroller_gain * steps_.back().in_integers;
     in_steps.insert(step.nodes.begin(), step.nodes.end());

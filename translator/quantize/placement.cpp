@@ -25,7 +25,7 @@ Placement place(const QuantizableGraph& graph, const Choice& choice) {
   Placement placement{choice, std::vector<std::optional<size_t>>(activations.size())};
   for (bool changed = true; std::exchange(changed, false);) {
     for (size_t i = steps.size(); i-- > 0;) {
-      if (!placement.is_integer[i] || steps[i].layer) continue;
+      if (!placement.is_integer[i] || steps[i].has_weights()) continue;
       if (is_wanted(activations[steps[i].output], placement) && is_fed_integers(graph, steps[i], placement)) continue;
       placement.is_integer[i] = false;
       changed = true;

@@ -13,6 +13,7 @@ public:
   QdqModel write() {
     for (size_t i = 0; i < graph_.steps.size(); ++i) {
       if (graph_.steps[i].layer) write_layer(graph_.steps[i], placement_.is_integer[i]);
+      if (graph_.steps[i].kind == Step::Kind::recurrence && placement_.is_integer[i]) write_recurrence(graph_.steps[i]);
     }
     for (size_t i = 0; i < graph_.activations.size(); ++i) write_activation(i);
 
@@ -71,6 +72,16 @@ private:
       steps.values.set_real(c, std::round(bias[c] / steps.scales.real(c)));
     }
     store_rounded(network_, layer.bias, steps);
+  }
+
+  void write_recurrence(const Step& step) {
+    for (const int position : {1, 2}) {
+      const std::string shared = network_.nodes[step.nodes[0]].input(position);
+      const std::string own = network_.fresh_name(shared + "_rounded");
+      network_.nodes[step.nodes[0]].set_input(position, own);
+      // The weights are [directions, rows, depth].
+      store_rounded(network_, own, round_to_int8({network_.constants.at(shared), 1}));
+    }
   }
 
   std::vector<std::string> add_parameters(size_t activation) {

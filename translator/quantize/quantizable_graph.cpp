@@ -18,8 +18,8 @@ struct NamedStep {
 class StepFinder {
 public:
   StepFinder(const Network& network, const UseDef& use_def, const InferredShapes& inferred,
-             std::map<std::string, Layer> layers)
-      : network_(network), use_def_(use_def), types_(inferred.types), layers_(std::move(layers)) {}
+             std::map<std::string, Layer> layers, Goal goal)
+      : network_(network), use_def_(use_def), types_(inferred.types), layers_(std::move(layers)), goal_(goal) {}
 
   std::vector<NamedStep> find_all() const {
     std::vector<NamedStep> steps;
@@ -77,6 +77,10 @@ private:
       return with_clamp(found);
     }
     if (!is_activation(output)) return std::nullopt;
+    if (goal_ == Goal::size && is_plain_recurrence(network_, node)) {
+      const auto is_result = [&](const std::string& name) { return is_activation(name); };
+      if (output == *std::ranges::find_if(node.output(), is_result)) return simple(Kind::recurrence, {node.input(0)});
+    }
     if (op_of(node) == "Concat") return simple(Kind::concat, {node.input().begin(), node.input().end()});
 
     const std::vector<std::string> operands = elementwise_operands(node);
@@ -158,6 +162,7 @@ private:
   const UseDef& use_def_;
   const std::map<std::string, Type>& types_;
   std::map<std::string, Layer> layers_;
+  Goal goal_;
 };
 
 void find_channel_axes(QuantizableGraph& graph) {
@@ -213,11 +218,29 @@ QuantizableGraph connect(const std::vector<NamedStep>& steps, const Network& net
 
 } // namespace
 
+bool is_plain_recurrence(const Network& network, const NodeProto& node) {
+  if (!is_one_of(node, {"LSTM", "GRU"})) return false;
+  for (const int position : {1, 2}) {
+    const Tensor* weights = network.constant(input_of(node, position));
+    const auto is_finite = [](float weight) { return std::isfinite(weight); };
+    if (weights == nullptr || weights->rank() != 3 || !std::ranges::all_of(weights->elements<float>(), is_finite))
+      return false;
+  }
+  const onnx::AttributeProto* functions = find_attribute(node, "activations");
+  for (int i = 0; functions != nullptr && i < functions->strings_size(); ++i) {
+    if (functions->strings(i) != (i % (op_of(node) == "GRU" ? 2 : 3) == 0 ? "Sigmoid" : "Tanh")) return false;
+  }
+  constexpr int lengths = 4, peepholes = 7;
+  return input_of(node, lengths).empty() && input_of(node, peepholes).empty() &&
+         find_attribute(node, "clip") == nullptr && integer_attribute(node, "input_forget", 0) == 0;
+}
+
 QuantizableGraph find_quantizable(Network& network, const Options& options, const InferredShapes& inferred,
                                   const std::set<std::string>& ports) {
   std::map<std::string, Layer> layers = fold_into_layers(network, options, inferred);
   const UseDef use_def(network, options);
-  const std::vector<NamedStep> steps = StepFinder(network, use_def, inferred, std::move(layers)).find_all();
+  const std::vector<NamedStep> steps =
+      StepFinder(network, use_def, inferred, std::move(layers), options.goal).find_all();
   const Placement fullest = place(connect(steps, network, use_def, inferred, ports), Choice(steps.size(), true));
   std::vector<NamedStep> reachable;
   for (size_t i = 0; i < steps.size(); ++i) {

@@ -8,7 +8,7 @@ namespace ingot::translator::quantizer {
 /// Nodes that become one integer kernel.
 struct Step {
   /// A table is any elementwise function of one tensor. A move only selects or rearranges values.
-  enum class Kind : uint8_t { layer, table, sum, product, average, concat, move, pad };
+  enum class Kind : uint8_t { layer, recurrence, table, sum, product, average, concat, move, pad };
 
   Kind kind;
   std::vector<int> nodes;
@@ -22,6 +22,7 @@ struct Step {
   std::vector<size_t> inputs{};
   size_t output = 0;
 
+  bool has_weights() const { return kind == Kind::layer || kind == Kind::recurrence; }
   bool only_moves() const { return kind == Kind::move || kind == Kind::pad; }
 };
 
@@ -57,6 +58,9 @@ struct QuantizableGraph {
     return knows_channels_of(step) && (filters.output_axis == 0 || filters.taps() == 1);
   }
 };
+
+/// Whether it is an LSTM or a GRU that the integer kernel for microcontrollers takes.
+bool is_plain_recurrence(const Network& network, const NodeProto& node);
 
 /// Folds the network's layers first. Leaves out the steps that would stay in float even if all layers were quantised.
 QuantizableGraph find_quantizable(Network& network, const Options& options, const InferredShapes& inferred,

@@ -27,7 +27,8 @@ std::set<std::string> float_ports(const Network& network, const Options& options
 
 /// Why a node that multiplies is in no step. Empty for any other node.
 std::string obstacle_of(const Network& network, const NodeProto& node) {
-  if (is_one_of(node, {"LSTM", "GRU", "RNN"})) return "recurrent layers have no integer kernel";
+  if (is_plain_recurrence(network, node)) return "its integer kernel is for microcontrollers, under --optimize size";
+  if (is_one_of(node, {"LSTM", "GRU", "RNN"})) return "no integer kernel takes its cell or attributes";
   if (is_one_of(node, {"If", "Loop", "Scan"})) return "the layers in branches and loops are not quantised";
   if (!is_one_of(node, {"Conv", "ConvTranspose", "Gemm", "MatMul", "Einsum", "Attention"})) return "";
   return network.constant(input_of(node, 1)) == nullptr ? "it has no constant float32 weights"
@@ -171,7 +172,7 @@ private:
   std::vector<LayerOutcome> describe_layers(const Placement& chosen, const Placement& fastest) const {
     std::map<int, size_t> steps;
     for (size_t i = 0; i < graph_.steps.size(); ++i) {
-      if (graph_.steps[i].layer) steps[graph_.steps[i].nodes[0]] = i;
+      if (graph_.steps[i].has_weights()) steps[graph_.steps[i].nodes[0]] = i;
     }
     std::vector<LayerOutcome> layers;
     const UseDef use_def(network_, options_);

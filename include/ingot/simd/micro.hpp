@@ -7,8 +7,10 @@
 //   packed_bytes                    what pack_patch() takes for one input of all four
 //   pair_kernel<n, T>(filters)      a faster way with filters of that depth and results of that type, or nullptr
 //   dot_filters(x, n, w, sums)      adds the products of one vector with several filters that follow one another
+//   add_quad_products<n>(products)  computes QuadProducts of that depth
 //   copy_int8, fill_int8            memcpy and memset; those of a small C library move single bytes
 //   requantize(sum, m, zero)        sum * m / 2^32, rounded with halves up, plus zero, and cut to the range of int8_t
+//   saturate<bits>(x)               x, cut to the range of a signed number of so many bits
 //   add_channel_products            for ChannelSums<4>, unless it specialises that
 //   word_alignment                  what the addresses that ChannelSums reads must be a multiple of
 //   widest_channel_sums             4, or else the width of a further ChannelSums
@@ -42,6 +44,17 @@ using PairKernel = void (*)(const FilterPairs&);
 
 /// The sums of neighbouring channels of a depthwise convolution.
 template <Index Channels> struct ChannelSums;
+
+/// The products of int16 with rows of int8, which are added to `sums` after a multiplier each and one factor for all.
+/// The rows come in fours, and lie as detail::quad_position() says. All addresses are multiples of four.
+struct QuadProducts {
+  const int16_t* x;
+  const int32_t* multipliers; ///< Each stands for itself over 2^32.
+  int32_t* sums;              ///< They wrap around.
+  uint32_t factor;
+  const int32_t* sums_end;
+  const int8_t* weights;
+};
 
 } // namespace simd
 } // namespace INGOT_ABI

@@ -1,6 +1,7 @@
 // Recurrent layers.
 #include "emit/functor.hpp"
 #include "lower/layers/dense.hpp"
+#include "lower/layers/integer_recurrent.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -41,8 +42,29 @@ void emit_recurrent(const PanelRecurrent& recurrent, Layer& layer) {
   layer.try_call(text("{}<{}>", recurrent.has_memory() ? "lstm" : recurrent.name(), join(parameters)), arguments);
 }
 
+void emit_integer_recurrent(const IntegerRecurrent& recurrent, Layer& layer) {
+  using enum IntegerRecurrent::Input;
+  const auto input = [&](size_t index) { return layer.pointer(layer.input(index)); };
+  const Recurrent& cell = recurrent.float_layer;
+  std::vector<std::string> members{
+      std::to_string(recurrent.input_zero),
+      text("{{{}, {}, {}}}", input(input_weights), input(input_multipliers), recurrent.input_factor),
+      text("{{{}, {}, {}}}", input(recurrent_weights), input(recurrent_multipliers), recurrent.recurrent_factor),
+      input(biases), cell.reverse ? "Direction::reverse" : "Direction::forward"};
+  if (const auto result = recurrent.result)
+    members.push_back(text("{}, {}", state_multiplier(result->scale).value(), result->zero));
+  layer.include("ingot/kernels/integer/micro_recurrent.hpp");
+  layer.call(text("micro_recurrent<MicroCell::{}>", cell.name()),
+             {layer.in(signal), text("MicroRecurrence{{{}}}", join(members)), input(state),
+              cell.has_memory() ? input(memory) : "nullptr", layer.out(0), layer.pointer(layer.output(1)),
+              cell.has_memory() ? layer.pointer(layer.output(2)) : "nullptr", layer.scratch()});
+}
+
 } // namespace
 
-void add_recurrent_layers(Emitters& emitters) { emitters.add<PanelRecurrent>(emit_recurrent); }
+void add_recurrent_layers(Emitters& emitters) {
+  emitters.add<PanelRecurrent>(emit_recurrent);
+  emitters.add<IntegerRecurrent>(emit_integer_recurrent);
+}
 
 } // namespace ingot::translator

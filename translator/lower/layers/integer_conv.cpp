@@ -36,8 +36,10 @@ bool PackedIntegerConv::may_overwrite(const Node& /*node*/, size_t index) const 
 }
 
 int64_t PackedIntegerConv::scratch_bytes(const Node& node) const {
-  if (layout.is_micro())
-    return is_depthwise() || is_matvec(node) ? 0 : detail::micro_scratch_bytes(depth(), outputs() / groups);
+  if (layout.is_micro()) {
+    if (is_depthwise() || is_matvec(node)) return 0;
+    return detail::micro_scratch_bytes(depth(), outputs() / groups, reads_planes(*this) ? 1 : group_channels());
+  }
   Shape padded = node.inputs[0].shape();
   for (int64_t i = 0; i < window.rank(); ++i) {
     const WindowAxis& axis = window.axes[i];

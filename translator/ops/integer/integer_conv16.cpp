@@ -5,12 +5,6 @@
 #include "ingot/kernels/integer/micro_layout.hpp"
 
 namespace ingot::translator {
-namespace {
-
-/// A multiplier is a scale times this.
-constexpr double multiplier_unit = 0x1p32;
-
-} // namespace
 
 std::string IntegerConv16::attributes() const {
   return text("{} from zero {} {}", to_string(window), input_zero, to_string(result));
@@ -32,7 +26,7 @@ void IntegerConv16::evaluate(Evaluation& evaluation) const {
     auto bias = static_cast<uint32_t>(evaluation.inputs[2].integer(output));
     for (int64_t k = 0; !is_depthwise && k < depth(channels); ++k)
       bias += static_cast<uint32_t>(input_zero * weight(output, k));
-    const double scale = evaluation.inputs[3].real(output) / multiplier_unit;
+    const double scale = evaluation.inputs[3].real(output) / detail::multiplier_unit;
     for_each_window(window, x.sizes(), evaluation.bindings, [&](int64_t pixel, const std::vector<WindowLink>& links) {
       int64_t sum = static_cast<int32_t>(bias);
       for (const auto [source, tap] : links) {
@@ -91,7 +85,7 @@ Value integer_conv16(const IntegerConv16& layer, const IntegerFilters& filters, 
     if (!(std::abs(scale) <= 0.499 && std::abs(bias) + largest < 0x1p31)) return {};
     const int64_t folded = std::llround(bias) - (layer.is_depthwise ? 0 : layer.input_zero * sum);
     biases.set_integer(output, folded);
-    multipliers.set_integer(output, std::llround(scale * multiplier_unit));
+    multipliers.set_integer(output, std::llround(scale * detail::multiplier_unit));
   }
   Graph& graph = x.graph();
   return graph.add(layer,

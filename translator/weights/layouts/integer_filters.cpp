@@ -13,9 +13,6 @@ namespace {
 using detail::round_up;
 using Tables = std::vector<Tensor>;
 
-/// A multiplier of the micro kernels is a scale times this.
-constexpr double multiplier_unit = 0x1p32;
-
 int64_t weight_sum(std::span<const int16_t> filter) {
   return std::accumulate(filter.begin(), filter.end(), int64_t{0});
 }
@@ -170,7 +167,7 @@ Tables pack_micro(const IntegerConv& conv, const IntegerFilters& filters) {
       if (scale < 0x1p-16 || scale > 0.25) scale = 0.25;
     }
     biases.set_integer(output, std::llround(bias / scale) - zero_left_in(conv) * weight_sum(filters.filter(output)));
-    multipliers.set_integer(output, std::llround(scale * multiplier_unit));
+    multipliers.set_integer(output, std::llround(scale * detail::multiplier_unit));
   }
 
   const auto [lowest, highest] = std::ranges::minmax(filters.weights.elements<int16_t>());
@@ -192,7 +189,7 @@ IntegerFilters unpack_micro(const IntegerConv& conv, std::span<const Tensor> tab
     return tables[0].integer(conv.is_depthwise() ? k * conv.outputs() + output : output * conv.depth() + k) + offset;
   });
   for (int64_t output = 0; output < conv.outputs(); ++output) {
-    const double scale = tables[2].real(output % tables[2].count()) / multiplier_unit;
+    const double scale = tables[2].real(output % tables[2].count()) / detail::multiplier_unit;
     const int64_t bias = tables[1].integer(output) + zero_left_in(conv) * weight_sum(filters.filter(output));
     filters.scales.push_back(scale);
     filters.biases.push_back(static_cast<double>(bias) * scale);

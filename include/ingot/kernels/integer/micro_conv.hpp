@@ -34,6 +34,8 @@ template <class Filters> struct WithOffset : Filters {
 
 namespace detail {
 
+static_assert(micro_pixels == simd::patch_count);
+
 template <class Filters> inline constexpr bool has_offset = false;
 template <class Filters> inline constexpr bool has_offset<WithOffset<Filters>> = true;
 
@@ -154,6 +156,20 @@ INGOT_INLINE bool pack_rows(const PlaneGeometry& geometry, const int8_t* image, 
   return true;
 }
 
+/// Packs any patch tap by tap. `padding` has room for one.
+INGOT_NOINLINE inline void pack_taps(const PlaneGeometry& geometry, const int8_t* image, Index channels,
+                                     PlanePosition at, int32_t zero, int8_t* padding, int8_t* patches, Index which) {
+  simd::fill_int8(padding, zero, channels);
+  for (Index row = 0, y = geometry.y.start(at.y); row < geometry.y.taps; ++row, y += geometry.y.dilation) {
+    for (Index tap = 0, x = geometry.x.start(at.x); tap < geometry.x.taps; ++tap, x += geometry.x.dilation) {
+      const bool is_inside = y >= 0 && y < geometry.y.inputs && x >= 0 && x < geometry.x.inputs;
+      const int8_t* from = is_inside ? image + y * geometry.y.input_stride + x * geometry.x.input_stride : padding;
+      simd::pack_patch(from, channels, patches, which);
+      patches += channels * simd::packed_bytes;
+    }
+  }
+}
+
 template <class Result, class Filters, class Depth> simd::PairKernel pair_kernel(const Filters& filters, Depth) {
   if constexpr (is_fixed<Depth> && !has_offset<Filters>) {
     if (filters.groups == 1) return simd::pair_kernel<Depth::value, Result>(filters.weights);
@@ -172,8 +188,7 @@ INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* 
   const Index padded_depth = round_up(depth, simd::patch_alignment);
   auto* patches = static_cast<int8_t*>(scratch);
   int8_t* buffer = patches + 8 * padded_depth;
-  int8_t* results = buffer + padded_depth;
-  simd::fill_int8(buffer + depth, 0, padded_depth - depth);
+  int8_t* results = buffer;
 
   const auto reads_own_pixel = [](const WindowAxis& axis) {
     return axis.taps == 1 && axis.pad == 0 && axis.covered() <= axis.inputs;
@@ -182,31 +197,36 @@ INGOT_NOINLINE void convolve_micro(const PlaneGeometry& geometry, const int8_t* 
       reads_own_pixel(geometry.y) && reads_own_pixel(geometry.x) && geometry.channel_stride == 1;
   const bool has_whole_rows = geometry.x.input_stride == channels && filters.groups == 1 && geometry.x.dilation == 1 &&
                               geometry.channel_stride == 1 && geometry.x.taps * channels % simd::patch_alignment == 0;
+  const bool has_whole_taps = geometry.channel_stride == 1 && channels % micro_grain == 0;
   const Index paired = pairs != nullptr ? outputs / 2 * 2 : 0;
 
   for (Index group = 0; group < filters.groups; ++group) {
     PlanePosition at;
     for (Index row = 0, rows = geometry.pixels(); row < rows; row += simd::patch_count) {
       const Index count = smaller(rows - row, simd::patch_count);
-      for (Index i = 0; i < simd::patch_count; ++i) {
+      if (depth != padded_depth) simd::fill_int8(buffer + depth, 0, padded_depth - depth);
+      // The products of the patches that are missing are not stored.
+      if (count < simd::patch_count) simd::fill_int8(patches, 0, padded_depth * simd::packed_bytes);
+      for (Index i = 0; i < count; ++i, at.advance(geometry)) {
+        const int8_t* image = in + at.image * geometry.batch_stride + group * channels * geometry.channel_stride;
         const int8_t* patch = buffer;
-        if (i < count) {
-          const int8_t* image = in + at.image * geometry.batch_stride + group * channels * geometry.channel_stride;
-          if (inputs_are_patches) {
-            patch = image + at.y * geometry.y.stride * geometry.y.input_stride +
-                    at.x * geometry.x.stride * geometry.x.input_stride;
-            if (depth != padded_depth) {
-              simd::copy_int8(buffer, patch, depth);
-              patch = buffer;
-            }
-          } else if (has_whole_rows && pack_rows(geometry, image, at, patches, i)) {
-            patch = nullptr;
+        if (inputs_are_patches) {
+          const int8_t* pixel = image + at.y * geometry.y.stride * geometry.y.input_stride +
+                                at.x * geometry.x.stride * geometry.x.input_stride;
+          if (depth == padded_depth) {
+            patch = pixel;
           } else {
-            read_patch(geometry, image, channels, at, zero, buffer);
+            simd::copy_int8(buffer, pixel, depth);
           }
-          at.advance(geometry);
+        } else if (has_whole_rows && pack_rows(geometry, image, at, patches, i)) {
+          continue;
+        } else if (has_whole_taps) {
+          pack_taps(geometry, image, channels, at, zero, buffer, patches, i);
+          continue;
+        } else {
+          read_patch(geometry, image, channels, at, zero, buffer);
         }
-        if (patch != nullptr) simd::pack_patch(patch, padded_depth, patches, i);
+        simd::pack_patch(patch, padded_depth, patches, i);
       }
 
       const Index channel = group * outputs;

@@ -17,6 +17,11 @@ inline constexpr Index word_alignment = 4;
 
 } // namespace dsp
 
+template <int Bits> INGOT_INLINE int32_t saturate(int32_t x) {
+  __asm__("ssat %0, %1, %2" : "=r"(x) : "n"(Bits), "r"(x));
+  return x;
+}
+
 INGOT_INLINE int32_t requantize(int32_t sum, int32_t multiplier, int32_t zero) {
   __asm__("smmlar %0, %0, %1, %2\n\tssat %0, #8, %0" : "+r"(sum) : "r"(multiplier), "r"(zero));
   return sum;
@@ -33,3 +38,4 @@ INGOT_INLINE int32_t requantize(int32_t sum, int32_t multiplier, int32_t zero) {
 #endif
 
 #include "ingot/simd/cortex_m/dsp_pairs.hpp"
+#include "ingot/simd/cortex_m/dsp_quads.hpp"

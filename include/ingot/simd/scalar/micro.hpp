@@ -7,6 +7,11 @@ namespace simd {
 
 inline constexpr Index patch_alignment = INGOT_LANES > 1 ? 16 : 4;
 
+template <int Bits> INGOT_INLINE int32_t saturate(int32_t x) {
+  constexpr int32_t highest = (1 << (Bits - 1)) - 1;
+  return x < ~highest ? ~highest : x > highest ? highest : x;
+}
+
 INGOT_INLINE int32_t requantize(int32_t sum, int32_t multiplier, int32_t zero) {
 #if defined(__thumb__) && !defined(__thumb2__)
   // A Cortex-M0 has no long product, and the library's is of two 64-bit numbers.
@@ -18,7 +23,7 @@ INGOT_INLINE int32_t requantize(int32_t sum, int32_t multiplier, int32_t zero) {
 #else
   const int32_t value = int32_t((int64_t(sum) * multiplier + 0x80000000LL) >> 32) + zero;
 #endif
-  return value < -128 ? -128 : value > 127 ? 127 : value;
+  return saturate<8>(value);
 }
 
 INGOT_INLINE void copy_int8(int8_t* to, const int8_t* from, Index count) { memcpy(to, from, size_t(count)); }
@@ -53,6 +58,25 @@ INGOT_INLINE void dot_filters(const int8_t* x, Depth depth, const int8_t* filter
   for (Index k = 0; k < depth; ++k) {
     INGOT_UNROLL
     for (int i = 0; i < Count; ++i) sums[i] += x[k] * filters[i * depth + k];
+  }
+}
+
+template <Index Depth> INGOT_NOINLINE void add_quad_products(const QuadProducts& products) {
+  const int8_t* weights = products.weights;
+  const int32_t* multiplier = products.multipliers;
+  for (int32_t* sum = products.sums; sum != products.sums_end;) {
+    int32_t dots[4] = {};
+    for (const int16_t* x = products.x; x != products.x + Depth; x += 4) {
+      INGOT_UNROLL
+      for (int32_t& dot : dots) {
+        dot += x[0] * weights[0] + x[1] * weights[2] + x[2] * weights[1] + x[3] * weights[3];
+        weights += 4;
+      }
+    }
+    for (const int32_t dot : dots) {
+      *sum = int32_t(uint32_t(*sum) + uint32_t((int64_t(dot) * *multiplier + 0x80000000LL) >> 32) * products.factor);
+      ++sum, ++multiplier;
+    }
   }
 }
 
