@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(ingot VERSION 0.2.0 DESCRIPTION "Translates ONNX models into C++17" LANGUAGES CXX)
 
-option(INGOT_BUILD_TRANSLATOR "Build the translator; the runtime alone needs only xsimd" ON)
+option(INGOT_BUILD_TRANSLATOR "Build the translator; the runtime alone needs no library" ON)
 option(INGOT_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(INGOT_FETCH_LIBRARIES "Install the libraries from conda-forge, rather than look for them" ON)
 
@@ -18,10 +18,8 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
-ingot_provide_libraries(${INGOT_BUILD_TRANSLATOR})
-target_include_directories(ingot_runtime SYSTEM INTERFACE ${INGOT_XSIMD_INCLUDE_DIR})
-
 if(INGOT_BUILD_TRANSLATOR)
+  ingot_provide_libraries()
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
   add_compile_options(-Wall -Wextra)

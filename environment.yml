@@ -5,7 +5,6 @@ channels:
 dependencies:
   - libonnx=1.22
   - xtensor=0.27
-  - xsimd=13.2
   - catch2=3.16
   - benchmark=1.9
   - cli11=2.7

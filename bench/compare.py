@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
-from bench import builds, cases, matrix, streams, tflite
+from bench import builds, cases, matrix, streams, tflite, webassembly
 from bench.chart import chart
 from bench.report import Result, tables, time_cell
 from bench.timing import PEERS, Timing, time_model
@@ -31,8 +31,8 @@ WITH_CLANG = ("large", "tiny", "minilm")
 FLOAT_NETWORKS = ("large", "minilm")
 # These have peers of their own, in bench/generative.
 TASKS = ("chat", "transcribe", "speak")
-# So have these, whose models lie in folders of their names beside the public ones.
-TABLES = {"streams": streams.table, "tflite": tflite.table}
+# So have these, which time the public models, or those in folders of their names beside them.
+TABLES = {"streams": streams.table, "tflite": tflite.table, "webassembly": webassembly.table}
 RUNTIMES = ("onnxruntime", "openvino", "openvino_default", "mnn")
 PAGE = ROOT / "docs" / "performance.md"
 
@@ -201,7 +201,8 @@ def compare_folder(name: str, arguments: argparse.Namespace) -> None:
     if "INGOT_MODELS" not in os.environ:
         raise SystemExit(f"set INGOT_MODELS to the folder of the public models, beside which the folder {name} lies")
     compiler = [f"--cxx={arguments.cxx[0]}", f"--cxxflags={arguments.cxxflags}"]
-    show(name, TABLES[name](Path(os.environ["INGOT_MODELS"]).parent / name, compiler), arguments)
+    models = Path(os.environ["INGOT_MODELS"])
+    show(name, TABLES[name](models if name == "webassembly" else models.parent / name, compiler), arguments)
 
 
 def show(marker: str, figures: str, arguments: argparse.Namespace) -> None:

@@ -13,11 +13,12 @@ from bench.report import markdown, time_cell
 from bench.timing import Timing, time_model
 
 COMPILERS = ("g++", "clang++")
-# From the narrowest to the widest, with the -march that selects each.
+# From the narrowest to the widest, with their flags. A plain build chooses at run time, and should match native.
 INSTRUCTION_SETS = {
-    "x86_64": {"SSE2": "x86-64", "v3": "x86-64-v3", "native": "native"},
-    "aarch64": {"NEON": "armv8-a", "native": "native"},
+    "x86_64": {"SSE2": "-march=x86-64 -DINGOT_NO_DISPATCH", "v3": "-march=x86-64-v3"},
+    "aarch64": {"NEON": "-march=armv8-a -DINGOT_NO_DISPATCH"},
 }
+WIDEST = {"native": "-march=native", "plain": ""}
 MOST_BEHIND_OTHER_COMPILER = 1.15
 # Two builds of the same code differ by this much, from where their loops and buffers lie.
 MOST_BEHIND_NARROWER_SET = 1.05
@@ -44,7 +45,7 @@ def flags(seconds: dict[Cell, float]) -> dict[Cell, str]:
 
 
 def instruction_sets() -> dict[str, str]:
-    return INSTRUCTION_SETS.get(platform.machine(), {"native": "native"})
+    return INSTRUCTION_SETS.get(platform.machine(), {}) | WIDEST
 
 
 def cells() -> list[Cell]:
@@ -83,7 +84,7 @@ class Row:
 def build(case: Case, options: str, cxxflags: str) -> Row:
     row, words, report = Row(case), shlex.split(options), None
     for cell in cells():
-        command = [cell.compiler, *shlex.split(cxxflags), f"-march={instruction_sets()[cell.instruction_set]}"]
+        command = [cell.compiler, *shlex.split(f"{cxxflags} {instruction_sets()[cell.instruction_set]}")]
         try:
             report = report or builds.inspect(case, words)
             row.libraries[str(cell)] = builds.build_ingot(case, report, words, command, threaded=False)

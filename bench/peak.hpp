@@ -60,7 +60,16 @@ inline void report_bytes(benchmark::State& state, std::int64_t bytes) {
 }
 
 /// Aligned as a workspace is, since vectors that straddle cache lines cost double.
-template <class T> using Aligned = std::vector<T, xsimd::aligned_allocator<T, 64>>;
+template <class T> struct LineAllocator {
+  using value_type = T; // NOLINT(readability-identifier-naming)
+  static T* allocate(std::size_t count) {
+    return static_cast<T*>(operator new (count * sizeof(T), std::align_val_t{64}));
+  }
+  static void deallocate(T* memory, std::size_t /*count*/) { operator delete (memory, std::align_val_t{64}); }
+  bool operator==(const LineAllocator&) const = default;
+};
+
+template <class T> using Aligned = std::vector<T, LineAllocator<T>>;
 using Floats = Aligned<float>;
 
 inline Floats random_floats(std::size_t count) {

@@ -23,7 +23,7 @@ function(ingot_add_model target)
   set(switches C_API C_EXECUTOR PORTABLE STRIP)
   set(single NAME SIGNATURE OPTIMIZE PRECISION STREAM CACHE_TYPE WEIGHTS MAX_ITERATIONS)
   set(repeated SHAPE DIM CONST STATE INPUT OUTPUT BOUND)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "${switches}" "MODEL;INSTRUCTION_SET;${single}" "${repeated};OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "${switches};DEBUGGABLE" "MODEL;INSTRUCTION_SET;${single}" "${repeated};OPTIONS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "ingot_add_model(${target}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(arg_KEYWORDS_MISSING_VALUES)
@@ -67,11 +67,20 @@ function(ingot_add_model target)
     list(APPEND other_files ${stem}.weights)
   endif()
 
+  # Layers that the header's users would compile get a library of their own in a Debug build. The header of a custom
+  # operator may be on the include path of those users alone.
+  if(NOT (arg_DEBUGGABLE OR arg_C_API OR arg_C_EXECUTOR OR arg_PORTABLE OR arg_OPTIONS MATCHES "--custom-ops"))
+    set(layers_source ${stem}_layers.cpp)
+    list(APPEND flags --layers-source)
+  endif()
+  set(is_gnu_like $<AND:$<CXX_COMPILER_ID:GNU,Clang,AppleClang>,$<NOT:$<BOOL:${MSVC}>>>)
+  set(optimizes_debug $<AND:$<CONFIG:Debug>,${is_gnu_like},$<NOT:$<BOOL:${arg_DEBUGGABLE}>>>)
+
   # Files that come out the same keep their timestamps and cause no recompiling, so the stamp records the run.
   _ingot_find_translator(translator dependencies)
   add_custom_command(
     OUTPUT ${folder}/stamp
-    BYPRODUCTS ${sources} ${other_files}
+    BYPRODUCTS ${sources} ${layers_source} ${other_files}
     COMMAND ${translator} compile ${arg_MODEL} -o ${folder} --quiet ${flags} ${arg_OPTIONS}
             --depfile ${folder}/stamp.d --depfile-target ${folder}/stamp
     COMMAND ${CMAKE_COMMAND} -E touch ${folder}/stamp
@@ -84,7 +93,7 @@ function(ingot_add_model target)
 
   if(sources)
     add_library(${target} STATIC ${sources})
-    target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O2>)
+    target_compile_options(${target} PRIVATE $<$<OR:$<AND:$<CONFIG:>,${is_gnu_like}>,${optimizes_debug}>:-O2>)
     set(scope PUBLIC)
   else()
     add_library(${target} INTERFACE)
@@ -95,6 +104,16 @@ function(ingot_add_model target)
   target_link_libraries(${target} ${scope} ingot::runtime)
   if(arg_WEIGHTS STREQUAL "file")
     set_target_properties(${target} PROPERTIES INGOT_WEIGHT_FILE ${stem}.weights)
+  endif()
+
+  if(layers_source)
+    add_library(${target}_layers STATIC EXCLUDE_FROM_ALL ${layers_source})
+    set_target_properties(${target}_layers PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(${target}_layers PRIVATE -O2)
+    target_link_libraries(${target}_layers PRIVATE ${target})
+    string(TOUPPER ${arg_NAME}_LINKS_LAYERS macro)
+    target_compile_definitions(${target} INTERFACE $<BUILD_INTERFACE:$<${optimizes_debug}:${macro}>>)
+    target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:$<${optimizes_debug}:${target}_layers>>)
   endif()
 
   # Link-time optimisation reads large weights when linking, where a path that a prefix map has changed leads nowhere.

@@ -6,12 +6,12 @@ if(POLICY CMP0207)
   cmake_policy(SET CMP0207 NEW)
 endif()
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${program}" RESOLVED_DEPENDENCIES_VAR needed
-     PRE_EXCLUDE_REGEXES "^(ld-linux.*|libc|libm|libdl|libpthread|librt)\\.so")
+     PRE_EXCLUDE_REGEXES "^(ld-linux.*|libc|libm|libdl|libpthread|librt)\\.so" "^/usr/lib/" "^/System/")
 file(MAKE_DIRECTORY "${destination}/lib/ingot")
 foreach(library IN LISTS needed)
   # Under the name that the loader asks for, since a wheel cannot hold links.
   get_filename_component(name "${library}" NAME)
-  execute_process(COMMAND "${strip}" --strip-unneeded -o "${destination}/lib/ingot/${name}" "${library}"
+  execute_process(COMMAND "${strip}" -x -o "${destination}/lib/ingot/${name}" "${library}"
                   COMMAND_ERROR_IS_FATAL ANY)
   list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_PREFIX}/lib/ingot/${name}")
 endforeach()

@@ -2,7 +2,6 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Protobuf CONFIG)
 find_dependency(ONNX 1.22)
-find_dependency(flatbuffers CONFIG)
 find_dependency(fmt)
 find_dependency(reproc++)
 
@@ -17,7 +16,7 @@ if(NOT TARGET ingot::graph)
   target_compile_features(ingot::graph INTERFACE cxx_std_20)
   target_include_directories(ingot::graph INTERFACE ${_ingot_graph_prefix}include)
   target_link_directories(ingot::graph INTERFACE ${_ingot_graph_libraries})
-  foreach(_ingot_graph_library ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf flatbuffers::flatbuffers fmt::fmt
+  foreach(_ingot_graph_library ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf fmt::fmt
                                reproc++ ${CMAKE_DL_LIBS})
     list(APPEND _ingot_graph_linked $<LINK_ONLY:${_ingot_graph_library}>)
   endforeach()

@@ -1,18 +1,6 @@
 # For add_subdirectory and FetchContent. The translator is a build of its own, so that it runs on the host whatever the
 # project is compiled for, and its libraries never meet the project's.
 
-if(INGOT_TRANSLATOR)
-  execute_process(COMMAND ${INGOT_TRANSLATOR} config --cmake-dir OUTPUT_VARIABLE package OUTPUT_STRIP_TRAILING_WHITESPACE
-                  COMMAND_ERROR_IS_FATAL ANY)
-  cmake_path(REPLACE_FILENAME package include OUTPUT_VARIABLE xsimd_alone)
-else()
-  ingot_provide_libraries(${INGOT_BUILD_TRANSLATOR})
-  # The headers beside xsimd must not shadow those of the project's own libraries.
-  set(xsimd_alone ${PROJECT_BINARY_DIR}/include)
-  file(COPY ${INGOT_XSIMD_INCLUDE_DIR}/xsimd DESTINATION ${xsimd_alone})
-endif()
-target_include_directories(ingot_runtime SYSTEM INTERFACE ${xsimd_alone})
-
 if(INGOT_BUILD_TRANSLATOR AND NOT INGOT_TRANSLATOR)
   set(host_build ${PROJECT_BINARY_DIR}/host)
   set(settings

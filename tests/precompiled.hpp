@@ -17,6 +17,6 @@
 #include <xtensor/misc/xmanipulation.hpp>
 #include <xtensor/views/xview.hpp>
 
-#if !defined(INGOT_SCALAR) && !defined(__aarch64__)
-#include <xsimd/xsimd.hpp>
+#if !defined(INGOT_SCALAR) && defined(__x86_64__)
+#include "ingot/simd/x86/intrinsics.hpp"
 #endif

@@ -31,7 +31,6 @@ def classify_digits() -> None:
         *compiler,
         "-std=c++17",
         "-O2",
-        "-march=native",
         "-I",
         folder,
         *includes,

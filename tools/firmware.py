@@ -1,15 +1,13 @@
 """./dev firmware"""
 
-import os
-import shutil
 import subprocess
 from pathlib import Path
 
+from tools.debian import install_tools
 from tools.environment import ROOT
 from tools.project import BUILD, INGOT, TOOLS, build, run
 
 EXAMPLE = ROOT / "examples" / "firmware"
-# Debian's packages, by the program that shows that they are there.
 CORTEX_M = {
     "arm-none-eabi-gcc": ["gcc-arm-none-eabi", "libnewlib-arm-none-eabi"],
     "qemu-system-arm": ["qemu-system-arm"],
@@ -21,17 +19,6 @@ OTHER_TARGETS = {
     "aarch64-linux-gnu-g++": ["g++-aarch64-linux-gnu"],
     "qemu-aarch64": ["qemu-user"],
 }
-
-
-def install_tools(tools: dict[str, list[str]]) -> None:
-    packages = [package for program, needed in tools.items() if shutil.which(program) is None for package in needed]
-    if not packages:
-        return
-    if shutil.which("apt-get") is None:
-        raise SystemExit(f"dev: install what Debian calls {', '.join(packages)}")
-    apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
-    run(*apt, "update", "--quiet")
-    run(*apt, "install", "--yes", "--quiet", "--no-install-recommends", *packages)
 
 
 def build_example(folder: Path) -> Path:

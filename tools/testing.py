@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tools.environment import ROOT
+from tools.platforms import web_tools
 from tools.project import BUILD, JOBS, TOOLS, build, conformance_python, install_python_tools, run
 
 # These tests need the newest onnx.
@@ -11,6 +12,8 @@ CONFORMANCE_TESTS = ROOT / "tests" / "conformance"
 
 def run_pytest(*arguments: str) -> None:
     install_python_tools()
+    # Once, since pytest's workers would install them at the same time.
+    web_tools()
     run(TOOLS / "python", "-m", "pytest", *arguments)
 
 

@@ -24,7 +24,7 @@ STANDARD_HEADERS = (
 LIBRARY_HEADERS = {
     "catch2": "catch2/catch_template_test_macros.hpp catch2/catch_test_macros.hpp",
     "onnx": "onnx/onnx_pb.h",
-    "xsimd": "xsimd/xsimd.hpp",
+    "immintrin.h": "immintrin.h",
     "xtensor": "xtensor/containers/xadapt.hpp xtensor/containers/xarray.hpp xtensor/containers/xtensor.hpp "
     "xtensor/generators/xrandom.hpp xtensor/misc/xmanipulation.hpp xtensor/views/xview.hpp",
 }

@@ -65,12 +65,22 @@ get_target_property(flatc flatbuffers::flatc LOCATION)
 execute_process(COMMAND ${flatc} --cpp --scoped-enums -o ${schema_folder} ${schema} COMMAND_ERROR_IS_FATAL ANY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema})
 target_include_directories(ingot_translator SYSTEM PRIVATE ${schema_folder})
-target_link_libraries(ingot_translator PRIVATE flatbuffers::flatbuffers)
+# Its library has nothing that reading a file needs, but for parsing numbers in another locale.
+target_compile_definitions(ingot_translator PUBLIC $<BUILD_INTERFACE:FLATBUFFERS_LOCALE_INDEPENDENT=0>)
 
 target_compile_features(ingot_translator PUBLIC cxx_std_20)
 target_include_directories(ingot_translator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(ingot_translator PUBLIC ingot::runtime fmt::fmt miniz::miniz nlohmann_json::nlohmann_json ONNX::onnx
-                                              ONNX::onnx_proto protobuf::libprotobuf reproc++ ${CMAKE_DL_LIBS})
+# A cross build has libraries of its own for the first five, so their headers must be found first. It reads the others
+# from the host's headers alone.
+target_link_libraries(ingot_translator PUBLIC ingot::runtime ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf reproc++
+                                              miniz::miniz nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+if(CMAKE_CROSSCOMPILING)
+  target_link_libraries(ingot_translator PUBLIC fmt::fmt-header-only)
+else()
+  target_link_libraries(ingot_translator PUBLIC fmt::fmt)
+  target_include_directories(ingot_translator SYSTEM
+                             PRIVATE $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)
+endif()
 # More optimisation doubles the time to build and hardly speeds up a translation. The program's own sources only read
 # flags and print reports.
 if(NOT CMAKE_BUILD_TYPE)

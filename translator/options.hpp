@@ -78,7 +78,9 @@ struct Options {
   std::string name = "net"; ///< An identifier.
   bool c_api = false;
   bool c_executor = false; ///< Adds a C function that takes an executor.
-  bool portable = false;   ///< Builds for several instruction sets, and picks one at run time.
+  /// Adds a source file with the layers, which the header can call in place of its own.
+  bool layers_source = false;
+  bool portable = false; ///< Builds for several instruction sets, and picks one at run time.
   WeightStorage weights = WeightStorage::automatic;
   /// Calls `extern "C" void ingot_trace(int)` with its number before each layer, and with the count after the last.
   bool trace = false;

@@ -10,6 +10,7 @@
 #include "ingot/core/status.hpp"
 
 namespace ingot {
+namespace shared_types {
 
 /// A dense, row-major tensor that belongs to the caller. T is const for an input.
 template <class T> struct TensorRef {
@@ -34,6 +35,7 @@ template <class T> struct TensorRef {
   INGOT_ABI_TAG constexpr T* end() const { return data + size(); }
 };
 
+} // namespace shared_types
 } // namespace ingot
 
 #include "ingot/core/restore_macros.hpp"

@@ -40,12 +40,13 @@ class Options(TypedDict, total=False):
 
 
 def program() -> Path:
-    return Path(os.environ.get("INGOT") or Path(__file__).parent / "prefix" / "bin" / "ingot")
+    name = "ingot.exe" if os.name == "nt" else "ingot"
+    return Path(os.environ.get("INGOT") or Path(__file__).parent / "prefix" / "bin" / name)
 
 
 def execute(*command: str | Path) -> subprocess.CompletedProcess[str]:
     try:
-        result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        result = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     except OSError as error:
         raise Error(f"cannot run {command[0]}: {error.strerror}") from None
     if result.returncode != 0:
@@ -95,7 +96,7 @@ def translate(
     name: str | None = None,
     c_api: bool = False,
     standalone: bool = False,
-    package: Literal["arduino", "zephyr", "esp-idf"] | None = None,
+    package: Literal["arduino", "zephyr", "esp-idf", "web"] | None = None,
     weights: Literal["header", "source", "file"] | None = None,
     strip: bool = False,
     **options: Unpack[Options],

@@ -5,6 +5,7 @@ import ctypes
 import json
 import os
 import shlex
+import sys
 import tempfile
 import threading
 import uuid
@@ -19,6 +20,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ingot._command import Error, ModelSource, Options, execute, program, translate
+
+if sys.platform == "win32":
+    unload = _ctypes.FreeLibrary
+else:
+    unload = _ctypes.dlclose
 
 ALIGNMENT = 64
 STATUS_NAMES = (
@@ -118,7 +124,7 @@ class CompiledModel:
         self._least = {size["name"]: size["min"] for size in report["sizes"]}
         self._lock = threading.Lock()
         self._library = ctypes.CDLL(str(library))
-        weakref.finalize(self, _ctypes.dlclose, self._library._handle).atexit = False
+        weakref.finalize(self, unload, self._library._handle).atexit = False
         self._run: Callable[..., int] = self._library.net_run
         if hasattr(self._library, "net_executor"):
             self._library.net_executor.restype = ctypes.c_void_p
@@ -224,7 +230,8 @@ def compile(
     **options: Unpack[Options],
 ) -> CompiledModel:
     """Translates the model and builds it with `cxx`, which is $CXX or c++ by default."""
-    with tempfile.TemporaryDirectory() as scratch:
+    # Windows does not remove a library that is loaded.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch)
         options["flags"] = [*options.get("flags", ()), f"--report={folder}/report.json"]
         if threads > 1:
@@ -237,11 +244,13 @@ def compile(
         # Each library keeps to its own symbols, since the custom operators of two models may have one name.
         exports = folder / "exports.map"
         exports.write_text("{ global: net_*; local: *; };")
+        # Python for Windows does not look on the PATH for the compiler's libraries.
+        linking = {"win32": "-static", "darwin": "-Wl,-exported_symbol,_net_*"}
         execute(
-            *shlex.split(cxx or os.environ.get("CXX") or "c++"),
+            *shlex.split((cxx or os.environ.get("CXX") or "c++").replace(os.sep, "/")),
             *("-std=c++17", "-shared", "-fPIC", "-fno-semantic-interposition", *cxxflags),
             *shlex.split(execute(program(), "config", "--cflags").stdout),
             *sorted(folder.glob("*.cpp")),
-            *(f"-Wl,--version-script={exports}", "-o", library),
+            *(linking.get(sys.platform, f"-Wl,--version-script={exports}"), "-o", library),
         )
         return CompiledModel(library, json.loads((folder / "report.json").read_bytes()), folder / "net.weights")

@@ -63,7 +63,9 @@ def on_aarch64(architecture):
 test_layers = batch(LAYERS)
 test_arm_bf16 = pytest.mark.full(on_aarch64("armv8.6-a+bf16"))
 test_arm_in_software = pytest.mark.full(on_aarch64("armv8-a"))
-test_in_software = pytest.mark.full(batch(LAYERS, "--cxxflags", "-O2 -march=x86-64", evaluate=False))
+test_in_software = pytest.mark.full(
+    batch(LAYERS, "--cxxflags", "-O2 -march=x86-64 -DINGOT_NO_DISPATCH", evaluate=False)
+)
 test_threads = pytest.mark.full(batch(LAYERS, "--threads", 2, evaluate=False))
 test_for_size = pytest.mark.full(batch(FEW, "--optimize", "size"))
 

@@ -67,7 +67,8 @@ def masked_attention():
     ("compiler", "flags"),
     [
         ("g++", "-O3 -ffast-math -march=x86-64-v3"),
-        ("clang++", "-Ofast"),
+        ("clang++", "-Ofast -DINGOT_NO_DISPATCH"),
+        pytest.param("g++", "-Ofast -DINGOT_NO_DISPATCH", marks=full),
         pytest.param("g++", "-Ofast", marks=full),
         pytest.param("g++", "-Ofast -march=native", marks=full),
         pytest.param("g++", "-Ofast -DINGOT_SCALAR", marks=full),

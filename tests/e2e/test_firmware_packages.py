@@ -135,7 +135,7 @@ def test_a_package_has_only_what_a_microcontroller_uses(tmp_path):
     for _ in range(2):
         translate(network, tmp_path, "--package", "zephyr")
     names = [str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*.hpp")]
-    assert not [name for name in names if "xsimd" in name or "x86/floats" in name or "thread_pool" in name]
+    assert not [name for name in names if "x86/floats" in name or "thread_pool" in name]
     execute("c++", "-std=c++17", "-march=native", "-fsyntax-only", tmp_path / "src" / "net.cpp")
 
 

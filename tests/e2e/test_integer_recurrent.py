@@ -12,12 +12,13 @@ def recurrence(op, features, units, attributes="", directions=1, ending="Identit
     rows = units * (4 if op == "LSTM" else 3)
     declared = "".join(f", float[{directions}, 2, {units}] {name}" for name in states.split())
     result = "int8" if "Quantize" in ending else "float"
+    operands = ", ".join(["real, w, r, bias", '""', *states.split()])
     return parse(
         f"""g (int8[9, 2, {features}] x{declared}) => ({result}[?, ?, ?, ?] y, float[?, ?, ?] last) {{
             real = DequantizeLinear(x, x_scale, x_zero)
             w = DequantizeLinear<axis = 1>(w_values, w_scales)
             r = DequantizeLinear<axis = 1>(r_values, r_scales)
-            all, last = {op}<hidden_size = {units}{attributes}>({", ".join(["real, w, r, bias", '""', *states.split()])})
+            all, last = {op}<hidden_size = {units}{attributes}>({operands})
             y = {ending}
         }}""",
         x_scale=np.float32(step),

@@ -57,7 +57,6 @@ def refused(model, folder, *options):
         ("net_weights.cpp", ("--weights", "source")),
         ("net.weights", ("--weights", "file")),
         ("ingot/api.hpp", ("--standalone",)),
-        ("xsimd/xsimd.hpp", ("--standalone",)),
         ("notes.json", ("--report", "notes.json")),
         ("Makefile", ("--depfile", "Makefile")),
     ],

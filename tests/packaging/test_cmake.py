@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import onnx
 import pytest
-from outside import BUILD, configure, make, plainly, write_project
+from outside import BUILD, assert_classifies_digits, configure, copy_digits, make, plainly, write_project
 from support import INGOT, ROOT, parse
 
 PACKAGE = f"-DCMAKE_PREFIX_PATH={BUILD}"
@@ -87,6 +87,24 @@ def test_binary_weights_under_a_distributions_flags(tmp_path, options):
     assert result(project) == "8999999"
 
 
+@pytest.mark.parametrize(
+    ("keywords", "is_optimized"),
+    [("", True), ("DEBUGGABLE", False), pytest.param("C_API", True, marks=pytest.mark.full)],
+)
+def test_a_debug_build_optimises_the_layers(tmp_path, keywords, is_optimized):
+    source = "main.c" if keywords == "C_API" else "main.cpp"
+    body = f"""find_package(ingot REQUIRED)
+        ingot_add_model(digits MODEL digits.onnx INSTRUCTION_SET scalar {keywords})
+        add_executable(app {source})
+        target_link_libraries(app PRIVATE digits)"""
+    project = write_project(copy_digits(tmp_path / "project"), body, "C CXX")
+    configure(project, PACKAGE, "-DCMAKE_BUILD_TYPE=Debug")
+    make(project)
+    assert_classifies_digits(project / "build" / "app")
+    # Only a build without optimisation leaves so small a function standing.
+    assert ("simd::fma" in plainly("nm", "--demangle", project / "build" / "app").stdout) != is_optimized
+
+
 def test_add_subdirectory_with_a_translator_at_hand(tmp_path):
     project = scale_project(tmp_path, f'add_subdirectory("{ROOT}" ingot)')
     configure(project, f"-DINGOT_TRANSLATOR={INGOT}")
@@ -94,9 +112,9 @@ def test_add_subdirectory_with_a_translator_at_hand(tmp_path):
 
 
 def test_the_runtime_installs_alone_and_uses_a_translator_from_elsewhere(tmp_path):
-    shutil.copytree(BUILD / "share" / "ingot" / "include", tmp_path / "xsimd" / "include")
-    switches = ["-DINGOT_BUILD_TRANSLATOR=OFF", "-DINGOT_FETCH_LIBRARIES=OFF", f"-DCMAKE_PREFIX_PATH={tmp_path}/xsimd"]
-    configure(ROOT, "-B", tmp_path / "build", f"-DCMAKE_INSTALL_PREFIX={tmp_path}/runtime", *switches)
+    configure(
+        ROOT, "-B", tmp_path / "build", f"-DCMAKE_INSTALL_PREFIX={tmp_path}/runtime", "-DINGOT_BUILD_TRANSLATOR=OFF"
+    )
     make(tmp_path, "--target", "install")
     assert sorted(folder.name for folder in (tmp_path / "runtime").iterdir()) == ["include", "share"]
 

@@ -41,7 +41,7 @@ def test_archive_translates_digits(archive, tmp_path):
 
 def test_archive_has_licences_and_no_path_of_the_checkout(archive):
     licences = archive / "share" / "ingot" / "licenses"
-    for name in ("ingot.txt", "xsimd.txt", "translator.txt", "libonnx/LICENSE", "libprotobuf/LICENSE"):
+    for name in ("ingot.txt", "translator.txt", "libonnx/LICENSE", "libprotobuf/LICENSE"):
         assert (licences / name).stat().st_size > 100
     plainly("grep", "--recursive", "--fixed-strings", ROOT, archive / "share", archive / "include", status=1)
 
@@ -81,8 +81,9 @@ def check_installed_package(requirement, tmp_path):
 
 
 def test_wheel(tmp_path):
-    settings = ["-Ccmake.source-dir=tests/packaging/prebuilt", f"-Ccmake.define.INGOT_BUILD={BUILD}"]
-    tools = ONLINE | {"PATH": f"{TOOLS}:{PLAIN['PATH']}"}
-    execute(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, *settings, ROOT, env=tools)
-    [wheel] = tmp_path.glob("ingot_onnx-*-py3-none-linux_*.whl")
+    execute(ROOT / "dev", "wheel", "-o", tmp_path, env=ONLINE)
+    [wheel] = tmp_path.glob("ingot_onnx-*-py3-none-manylinux_*.whl")
+    tag = wheel.stem.rpartition("-")[2]
+    verdict = " ".join(execute(sys.executable, "-m", "auditwheel", "show", wheel).stdout.split())
+    assert f'is consistent with the following platform tag: "{tag}"' in verdict
     check_installed_package(wheel, tmp_path)

@@ -48,7 +48,6 @@ def test_a_standalone_folder_has_only_what_it_needs_and_the_licences(tmp_path):
     assert not (tmp_path / "ingot" / "kernels" / "conv.hpp").exists()
     assert not (tmp_path / "ingot" / "harness").exists()
     assert (tmp_path / "ingot" / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()
-    assert "Redistribution and use" in (tmp_path / "xsimd" / "LICENSE").read_text()
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,5 @@
 #include "ingot/thread_pool.hpp"
+#include "ingot/core/parallel_for.hpp"
 
 #include <algorithm>
 

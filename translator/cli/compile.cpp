@@ -47,7 +47,7 @@ public:
   Flags flags() override {
     Options& options = model_flags_.options;
     const auto package = [this](const std::string& word) {
-      platform_ = Platform(parse_choice(word, {"arduino", "zephyr", "esp-idf"}));
+      platform_ = Platform(parse_choice(word, {"arduino", "zephyr", "esp-idf", "web"}));
     };
     const Flags own = {
         {"MODEL", "", "The .onnx or .tflite file", stores(model_)},
@@ -59,13 +59,15 @@ public:
          sets(options.c_executor)},
         {"--standalone", "", "Also copy the headers that the model needs, so that the folder builds by itself",
          sets(standalone_)},
-        {"--package", "arduino|zephyr|esp-idf",
-         "Make the folder a library, a module or a component, with an example; PlatformIO takes the first", package},
+        {"--package", "arduino|zephyr|esp-idf|web",
+         "Make the folder a library, a module, a component or an ES module; PlatformIO takes the first", package},
         {"--strip", "", "Leave the model's own tensors, which only `migrate` reads, out of the weight file",
          sets(strip_)},
         {"-q,--quiet", "", "Print no summary", sets(quiet_)},
     };
     const Flags for_builds = {
+        {"--layers-source", "", "Also write NAME_layers.cpp, which the header calls if NAME_LINKS_LAYERS is defined",
+         sets(options.layers_source)},
         {"--report", "FILE", "Also write what `inspect --json` prints", stores(report_)},
         {"--depfile", "FILE", "Also write a Make rule that lists the files that were read", stores(depfile_)},
         {"--depfile-target", "FILE", "The target of that rule; the header by default", stores(depfile_target_)},
@@ -93,7 +95,7 @@ public:
     OutputFolder folder(sources, options.name, translation.generated.files);
     const std::vector<FileToWrite> files = folder.files();
 
-    const Bundling bundling{options.goal != Goal::size || options.portable, !platform_};
+    const Bundling bundling{options.goal != Goal::size || options.portable || platform_ == Platform::web, !platform_};
     const std::vector<GeneratedFile> copies = standalone_ || platform_
                                                   ? standalone_files(translation.generated.files, bundling)
                                                   : std::vector<GeneratedFile>{};
@@ -104,7 +106,7 @@ public:
       folder.add({path, copy.contents}, may_replace, "choose another folder");
     }
     const std::vector<GeneratedFile> manifests =
-        platform_ ? package_files(*platform_, options.name, translation.generated) : std::vector<GeneratedFile>{};
+        platform_ ? package_files(*platform_, options.name, translation) : std::vector<GeneratedFile>{};
     for (const GeneratedFile& file : manifests) {
       const std::filesystem::path path = folder_ / file.name;
       folder.add({path, file.contents}, holds_data(path) && is_package_file(read_file(path), options.name),
@@ -113,7 +115,8 @@ public:
     const std::string report =
         report_ ? json_text(report_json(translation.model, translation.generated), 2) + "\n" : "";
     if (report_) add_named(folder, {*report_, report}, "--report", is_report);
-    const std::string rule = depfile_ ? depfile(depfile_target_.value_or(files[0].path), source, model_flags_) : "";
+    const std::string rule =
+        depfile_ ? depfile(depfile_target_.value_or(files[0].path.string()), source, model_flags_) : "";
     if (depfile_) add_named(folder, {*depfile_, rule}, "--depfile", is_depfile);
 
     const std::vector<std::filesystem::path> old_copies = stale_copies(sources, options.name, copies);
@@ -125,13 +128,14 @@ public:
 
 private:
   void suit_package(Options& options) const {
-    if (options.portable) fail("--portable is for x86-64, and --package for microcontrollers; leave out one");
+    if (options.portable) fail("--portable is for desktops and phones, and --package for other targets; leave out one");
     if (options.weights == WeightStorage::file)
       fail("--package keeps the weights in the program; leave out --weights file");
+    options.c_api = true;
+    if (platform_ == Platform::web) return;
     if (!model_flags_.has_goal) options.goal = Goal::size;
     // These platforms build copies of the sources, where the assembler would not find a file of weights.
     if (options.weights == WeightStorage::automatic) options.weights = WeightStorage::header;
-    options.c_api = true;
   }
 
   std::string build_line(const Options& options, const std::vector<FileToWrite>& files) const {
@@ -143,8 +147,7 @@ private:
     }
     const char* compiler =
         is_firmware ? "arm-none-eabi-g++ -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -std=c++17 -O2 -c"
-        : options.portable ? "c++ -std=c++17 -O2"
-                           : "c++ -std=c++17 -O2 -march=native";
+                    : "c++ -std=c++17 -O2";
     return text("{} -I {}{}{}", compiler, shell_word(folder_.string()), standalone_ ? "" : " $(ingot config --cflags)",
                 sources);
   }
@@ -162,9 +165,12 @@ private:
       fmt::println("\n{}", coloured(Colour::bold, "Removed, from an earlier translation"));
     for (const std::filesystem::path& path : removed) fmt::println("  {}", path.string());
     if (removed_copies > 0) fmt::println("  {} files that --standalone had copied", removed_copies);
-    const std::vector<std::string> usage = options.goal == Goal::size && options.c_api
-                                               ? translation.generated.c_usage.lines()
-                                               : translation.generated.usage;
+    std::vector<std::string> usage = translation.generated.usage;
+    if (options.c_api && options.goal == Goal::size) usage = translation.generated.c_usage.lines();
+    if (platform_ == Platform::web) {
+      usage = {text("import {{ load }} from \"./{}.js\";", options.name), "", "const model = await load();",
+               text("const outputs = model.run(inputs);  // {}.d.ts has their types", options.name)};
+    }
     fmt::println("\n{}\n{}", coloured(Colour::bold, "Call with"), indented(join(usage, "\n"), 2));
     fmt::println("\n{}\n  {}", coloured(Colour::bold, "Build with"), build_line(options, files));
   }

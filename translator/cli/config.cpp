@@ -17,7 +17,7 @@ class Config : public Subcommand {
 public:
   Help help() const override {
     return {"config", "Print the compiler flags that generated code needs", R"(Example:
-  c++ -std=c++17 -O2 -march=native -I generated $(ingot config --cflags) main.cpp)"};
+  c++ -std=c++17 -O2 -I generated $(ingot config --cflags) main.cpp)"};
   }
 
   Flags flags() override {
@@ -31,7 +31,7 @@ public:
     if (int(cflags_) + int(cmake_dir_) + int(operators_) != 1)
       fail("say what to print: --cflags, --cmake-dir or --operators");
     if (cmake_dir_) {
-      fmt::println("{}", (installation().xsimd.parent_path() / "cmake").string());
+      fmt::println("{}", (installation().share / "cmake").string());
       return Exit::success;
     }
     if (operators_) {

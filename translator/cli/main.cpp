@@ -10,6 +10,7 @@ namespace ingot::cli {
 namespace {
 
 Exit dispatch(int count, char** words) {
+  prepare_streams();
   if (is_supervisor()) {
     run_supervisor();
     return Exit::success;

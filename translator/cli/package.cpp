@@ -1,5 +1,6 @@
 #include "cli/package.hpp"
 
+#include "cli/web_package.hpp"
 #include "emit/api/names.hpp"
 #include "emit/api/parts.hpp"
 #include "report/format.hpp"
@@ -107,8 +108,10 @@ private:
 
 } // namespace
 
-std::vector<GeneratedFile> package_files(Platform platform, const std::string& name, const Generated& generated) {
-  const PackageWriter writer(name, generated);
+std::vector<GeneratedFile> package_files(Platform platform, const std::string& name,
+                                         const translator::Translation& translation) {
+  if (platform == Platform::web) return translator::web_package(translation, name, package_mark(name));
+  const PackageWriter writer(name, translation.generated);
   return platform == Platform::arduino  ? writer.arduino()
          : platform == Platform::zephyr ? writer.zephyr()
                                         : writer.esp_idf();
@@ -119,6 +122,7 @@ bool is_package_file(std::string_view contents, const std::string& name) {
 }
 
 std::string package_advice(Platform platform, const std::string& name, const std::string& folder) {
+  if (platform == Platform::web) return "npm run build --prefix " + shell_word(folder);
   if (platform == Platform::zephyr) return "west build -b BOARD " + shell_word(folder + "/samples/basic");
   if (platform == Platform::esp_idf) return text("idf.py -C {} build", shell_word(folder + "/examples/basic"));
   return text("arduino-cli compile -b BOARD --library {} {}", shell_word(folder),

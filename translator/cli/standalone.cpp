@@ -15,6 +15,8 @@ namespace {
 
 constexpr std::string_view copy_notice = "// Copied by ingot. Do not edit.\n";
 
+constexpr const char* license = "ingot/LICENSE";
+
 constexpr std::string_view target_macro = "INGOT_SIMD_";
 
 std::string guard_of(const fs::path& header) { return uppercase(identifier_part(header.string())); }
@@ -38,7 +40,7 @@ public:
       const fs::path header = source.substr(at + 1, end - at - 1);
       if (!add(header)) continue;
       result.append(source.substr(copied, at - copied));
-      result += text("\"{}\"", header.lexically_relative(folder).string());
+      result += text("\"{}\"", header.lexically_relative(folder).generic_string());
       copied = end + 1;
     }
     return result.append(source.substr(copied));
@@ -54,13 +56,9 @@ public:
 private:
   /// Tells whether the header is one that we ship.
   bool add(const fs::path& header) {
-    const std::string library = header.begin()->string();
-    if (library != "ingot" && library != "xsimd") return false;
-    if (const std::string license = library + "/LICENSE"; !files_.contains(license)) {
-      files_[license] = read_file(installation().xsimd.parent_path() / "licenses" / (library + ".txt"));
-      if (library == "xsimd") add_xsimd();
-    }
-    if (library == "ingot" && files_.emplace(header.string(), "").second) add_ours(header);
+    if (*header.begin() != "ingot") return false;
+    if (files_.empty()) files_[license] = read_file(installation().share / "licenses" / "ingot.txt");
+    if (files_.emplace(header.generic_string(), "").second) copy(header);
     return true;
   }
 
@@ -69,29 +67,20 @@ private:
     const fs::path& root = installation().kernels;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / "ingot" / "simd")) {
       const fs::path target = entry.path().parent_path().filename();
-      if (!has_host_vectors_ && (target == "x86" || target == "neon")) continue;
+      if (!has_host_vectors_ && (target == "x86" || target == "neon" || target == "wasm")) continue;
       if (uppercase(entry.path().stem().string()) == macro.substr(target_macro.size()))
         add(entry.path().lexically_relative(root));
     }
   }
 
   /// A program may include the same header from the folders of two models, which `#pragma once` would not notice.
-  void add_ours(const fs::path& header) {
-    constexpr std::string_view once = "#pragma once";
+  void copy(const fs::path& header) {
+    constexpr std::string_view once = "\n#pragma once";
     std::string contents = follow_includes(read_file(installation().kernels / header), header.parent_path());
     if (const size_t at = contents.find(once); at != std::string::npos) {
-      contents.replace(at, once.size(), text("#ifndef {0}\n#define {0}", guard_of(header))).append("\n#endif\n");
+      contents.replace(at, once.size(), text("\n#ifndef {0}\n#define {0}", guard_of(header))).append("\n#endif\n");
     }
-    files_[header.string()] = std::string(copy_notice) + contents;
-  }
-
-  /// Which of its headers are needed is for the compiler to say.
-  void add_xsimd() {
-    const fs::path& root = installation().xsimd;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / "xsimd")) {
-      const fs::path header = entry.path().lexically_relative(root);
-      if (entry.is_regular_file()) files_[header.string()] = follow_includes(read_file(entry), header.parent_path());
-    }
+    files_[header.generic_string()] = std::string(copy_notice) + contents;
   }
 
   bool has_host_vectors_;
@@ -110,18 +99,11 @@ std::vector<GeneratedFile> standalone_files(const std::vector<GeneratedFile>& ge
 }
 
 bool is_standalone_copy(const fs::path& folder, const fs::path& name) {
-  const std::string library = name.begin()->string();
-  if (!fs::is_regular_file(folder / name) || !fs::exists(folder / library / "LICENSE")) return false;
+  if (*name.begin() != "ingot" || !fs::is_regular_file(folder / name) || !fs::exists(folder / license)) return false;
+  if (name == license) return is_standalone_copy(folder, "ingot/core/config.hpp");
+  // The first release left no notice, but gave each copy a guard.
   const std::string contents = read_file(folder / name);
-  const auto mentions = [&](const std::string& words) { return contents.find(words) != std::string::npos; };
-  if (name.filename() == "LICENSE") {
-    const fs::path sign = library == "ingot" ? "ingot/core/config.hpp" : "xsimd/xsimd.hpp";
-    return name.parent_path() == library && is_standalone_copy(folder, sign);
-  }
-  // The first release left no notice, but only the copies have guards.
-  if (library == "ingot") return contents.starts_with(copy_notice) || mentions("#define " + guard_of(name) + "\n");
-  return fs::exists(folder / "ingot" / "LICENSE") && fs::exists(installation().xsimd / name) &&
-         (mentions("xsimd") || mentions("XSIMD"));
+  return contents.starts_with(copy_notice) || contents.find("#define " + guard_of(name) + "\n") != std::string::npos;
 }
 
 std::vector<fs::path> stale_copies(const fs::path& folder, const std::string& model,
@@ -129,19 +111,16 @@ std::vector<fs::path> stale_copies(const fs::path& folder, const std::string& mo
   const auto is_other_model = [&](const fs::path& path) {
     return path.extension() == ".hpp" && path.stem() != model && is_generated_for(path, path.stem().string());
   };
-  if (!is_generated_for(folder / (model + ".hpp"), model) || !fs::is_directory(folder / "ingot") ||
+  if (!is_generated_for(folder / (model + ".hpp"), model) ||
       std::ranges::any_of(fs::directory_iterator(folder), is_other_model))
     return {};
-
+  if (!fs::is_directory(fs::symlink_status(folder / "ingot")) || !is_standalone_copy(folder, license)) return {};
   std::vector<fs::path> stale;
-  for (const fs::path& library : {folder / "ingot", folder / "xsimd"}) {
-    if (!fs::is_directory(fs::symlink_status(library)) || !is_standalone_copy(folder, library.filename() / "LICENSE"))
-      continue;
-    for (const fs::path& path : fs::recursive_directory_iterator(library)) {
-      const fs::path name = path.lexically_relative(folder);
-      if (is_standalone_copy(folder, name) && std::ranges::count(wanted, name.string(), &GeneratedFile::name) == 0)
-        stale.push_back(path);
-    }
+  for (const fs::path& path : fs::recursive_directory_iterator(folder / "ingot")) {
+    const fs::path name = path.lexically_relative(folder);
+    if (is_standalone_copy(folder, name) &&
+        std::ranges::count(wanted, name.generic_string(), &GeneratedFile::name) == 0)
+      stale.push_back(path);
   }
   return stale;
 }

@@ -107,7 +107,7 @@ Examples:
       report(verdict_json(paths_[item], failure(Outcome::crashed, "the translator " + how)));
     };
     const auto worker = [this](const Batch& batch, const fs::path& result) {
-      Command command = {own_program(), "verify", "--worker-result", result};
+      Command command = {own_program().string(), "verify", "--worker-result", result.string()};
       for (const size_t item : batch) command.push_back(text("--worker-case={}", item));
       command.insert(command.end(), arguments.begin(), arguments.end());
       return command;

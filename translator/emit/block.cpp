@@ -157,7 +157,7 @@ void BlockWriter::write_stage(std::span<const Step> steps) {
       code.line("[[maybe_unused]] Index {} = 0;", measured[measure->symbol.get()] = name_size(*measure->symbol));
   }
   const std::string name = unit.unique(text("stage_{}", unit.report.layers.size()));
-  code.line("const auto {} = [&]() INGOT_NOINLINE {{", name);
+  code.line("const auto {} = [&]() INGOT_NOINLINE_LAMBDA {{", name);
   code.indent();
   enter_scope();
   declared_.clear();

@@ -23,7 +23,6 @@ struct Emission {
   Weights weights;
   Code code;
   std::set<std::string> includes;
-  std::vector<CustomFunction> wrapped_functions;
   /// From their text to their names.
   std::map<std::string, std::string> definitions;
   std::string definition_text;

@@ -83,10 +83,16 @@ bool suits_any_byte_order(DType dtype) {
 
 } // namespace
 
+std::string in_scope(const Core& core, const std::string& code) {
+  return text(
+      "namespace {0} {{\ninline namespace content_{1} {{\n\n{2}\n}} // namespace content_{1}\n}} // namespace {0}\n",
+      core.scope, core.digest, code);
+}
+
 Core emit_core(const Model& model, const Options& options) {
   const Plan steps = plan(*model.graph, model.sizes, options);
   Emission unit(options);
-  unit.includes = {"ingot/core/embed.hpp", "ingot/core/executor.hpp", "ingot/core/status.hpp",
+  unit.includes = {"ingot/core/embed.hpp", "ingot/core/parallel_for.hpp", "ingot/core/status.hpp",
                    "ingot/core/workspace.hpp"};
   ElementTypes types;
   collect_types(steps, types);
@@ -98,22 +104,19 @@ Core emit_core(const Model& model, const Options& options) {
   // Inside ingot, no name of the user's program can hide one of the library's.
   Core core{
       std::move(unit.includes), text("ingot::generated::{}_layers", options.name), "", {}, std::move(unit.report)};
-  if (options.trace) core.text = "extern \"C\" void ingot_trace(int layer);\n\n";
   core.digest = digest(unit.weights.digest() + unit.definition_text + unit.code.text() + describe_ports(model));
-  core.text += text("namespace {} {{\ninline namespace content_{} {{\n\n", core.scope, core.digest);
-  if (!unit.weights.are_literals() || !std::ranges::all_of(types.all, suits_any_byte_order))
-    core.text += "INGOT_REQUIRE_LITTLE_ENDIAN;\n\n";
-  core.text += unit.weights.define(core.files);
+  const bool is_portable = unit.weights.are_literals() && std::ranges::all_of(types.all, suits_any_byte_order);
+  core.weights =
+      in_scope(core, (is_portable ? "" : "INGOT_REQUIRE_LITTLE_ENDIAN;\n\n") + unit.weights.define(core.files));
+  if (options.trace) core.weights += "\nextern \"C\" void ingot_trace(int layer);\n";
   if (options.weights == WeightStorage::file) {
     core.fingerprint = weight_fingerprint(model, unit.weights);
     core.files.push_back(
         {options.name + ".weights", weight_file(*core.fingerprint, joined_bytes(unit.weights.image()))});
     core.includes.insert("ingot/api/weight_file.hpp");
   }
-  core.text += text("\ninline namespace INGOT_ABI {{\n\n{}{}\n}} // namespace INGOT_ABI\n", unit.definition_text,
-                    unit.code.text());
-  core.text += text("}} // namespace content_{}\n}} // namespace {}\n", core.digest, core.scope);
-  core.wrapped_functions = std::move(unit.wrapped_functions);
+  core.layers = in_scope(core, text("inline namespace INGOT_ABI {{\n\n{}{}\n}} // namespace INGOT_ABI\n",
+                                    unit.definition_text, unit.code.text()));
   core.report.workspace_bytes =
       std::max(steps.workspace_bytes, core.report.notes_failures ? workspace_alignment(options) : 0);
   core.report.peak_live_bytes = steps.peak_live_bytes;

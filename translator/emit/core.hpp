@@ -3,12 +3,11 @@
 
 #include <set>
 
-#include "emit/custom_function.hpp"
 #include "emit/emit.hpp"
 
 namespace ingot::translator {
 
-/// `text` stands at global scope and defines, in the namespace `scope`:
+/// `weights` and `layers` stand at global scope and define, in the namespace `scope`:
 ///
 ///   struct Weights;
 ///   const Weights& stored_weights();   // unless they are in a weight file
@@ -23,18 +22,22 @@ namespace ingot::translator {
 struct Core {
   std::set<std::string> includes;
   std::string scope;
-  std::string text;
+  std::string weights;
   /// Those that hold weights.
   std::vector<GeneratedFile> files;
   Report report;
   /// If the weights are in a weight file.
   std::optional<uint64_t> fingerprint{};
   /// 16 hexadecimal digits that stand for the layers, the ports and, unless they are in a weight file, the weights'
-  /// values. All that `text` defines lies in an inline namespace that is named after them.
+  /// values. All that the core defines lies in an inline namespace that is named after them.
   std::string digest{};
-  /// With --portable, `text` calls these through wrappers that make_portable adds.
-  std::vector<CustomFunction> wrapped_functions{};
+  std::string layers{};
+  /// Defines `entry`, if another function takes the place of run_layers.
+  std::string dispatch{};
+  std::string entry = "run_layers";
 };
+
+std::string in_scope(const Core& core, const std::string& code);
 
 Core emit_core(const Model& model, const Options& options);
 

@@ -1,8 +1,8 @@
 #include "emit/emit.hpp"
 
 #include "emit/api/parts.hpp"
+#include "emit/dispatch.hpp"
 #include "emit/embedding.hpp"
-#include "emit/portable.hpp"
 #include "emit/ram_limit.hpp"
 #include "ingot/core/config.hpp"
 
@@ -11,10 +11,10 @@ namespace {
 
 /// The parts of the public API, before they are put in the namespace whose name depends on them.
 struct ApiText {
-  ApiText(const Interface& api, const std::string& scope) {
+  ApiText(const Interface& api, const Core& core) {
     write_constants(constants, api);
     write_structs(structs, api);
-    write_functions(functions, api, scope);
+    write_functions(functions, api, core);
   }
 
   Code constants, structs, functions;
@@ -27,8 +27,7 @@ std::string cpp_header(const Interface& api, const Core& core, const ApiText& pa
   if (!api.states.empty()) includes.insert("ingot/kernels/dense/flush.hpp");
 
   Code out;
-  out.line("// {0}.hpp, {1}\n//\n{2}#ifndef {3}\n#define {3}\n", name, generated_notice(), summary(api, "//"),
-           api.guard("hpp"));
+  out.line("// {0}.hpp, {1}\n//\n{2}#ifndef {3}\n", name, generated_notice(), summary(api, "//"), api.guard("hpp"));
   // Before the other headers, which another release may not have.
   out.line("#include \"ingot/core/config.hpp\"\n");
   out.line("static_assert(INGOT_VERSION == {}, \"{}.hpp is from another release of ingot: generate it again\");\n",
@@ -50,7 +49,18 @@ std::string cpp_header(const Interface& api, const Core& core, const ApiText& pa
   write_in_namespace(parts.constants, " INGOT_UNEXPORTED");
   write_in_namespace(parts.structs, "");
   out.blank();
-  out.append(core.text);
+  out.append(core.weights);
+  if (core.dispatch.empty()) {
+    out.line("\n#define {}\n\n{}", api.guard("hpp"), core.layers);
+  } else {
+    out.line("\n#endif\n\n// The header reads this part again for each wider instruction set.\n"
+             "#if !defined({}) || defined(INGOT_BUILD)\n",
+             api.guard("hpp"));
+    for (const std::string& header : core.includes) {
+      if (header.starts_with("ingot/")) out.line("#include \"{}\"", header);
+    }
+    out.line("\n{0}\n#endif\n\n#ifndef {1}\n#define {1}\n\n{2}", core.layers, api.guard("hpp"), core.dispatch);
+  }
   write_in_namespace(parts.functions, "");
   out.line("\n#include \"ingot/core/restore_macros.hpp\"\n\n#endif");
   return out.text();
@@ -66,9 +76,9 @@ FileToWrite GeneratedFile::at(const std::filesystem::path& path) const {
 
 Generated emit(const Model& model, const Options& options) {
   Core core = emit_core(model, options);
-  if (options.portable) make_portable(core, options);
+  add_dispatch(core, options);
   Interface api(model, options, core);
-  const ApiText parts(api, core.scope);
+  const ApiText parts(api, core);
   api.digest = digest(core.digest + parts.constants.text() + parts.structs.text() + parts.functions.text());
 
   std::vector<GeneratedFile> files{{options.name + ".hpp", cpp_header(api, core, parts)}};
@@ -77,7 +87,7 @@ Generated emit(const Model& model, const Options& options) {
     files.push_back({options.name + ".cpp", c_source(api)});
   }
   std::move(core.files.begin(), core.files.end(), std::back_inserter(files));
-  Generated generated{std::move(files), core.report, c_parameters(api), usage_lines(api), c_usage(api)};
+  Generated generated{std::move(files), core.report, c_parameters(api), usage_lines(api), c_usage(api), c_symbols(api)};
   check_ram_limit(generated, options);
   return generated;
 }

@@ -56,6 +56,8 @@ struct Generated {
   /// A call of the C++ API, to show to the user.
   std::vector<std::string> usage{};
   CUsage c_usage{};
+  /// Of each function of the C ABI, by its plain name.
+  std::map<std::string, std::string> c_symbols{};
 };
 
 /// Firmware has no room for the names, and its inputs may lie where they would go.

@@ -74,7 +74,9 @@ Expression conversion(const MapStep& step, const Expression& x) {
 Expression integer_step(const MapStep& step, Arguments x, bool fallible) {
   const auto narrowed = [&](const Expression& promoted) { return call(cpp_name(step.dtype), {promoted}); };
   const auto dividing = [&](std::string_view function) {
-    return call(function, fallible ? Arguments{x[0], x[1], {"status"}} : x);
+    Arguments arguments = x;
+    if (fallible) arguments.push_back({"status"});
+    return call(function, arguments);
   };
   switch (step.op) {
   case MapOp::neg: return call("scalar::negate", x);
@@ -187,7 +189,8 @@ private:
     const bool of_masks = program_[step.arguments.back()].dtype == DType::boolean;
     if (step.op == MapOp::cast) {
       if (of_masks) return call("simd::to_number", x);
-      return step.dtype == DType::boolean ? infix("!=", {x[0], {"0.0F"}}) : x[0];
+      if (step.dtype == DType::boolean) return infix("!=", {x[0], {"0.0F"}});
+      return x[0];
     }
     if (step.op == MapOp::select && of_masks) {
       return infix("||", {infix("&&", x), infix("&&", {{"!" + x[0].bracketed()}, x[2]})});

@@ -94,15 +94,6 @@ std::string Layer::define_size(const SymbolPtr& symbol, const std::string& expre
 
 void Layer::include(const std::string& header) { block_.unit.includes.insert(header); }
 
-std::string Layer::import_function(CustomFunction function) {
-  if (!options().portable) {
-    include(function.header);
-    return "::" + function.name;
-  }
-  block_.unit.wrapped_functions.push_back(std::move(function));
-  return custom_wrapper_name(block_.unit.wrapped_functions.size() - 1);
-}
-
 std::string Layer::define(const std::string& stem, const std::string& definition) {
   Emission& unit = block_.unit;
   const auto [entry, is_new] = unit.definitions.emplace(definition, "");

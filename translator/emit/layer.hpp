@@ -3,7 +3,6 @@
 
 #include <typeindex>
 
-#include "emit/custom_function.hpp"
 #include "plan/plan.hpp"
 
 namespace ingot::translator {
@@ -55,8 +54,6 @@ public:
 
   /// "ingot/kernels/conv.hpp"
   void include(const std::string& header);
-  /// Makes the function available, and gives the name to call it by.
-  std::string import_function(CustomFunction function);
   /// Adds a definition before the function, once for each distinct text, and gives its name. `$` stands for the name.
   std::string define(const std::string& stem, const std::string& definition);
   /// A name for a local variable that no other has.

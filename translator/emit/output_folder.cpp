@@ -69,8 +69,8 @@ void OutputFolder::add(const FileToWrite& file, bool may_replace, const std::str
 std::vector<fs::path> OutputFolder::stale_files() const {
   const fs::path header = folder_ / (model_ + ".hpp");
   std::vector<fs::path> stale;
-  for (const std::string ending : {".h", ".cpp", "_1_baseline.cpp", "_2_avx2.cpp", "_3_avx512.cpp", "_weights.cpp",
-                                   "_weights.cpp.weights", ".hpp.weights", ".weights"}) {
+  for (const std::string ending : {".h", ".cpp", "_1_baseline.cpp", "_2_avx2.cpp", "_3_avx512.cpp", "_layers.cpp",
+                                   "_weights.cpp", "_weights.cpp.weights", ".hpp.weights", ".weights"}) {
     const fs::path path = (folder_ / (model_ + ending)).lexically_normal();
     if (!is_generated_for(path, model_) || destinations_.contains(resolved(path))) continue;
     // A weight file without the header that loads it is one that the user has stored here.

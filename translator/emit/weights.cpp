@@ -27,6 +27,10 @@ uint64_t word_at(std::string_view bytes, size_t offset) {
   return word;
 }
 
+std::string stored_at(const std::string& address) {
+  return text("INGOT_UNEXPORTED inline const Weights& stored_weights() {{ return *at<Weights>({}, 0); }}\n", address);
+}
+
 std::string refer_to(const std::string& symbol) {
   return text("extern \"C\" INGOT_UNEXPORTED const Weights {0};\n"
               "INGOT_UNEXPORTED inline const Weights& stored_weights() {{ return {0}; }}\n",
@@ -39,8 +43,7 @@ std::string define_as_string(std::string_view image) {
       "INGOT_BEGIN_LONG_LITERAL\nalignas(Weights) INGOT_WEIGHTS inline constexpr char weight_bytes[] =";
   for (size_t offset = 0; offset < image.size(); offset += bytes_per_line)
     result += "\n" + string_literal(image.substr(offset, bytes_per_line));
-  return result + ";\nINGOT_END_LONG_LITERAL\n"
-                  "INGOT_UNEXPORTED inline const Weights& stored_weights() { return *at<Weights>(weight_bytes, 0); }\n";
+  return result + ";\nINGOT_END_LONG_LITERAL\n" + stored_at("weight_bytes");
 }
 
 /// Standard C++ that any compiler takes.
@@ -57,9 +60,7 @@ std::string define_beside_header(std::vector<Tensor> image, const std::string& s
                                  std::vector<GeneratedFile>& files) {
   Embedding embedding = embed(std::move(image), symbol, name + ".hpp", uppercase(name) + "_WEIGHTS_PATH");
   files.push_back(std::move(embedding.file));
-  return "#ifndef INGOT_CAN_EMBED\n"
-         "#error \"this compiler cannot embed a file; translate the model with --weights source\"\n#endif\n" +
-         embedding.code + refer_to(symbol);
+  return embedding.code + stored_at("&" + symbol);
 }
 
 std::string define_in_source(std::vector<Tensor> image, const std::string& symbol, const std::string& name,
@@ -76,14 +77,11 @@ std::string define_in_source(std::vector<Tensor> image, const std::string& symbo
   // function.
   const std::string function = text("extern \"C\" INGOT_UNEXPORTED const void* {}_address()", symbol);
   Embedding embedding = embed(std::move(image), symbol, file, uppercase(name) + "_WEIGHTS_PATH");
-  files.push_back({file, text("{0}#if defined(INGOT_CAN_EMBED) && __has_include(\"{1}.weights\")\n{2}"
-                              "extern \"C\" INGOT_UNEXPORTED const uint64_t {3}[];\n"
-                              "#else\n{4}#endif\n\n{5} {{ return {3}; }}\n",
+  files.push_back({file, text("{0}#if defined(INGOT_EMBED_FILE) && __has_include(\"{1}.weights\")\n{2}"
+                              "#else\n{4}#endif\n\n{5} {{ return &{3}; }}\n",
                               opening, file, embedding.code, symbol, words, function)});
   files.push_back(std::move(embedding.file));
-  return text(
-      "{};\nINGOT_UNEXPORTED inline const Weights& stored_weights() {{ return *at<Weights>({}_address(), 0); }}\n",
-      function, symbol);
+  return function + ";\n" + stored_at(symbol + "_address()");
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "quantize/costs.hpp"
 
 #include "ingot/kernels/integer/layout.hpp"
+#include "run/installation.hpp"
 #include "target/conv_cost.hpp"
 
 namespace ingot::translator::quantizer {
@@ -94,8 +95,9 @@ double integer_winograd_share(const PlaneConv& conv) {
 
 Processor processor_for(const Options& options, const Toolchain& toolchain) {
   if (options.goal == Goal::size) return Processor::microcontroller;
+  const std::filesystem::path any_header = installation().kernels / "ingot" / "simd" / "features.hpp";
   const std::string macros =
-      run_process(toolchain.compiler + toolchain.flags + Command{"-dM", "-E", "-xc++", "/dev/null"}).output;
+      run_process(toolchain.compiler + toolchain.flags + Command{"-dM", "-E", "-xc++", any_header.string()}).output;
   for (const char* const macro : {"__AVX512VNNI__", "__AVXVNNI__", "__ARM_FEATURE_DOTPROD"}) {
     if (macros.find(macro) != std::string::npos) return Processor::with_dot_product;
   }

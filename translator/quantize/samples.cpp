@@ -13,7 +13,7 @@ namespace {
 std::vector<fs::path> entries_of(const fs::path& folder) {
   std::vector<std::pair<std::string, fs::path>> keyed;
   for (const fs::path& entry : fs::directory_iterator(folder)) {
-    const std::string name = entry.filename();
+    const std::string name = entry.filename().string();
     if (name.starts_with('.')) continue;
     std::string key;
     for (size_t at = 0; at < name.size();) {
@@ -59,7 +59,7 @@ public:
       const Declaration* input = input_for(file, files);
       if (file.extension() == ".npz") add_arrays(file, input, sample);
       const bool is_tensor = file.extension() == ".npy" || file.extension() == ".pb";
-      if (input != nullptr && is_tensor) sample.files[input->name] = file;
+      if (input != nullptr && is_tensor) sample.files[input->name] = file.string();
     }
     if (sample.inputs.empty()) fail("{} has no inputs: name them input_0.npy and so on, or NAME.npy", folder.string());
     return checked(std::move(sample));
@@ -108,14 +108,14 @@ private:
         if (file.stem() == text("input_{}", i)) return &inputs_[i];
       }
     }
-    return find(file.stem());
+    return find(file.stem().string());
   }
 
   static void add(const Declaration& input, const Tensor& tensor, const fs::path& file, Sample& sample) {
     if (sample.files.contains(input.name))
       fail("{} and {} both hold the input {}", sample.files[input.name], file.string(), quoted_name(input.name));
     sample.inputs[input.name] = tensor;
-    sample.files[input.name] = file;
+    sample.files[input.name] = file.string();
   }
 
   /// An archive has arrays under the names of inputs, or else one array, which is for `fallback`.

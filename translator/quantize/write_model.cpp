@@ -26,7 +26,7 @@ int64_t write_model(const Source& model, const std::filesystem::path& path) {
       entry.set_key(key);
       entry.set_value(value);
     };
-    add_entry("location", data_path.filename());
+    add_entry("location", data_path.filename().string());
     add_entry("offset", std::to_string(data.size()));
     add_entry("length", std::to_string(tensor.raw_data().size()));
     tensor.set_data_location(onnx::TensorProto::EXTERNAL);

@@ -46,11 +46,7 @@ Json layer_json(const LayerReport& layer) {
 }
 
 Json parameter_json(const CParameter& parameter) {
-  using Kind = CParameter::Kind;
-  const std::map<Kind, const char*> names = {
-      {Kind::workspace, "workspace"}, {Kind::weights, "weights"}, {Kind::state, "state"},  {Kind::size, "size"},
-      {Kind::input, "input"},         {Kind::output, "output"},   {Kind::shapes, "shapes"}};
-  Json json = {{"kind", names.at(parameter.kind)}, {"index", parameter.index}, {"bytes", parameter.bytes}};
+  Json json = {{"kind", kind_name(parameter.kind)}, {"index", parameter.index}, {"bytes", parameter.bytes}};
   for (const auto& [output, offset, bytes] : parameter.members) {
     json["members"].push_back({{"output", output}, {"offset", offset}, {"bytes", bytes}});
   }
@@ -73,6 +69,10 @@ Json formulas_json(const Model& model) {
 }
 
 } // namespace
+
+const char* kind_name(CParameter::Kind kind) {
+  return std::array{"workspace", "weights", "state", "size", "input", "output", "shapes"}[size_t(kind)];
+}
 
 Json report_json(const Model& model, const Generated& generated) {
   const Report& report = generated.report;

@@ -11,6 +11,7 @@ namespace ingot::translator {
 using Json = nlohmann::ordered_json;
 
 Json report_json(const Model& model, const Generated& generated);
+const char* kind_name(CParameter::Kind kind);
 Json costs_json(const BoardCosts& costs);
 
 /// Bytes that are not UTF-8 are replaced. Without an indent it is one line.

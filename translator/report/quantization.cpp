@@ -89,11 +89,11 @@ void print_quantization(const QuantizationReport& report) {
   print_section(port_table(outcome), "<>>");
   print_section(output_table(outcome), "<>>>");
   if (!outcome.why_unchanged.empty()) {
-    fmt::println("{}\nWrote {}", printable(describe_unchanged(outcome)), printable(report.file));
+    fmt::println("{}\nWrote {}", printable(describe_unchanged(outcome)), printable(report.file.string()));
     return;
   }
   fmt::println("{}", outcome.outputs.empty() ? "The error is not measured without --data." : describe_samples(outcome));
-  fmt::println("Wrote {}: {} from {}, with {}", printable(report.file), format_bytes(report.bytes),
+  fmt::println("Wrote {}: {} from {}, with {}", printable(report.file.string()), format_bytes(report.bytes),
                format_bytes(report.original_bytes), count_formats(outcome));
   if (outcome.estimated_speedup)
     fmt::println("The cost model estimates {:.1f} times the speed of float; `ingot bench` measures it.",
@@ -153,7 +153,7 @@ std::string quantization_html(const QuantizationReport& report) {
     html += text("\n<tr><td>{}<td>{}<td>{}{}<td>{}", html_text(origin.op), html_text(origin.name), format_name(format),
                  html_bar(html_text(percent_text(error)), error.value_or(0), largest), html_text(reason));
   }
-  return html_page(report.file.filename(), html + "</table>\n");
+  return html_page(report.file.filename().string(), html + "</table>\n");
 }
 
 } // namespace ingot::translator

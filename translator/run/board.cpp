@@ -126,14 +126,14 @@ void build_image(const Board& board, const Toolchain& toolchain, const fs::path&
   line = line + Command{"-std=c++17", "-fno-exceptions", "-fno-rtti", "-ffunction-sections", "-fdata-sections"} +
          board.flags + (toolchain.flags == usual.flags ? Command{"-O2"} : toolchain.flags) +
          Command{"-I" + installation().kernels.string(),
-                 main_file,
+                 main_file.string(),
                  "-nostartfiles",
                  "-Wl,--gc-sections",
                  "-T",
-                 folder / "board.ld",
+                 (folder / "board.ld").string(),
                  "-lm",
                  "-o",
-                 folder / (name + ".elf")};
+                 (folder / (name + ".elf")).string()};
   const ProcessResult result = run_process(line);
   if (result.failure.empty()) return;
   constexpr size_t longest = 6000;
@@ -157,7 +157,7 @@ Command emulator_command(const Board& board, const fs::path& image, int64_t time
                  "-semihosting-config",
                  "enable=on,target=native",
                  "-kernel",
-                 image};
+                 image.string()};
 }
 
 } // namespace ingot::translator

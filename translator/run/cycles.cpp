@@ -47,7 +47,7 @@ Cycles timing_of(const std::string& name, const std::string& operands) {
 
 /// By address, without the harness.
 std::unordered_map<uint64_t, Instruction> disassemble(const std::filesystem::path& image) {
-  const ProcessResult listing = run_process({"arm-none-eabi-objdump", "--disassemble", image});
+  const ProcessResult listing = run_process({"arm-none-eabi-objdump", "--disassemble", image.string()});
   if (!listing.failure.empty()) fail("arm-none-eabi-objdump {}", listing.failure);
   std::unordered_map<uint64_t, Instruction> code;
   std::istringstream lines(listing.output);

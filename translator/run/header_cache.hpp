@@ -1,4 +1,4 @@
-// Precompiles xsimd, which takes longer to read than a small model takes to compile.
+// Precompiles the intrinsics of x86, which take longer to read than a small model takes to compile.
 #pragma once
 
 #include "support/process.hpp"
@@ -6,7 +6,7 @@
 namespace ingot::translator {
 
 /// The flags that make `compile` use the cached header, which is built if need be. There are none for a build without
-/// vectors, or if the user has no cache folder that can be written.
+/// them, or if the user has no cache folder that can be written.
 Command precompiled_header_flags(const Command& compile);
 
 } // namespace ingot::translator

@@ -9,12 +9,12 @@ namespace ingot::translator {
 
 struct Installation {
   std::filesystem::path kernels; ///< Holds the folder ingot/.
-  std::filesystem::path xsimd;   ///< Holds the folder xsimd/, and nothing that could shadow a library of the user's.
+  std::filesystem::path share;   ///< Holds cmake/, licenses/ and web/.
 
-  Command include_flags() const { return {"-I" + kernels.string(), "-isystem", xsimd.string()}; }
+  Command include_flags() const { return {"-I" + kernels.generic_string()}; }
 };
 
-/// For the program PREFIX/bin/ingot these are PREFIX/include and PREFIX/share/ingot/include, in a build folder too.
+/// For the program PREFIX/bin/ingot these are PREFIX/include and PREFIX/share/ingot, in a build folder too.
 const Installation& installation();
 
 } // namespace ingot::translator

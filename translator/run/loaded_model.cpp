@@ -1,7 +1,5 @@
 #include "run/loaded_model.hpp"
 
-#include <dlfcn.h>
-
 #include "emit/literals.hpp"
 #include "run/arguments.hpp"
 #include "support/files.hpp"
@@ -29,7 +27,7 @@ LoadedModel::LoadedModel(Model model, Options options, Toolchain toolchain) {
 
   const TemporaryFolder folder;
   const std::filesystem::path source = folder.path() / "library.cpp";
-  const std::filesystem::path library = folder.path() / "library.so";
+  const std::filesystem::path library = folder.path() / library_name("net", 0);
   write_file(source, library_source);
   for (const GeneratedFile& file : std::exchange(unit_.generated.files, {}))
     write_files({file.at(folder.path() / file.name)});
@@ -37,10 +35,12 @@ LoadedModel::LoadedModel(Model model, Options options, Toolchain toolchain) {
   toolchain.flags = toolchain.flags + Command{"-fPIC", "-fvisibility=hidden"};
   toolchain.build({source}, library, Command{"-shared"} + include_flags_of(folder.path(), unit_));
 
-  void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) throw RunError(text("cannot load the generated code: {}", dlerror()));
-  library_ = {handle, dlclose};
-  entry_ = reinterpret_cast<decltype(entry_)>(dlsym(handle, "ingot_entry"));
+  try {
+    library_ = load_library(library.string());
+  } catch (const Error& error) {
+    throw RunError(text("cannot load the generated code: {}", error.what()));
+  }
+  entry_ = reinterpret_cast<decltype(entry_)>(find_symbol(library_, "ingot_entry"));
   if (entry_ == nullptr) throw RunError("the compiler's flags hide the generated code's entry point");
 }
 

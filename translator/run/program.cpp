@@ -1,6 +1,7 @@
 #include "run/program.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include "emit/literals.hpp"
 #include "emit/output_folder.hpp"
@@ -184,7 +185,12 @@ Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
   if (settings_.threads > 1) toolchain.flags.emplace_back("-pthread");
   Command folders;
   for (const Unit* unit : units_) folders = folders + include_flags_of(folder_, *unit);
-  toolchain.build(sources, folder_ / "program", folders);
+  program_ = folder_ / "program";
+  toolchain.build(sources, program_, folders);
+  // Windows runs only what ends in .exe, which some of its compilers add and others do not.
+  if (std::string magic(2, 0); std::ifstream(program_).read(magic.data(), 2) && magic == "MZ")
+    fs::rename(program_, folder_ / "program.exe");
+  if (!fs::exists(program_)) program_ += ".exe";
 }
 
 Program::~Program() = default;
@@ -209,7 +215,7 @@ Execution Program::run(const Unit& unit, const NamedTensors& inputs, double seco
   for (const NamedTensors& block : later_blocks) append_inputs(request, {unit, block, Arguments::Turn::later});
   write_file(folder_ / "request", request);
 
-  const Command command = {folder_ / "program", folder_ / "request", folder_ / "response"};
+  const Command command = {program_.string(), (folder_ / "request").string(), (folder_ / "response").string()};
   const ProcessResult result = run_process(
       board != nullptr ? emulator_command(*board, folder_ / (unit.options.name + ".elf"), settings_.time_limit)
                        : settings_.toolchain.emulator + command);

@@ -71,6 +71,7 @@ private:
   ProgramSettings settings_;
   std::unique_ptr<TemporaryFolder> temporary_;
   std::filesystem::path folder_;
+  std::filesystem::path program_;
 };
 
 /// What Program::run() gives, from the translator's evaluator.

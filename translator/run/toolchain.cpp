@@ -26,11 +26,9 @@ Command default_compiler() {
 void Toolchain::build(const std::vector<std::filesystem::path>& sources, const std::filesystem::path& program,
                       const Command& more_flags) const {
   const Command compile = compiler + Command{"-std=c++17"} + flags;
-  // The builds of a portable model each read xsimd for an instruction set of their own.
-  const Command header = sources.size() == 1 ? precompiled_header_flags(compile) : Command();
-  Command line = compile + header + installation().include_flags() + more_flags;
-  line.insert(line.end(), sources.begin(), sources.end());
-  const ProcessResult result = run_process(line + Command{"-o", program});
+  Command line = compile + precompiled_header_flags(compile) + installation().include_flags() + more_flags;
+  for (const std::filesystem::path& source : sources) line.push_back(source.string());
+  const ProcessResult result = run_process(line + Command{"-o", program.string()});
   if (result.failure.empty()) return;
   throw BuildError(text("the compiler {} {}:\n{}", compiler[0], result.failure, shortened(result.output)),
                    result.output);

@@ -33,10 +33,10 @@ void run_in_workers(std::deque<Batch> batches, size_t jobs, const Work& work) {
       const int pid = worker.process.pid().first;
       running.emplace(pid, std::move(worker));
     }
-    const auto [pid, failure] = wait_for(any_child);
+    std::vector<int> pids;
+    for (const auto& [pid, worker] : running) pids.push_back(pid);
+    const auto [pid, failure] = wait_for_any(pids);
     const auto finished = running.extract(pid);
-    if (!finished) continue;
-
     const Batch& batch = finished.mapped().batch;
     if (failure.empty()) {
       work.done(read_file(finished.mapped().result));

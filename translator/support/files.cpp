@@ -1,7 +1,7 @@
 #include "support/files.hpp"
 
+#include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -10,11 +10,8 @@
 #include <memory>
 #include <optional>
 
-#include <algorithm>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "support/error.hpp"
+#include "support/system.hpp"
 
 namespace ingot::translator {
 namespace fs = std::filesystem;
@@ -27,22 +24,13 @@ using OpenFile = std::unique_ptr<std::FILE, Closer>;
 
 /// Calls `consume` on each piece of the file until it returns false. Weights can be too large to hold twice.
 template <class Consume> void read_pieces(const fs::path& path, Consume consume) {
-  const OpenFile file(std::fopen(path.c_str(), "rb"));
+  const OpenFile file(std::fopen(path.string().c_str(), "rb"));
   if (!file) fail("cannot read {}: {}", path.string(), std::strerror(errno));
   std::vector<char> piece(size_t{1} << 16);
   while (const size_t size = std::fread(piece.data(), 1, piece.size(), file.get())) {
     if (!consume(std::string_view(piece.data(), size))) return;
   }
   if (std::ferror(file.get())) fail("cannot read {}: {}", path.string(), std::strerror(errno));
-}
-
-/// What all paths and links to one file have in common.
-using FileIdentity = std::pair<dev_t, ino_t>;
-
-std::optional<FileIdentity> identify(const fs::path& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return FileIdentity{status.st_dev, status.st_ino};
 }
 
 std::map<FileIdentity, std::string>& protected_roles() {
@@ -85,29 +73,13 @@ bool is_unchanged(const FileToWrite& file) {
 }
 
 void write_to(const fs::path& destination, const FileToWrite& file) {
-  const OpenFile stream(std::fopen(destination.c_str(), "wb"));
+  const OpenFile stream(std::fopen(destination.string().c_str(), "wb"));
   const auto write = [&](std::string_view piece) {
     return std::fwrite(piece.data(), 1, piece.size(), stream.get()) == piece.size();
   };
   if (!stream || !std::ranges::all_of(pieces_of(file), write) || std::fflush(stream.get()) != 0)
     fail("cannot write {}: {}", file.path.string(), std::strerror(errno));
 }
-
-/// Holds back Ctrl-C and all other signals for as long as it lives.
-class DeferredInterrupts {
-public:
-  DeferredInterrupts() {
-    sigset_t signals;
-    sigfillset(&signals);
-    pthread_sigmask(SIG_BLOCK, &signals, &before_);
-  }
-  DeferredInterrupts(const DeferredInterrupts&) = delete;
-  DeferredInterrupts& operator=(const DeferredInterrupts&) = delete;
-  ~DeferredInterrupts() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-private:
-  sigset_t before_{};
-};
 
 /// A file's new contents, on the same file system and waiting to take its place.
 class Draft {
@@ -169,7 +141,7 @@ void write_files(const std::vector<FileToWrite>& files) {
     }
   }
   // An interrupt would leave drafts behind, or old and new files mixed.
-  const DeferredInterrupts deferred;
+  const auto deferred = defer_interrupts();
   std::list<Draft> drafts;
   for (const FileToWrite* file : changed) drafts.emplace_back(*file);
   for (const Draft& draft : drafts) draft.publish();
@@ -181,13 +153,11 @@ TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   std::error_code error;
   fs::create_directories(parent, error);
   if (error) fail("cannot make the folder {}: {}", parent.string(), error.message());
-  std::string name = (fs::absolute(parent) / ".ingot-XXXXXX").string();
-  const DeferredInterrupts deferred;
-  if (mkdtemp(name.data()) == nullptr) fail("cannot write in {}: {}", parent.string(), std::strerror(errno));
-  path_ = name;
+  const auto deferred = defer_interrupts();
+  path_ = make_private_folder(parent, ".ingot-");
   if (folder_list().empty()) return;
-  if (const OpenFile list{std::fopen(folder_list().c_str(), "ab")})
-    std::fwrite(name.c_str(), 1, name.size() + 1, list.get());
+  if (const OpenFile list{std::fopen(folder_list().string().c_str(), "ab")})
+    std::fwrite(path_.string().c_str(), 1, path_.string().size() + 1, list.get());
 }
 
 void TemporaryFolder::list_in(const fs::path& list) { folder_list() = list; }

@@ -1,23 +1,9 @@
 #include "support/process.hpp"
 
-#include <csignal>
-#include <cstring>
-
-#include <sys/wait.h>
-
 #include "support/error.hpp"
 #include "support/files.hpp"
 
 namespace ingot::translator {
-namespace {
-
-std::string describe_exit(int status) {
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) return "ran out of time";
-  if (WIFSIGNALED(status)) return text("was stopped by a signal ({})", strsignal(WTERMSIG(status)));
-  return WEXITSTATUS(status) == 0 ? "" : text("exited with status {}", WEXITSTATUS(status));
-}
-
-} // namespace
 
 Command split_words(std::string_view line) {
   Command words;
@@ -36,17 +22,12 @@ Command split_words(std::string_view line) {
     } else if (quote == 0 && (letter == '"' || letter == '\'')) {
       quote = letter;
     } else {
-      const bool escapes = letter == '\\' && quote != '\'' && i + 1 < line.size();
+      const bool escapes = !is_windows && letter == '\\' && quote != '\'' && i + 1 < line.size();
       words.back() += escapes ? line[++i] : letter;
     }
   }
   if (quote != 0) fail("a quote is not closed in: {}", line);
   return words;
-}
-
-const std::string& own_program() {
-  static const std::string path = std::filesystem::canonical("/proc/self/exe");
-  return path;
 }
 
 reproc::process start_process(const Command& command, reproc::options options) {
@@ -57,18 +38,9 @@ reproc::process start_process(const Command& command, reproc::options options) {
   return process;
 }
 
-ChildExit wait_for(int pid) {
-  int status = 0;
-  pid_t ended = 0;
-  while ((ended = waitpid(pid, &status, 0)) < 0) {
-    if (errno != EINTR) fail("lost track of a process: {}", std::strerror(errno));
-  }
-  return {ended, describe_exit(status)};
-}
-
 ProcessResult run_process(const Command& command) {
   const TemporaryFolder folder;
-  const std::filesystem::path log = folder.path() / "output";
+  const std::string log = (folder.path() / "output").string();
   reproc::options options;
   options.redirect.in.type = reproc::redirect::discard;
   options.redirect.out.path = log.c_str();

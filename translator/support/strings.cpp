@@ -5,6 +5,8 @@
 
 #include <fmt/ranges.h>
 
+#include "support/system.hpp"
+
 namespace ingot::translator {
 namespace {
 
@@ -35,6 +37,9 @@ std::string shell_word(std::string_view word) {
     return std::isalnum(c) != 0 || std::string_view("_-.,/:=+").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return std::string(word);
+  // No path on Windows has a double quote, and its shells know no single one.
+  if (is_windows && word.find_first_of("\"$`%") == std::string_view::npos)
+    return '"' + without_control_characters(word) + '"';
   std::string result = "'";
   for (const char c : without_control_characters(word)) result += c == '\'' ? "'\\''" : std::string(1, c);
   return result + "'";

@@ -3,6 +3,7 @@
 
 #include "frontend/onnx/file/proto.hpp"
 #include "support/error.hpp"
+#include "support/messages.hpp"
 #include "weights/model_tensors.hpp"
 
 namespace ingot::translator {
@@ -57,7 +58,7 @@ ModelTensors parse_model_tensors(std::string_view bytes) {
   ModelTensors model{take_number(bytes), {}};
   while (!bytes.empty()) {
     onnx::TensorProto proto;
-    if (!proto.ParseFromString(take_block(bytes))) fail("its list of tensors is malformed");
+    if (!parse_message(proto, take_block(bytes))) fail("its list of tensors is malformed");
     proto.set_raw_data(std::string(take_block(bytes)));
     model.tensors.push_back({proto.name(), to_tensor(proto, {})});
   }

@@ -1,8 +1,10 @@
 // Arithmetic on single elements of any type, with no undefined behaviour: integers wrap, and conversions saturate.
-#pragma once
+#ifndef INGOT_CORE_ARITHMETIC_HPP
+#define INGOT_CORE_ARITHMETIC_HPP
 
 #include <math.h>
 
+#include "ingot/core/float_bits.hpp"
 #include "ingot/core/float_types.hpp"
 #include "ingot/core/status.hpp"
 
@@ -146,3 +148,5 @@ template <class T, class Float> constexpr T to_integer(Float x) {
 } // namespace scalar
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,7 +1,10 @@
 // The element of a complex tensor.
 #pragma once
 
+#include "ingot/core/config.hpp"
+
 namespace ingot {
+namespace shared_types {
 
 /// Laid out as std::complex and C's _Complex are.
 template <class T> struct Complex {
@@ -9,4 +12,5 @@ template <class T> struct Complex {
   T imag;
 };
 
+} // namespace shared_types
 } // namespace ingot

@@ -6,6 +6,7 @@
 #include <ingot needs C++17, so compile with -std=gnu++17>
 #endif
 
+#include "ingot/simd/builds.hpp"
 #include "ingot/simd/target.hpp"
 
 #define INGOT_VERSION_MAJOR 0
@@ -37,25 +38,44 @@
 #define INGOT_ABI INGOT_DETAIL_PASTE(v0_2_, INGOT_ISA, INGOT_FEATURES, INGOT_DETAIL_MATH, )
 
 // The same for a function of a type that such builds pass to one another, and that so lies outside the namespace.
+// It also keeps a `run` that chooses among builds apart from one that does not.
 #if defined(__GNUC__)
-#define INGOT_ABI_TAG __attribute__((abi_tag(INGOT_QUOTE(INGOT_ABI))))
+#define INGOT_DETAIL_TAG(name) __attribute__((abi_tag(INGOT_QUOTE(name) INGOT_QUOTE(INGOT_DISPATCHES))))
 #else
-#define INGOT_ABI_TAG
+#define INGOT_DETAIL_TAG(name)
 #endif
+#define INGOT_ABI_TAG INGOT_DETAIL_TAG(INGOT_ABI)
+
+namespace ingot {
+/// The types that all builds have in common. If they stood in `ingot` itself, a call with one as an argument would find
+/// the functions of two builds.
+namespace shared_types {}
+using namespace shared_types; // NOLINT(google-build-using-namespace)
+} // namespace ingot
 
 #if defined(__GNUC__)
 #define INGOT_NOINLINE __attribute__((noinline))
+#define INGOT_NOINLINE_LAMBDA __attribute__((noinline))
 #define INGOT_RESTRICT __restrict__
+#elif defined(_MSC_VER)
+#define INGOT_NOINLINE __declspec(noinline)
+#define INGOT_NOINLINE_LAMBDA
+#define INGOT_RESTRICT __restrict
 #else
 #define INGOT_NOINLINE
+#define INGOT_NOINLINE_LAMBDA
 #define INGOT_RESTRICT
 #endif
 
 // Forced inlining without optimisation would give every inlined local a stack slot of its own, and
 // under the address sanitizer it multiplies the time to compile.
-#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+#if (defined(__GNUC__) || defined(__clang__)) && defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define INGOT_INLINE inline __attribute__((always_inline))
 #define INGOT_INLINE_LAMBDA __attribute__((always_inline))
+#elif defined(_MSC_VER) && !defined(__clang__)
+// MSVC inlines nothing without optimisation. Its attribute for a lambda needs C++20.
+#define INGOT_INLINE __forceinline
+#define INGOT_INLINE_LAMBDA
 #else
 #define INGOT_INLINE inline
 #define INGOT_INLINE_LAMBDA

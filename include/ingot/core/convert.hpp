@@ -1,7 +1,9 @@
 // Conversions of single elements between any two numeric types.
-#pragma once
+#ifndef INGOT_CORE_CONVERT_HPP
+#define INGOT_CORE_CONVERT_HPP
 
 #include "ingot/core/arithmetic.hpp"
+#include "ingot/core/float_bits.hpp"
 #include "ingot/core/float_types.hpp"
 
 namespace ingot {
@@ -50,3 +52,5 @@ template <class To, class From> INGOT_INLINE To reinterpret(From x) {
 } // namespace scalar
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // A list of extents: a shape, strides, or a window's sizes.
-#pragma once
+#ifndef INGOT_CORE_DIMS_HPP
+#define INGOT_CORE_DIMS_HPP
 
 #include "ingot/core/extent.hpp"
 
@@ -63,3 +64,5 @@ template <int I, class... Extents> INGOT_INLINE constexpr auto get(const Dims<Ex
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -24,7 +24,6 @@
 // Assembler text that defines `symbol` as the data between the two. Many source files may do so: the linker keeps one.
 // clang-format off
 #if defined(__GNUC__) && defined(__ELF__)
-#define INGOT_CAN_EMBED
 #define INGOT_BEGIN_DATA(symbol, bytes)                                             \
   ".ifndef " #symbol "\n"                                                           \
   ".pushsection " INGOT_SECTION_OF(symbol) ",\"aG\",%progbits," #symbol ",comdat\n" \
@@ -34,8 +33,8 @@
   ".size " #symbol "," #bytes "\n"                                                  \
   ".balign 64\n"                                                                    \
   #symbol ":\n"
+#define INGOT_END_DATA ".popsection\n.endif\n"
 #elif defined(__GNUC__) && defined(__APPLE__)
-#define INGOT_CAN_EMBED
 #define INGOT_BEGIN_DATA(symbol, bytes) \
   ".ifndef _" #symbol "\n"              \
   ".pushsection __TEXT,__const\n"       \
@@ -44,8 +43,43 @@
   ".private_extern _" #symbol "\n"      \
   ".balign 64\n"                        \
   "_" #symbol ":\n"
-#endif
 #define INGOT_END_DATA ".popsection\n.endif\n"
+#elif defined(__GNUC__) && defined(_WIN64)
+#define INGOT_BEGIN_DATA(symbol, bytes)  \
+  ".ifndef " #symbol "\n"                \
+  ".section .rdata$" #symbol ",\"dr\"\n" \
+  ".linkonce discard\n"                  \
+  ".globl " #symbol "\n"                 \
+  ".balign 64\n"                         \
+  #symbol ":\n"
+#define INGOT_END_DATA ".text\n.endif\n"
+#elif defined(__wasm__)
+#define INGOT_BEGIN_DATA(symbol, bytes)     \
+  ".ifndef " #symbol "\n"                   \
+  ".section .rodata." #symbol ",\"\",@\n"   \
+  ".weak " #symbol "\n"                     \
+  ".hidden " #symbol "\n"                   \
+  ".type " #symbol ",@object\n"             \
+  ".size " #symbol "," #bytes "\n"          \
+  ".balign 64\n"                            \
+  #symbol ":\n"
+#define INGOT_END_DATA ".endif\n"
+#endif
+
+// A row of weights as text: a string that the zero at its end belongs to, or else lists of bytes. Rows are short enough
+// for any compiler. GCC reads them fastest as assembler text.
+#if defined(__GNUC__) && defined(__ELF__)
+#define INGOT_ASSEMBLES_ROWS
+#define INGOT_ROW(text) ".asciz " #text "\n"
+#define INGOT_BEGIN_ROW
+#define INGOT_BYTES(...) ".byte " #__VA_ARGS__ "\n"
+#define INGOT_END_ROW
+#else
+#define INGOT_ROW(text) text,
+#define INGOT_BEGIN_ROW {
+#define INGOT_BYTES(...) __VA_ARGS__,
+#define INGOT_END_ROW },
+#endif
 
 // Says `advice` if nothing lies between two labels. LLVM's assembler cannot tell, but quotes the line that failed.
 #if defined(__ELF__) && !defined(__clang__)
@@ -54,18 +88,30 @@
 #define INGOT_ADVISE_IF_EMPTY(from, to, advice)
 #endif
 
-// Defines `symbol` as the first `bytes` bytes of a file whose last byte must lie at offset `last`. An assembler can
-// tell nothing about a file but its length: for any other, one of the two .org would move backwards.
-#define INGOT_EMBED_FILE(symbol, bytes, path, last, advice)              \
-  __asm__(INGOT_BEGIN_DATA(symbol, bytes)                                \
-          ".incbin \"" path "\",0," #bytes " /* " advice " */\n"         \
-          #symbol "_last:\n"                                             \
-          ".incbin \"" path "\"," #last "\n"                             \
-          #symbol "_end:\n"                                              \
-          INGOT_ADVISE_IF_EMPTY(#symbol "_last", #symbol "_end", advice) \
-          ".org " #symbol "_last + 1\n"                                  \
-          ".org " #symbol "_end\n"                                       \
+// Link-time optimisation does not see that Apple's symbol is weak, and would find it twice. It ignores a function's text.
+#if defined(__APPLE__)
+#define INGOT_ASSEMBLE(symbol, text) INGOT_UNEXPORTED __attribute__((used)) inline void symbol##_host() { __asm__(text); } static_assert(true)
+#else
+#define INGOT_ASSEMBLE(symbol, text) __asm__(text)
+#endif
+
+// Defines `symbol` as `bytes` bytes from `start` on of a file whose last byte must lie at offset `last`. An assembler can
+// tell nothing about a file but its length: for any other, one of the two .org would move backwards. MSVC has no
+// assembler, but the file is also a library that holds the symbol.
+#if defined(INGOT_BEGIN_DATA)
+#define INGOT_EMBED_FILE(symbol, start, bytes, path, last, advice)          \
+  INGOT_ASSEMBLE(symbol, INGOT_BEGIN_DATA(symbol, bytes)                    \
+          ".incbin \"" path "\"," #start "," #bytes " /* " advice " */\n"   \
+          ".L" #symbol "_last:\n"                                                \
+          ".incbin \"" path "\"," #last "\n"                                \
+          ".L" #symbol "_end:\n"                                                 \
+          INGOT_ADVISE_IF_EMPTY(".L" #symbol "_last", ".L" #symbol "_end", advice)    \
+          ".org .L" #symbol "_last + 1\n"                                     \
+          ".org .L" #symbol "_end\n"                                          \
           INGOT_END_DATA)
+#elif defined(_MSC_VER) && defined(_WIN64)
+#define INGOT_EMBED_FILE(symbol, start, bytes, path, last, advice) __pragma(comment(linker, "/DEFAULTLIB:\"" path "\"")) static_assert(true)
+#endif
 // clang-format on
 
 #if defined(__GNUC__)

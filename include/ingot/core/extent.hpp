@@ -1,6 +1,7 @@
 // Sizes as types. A kernel is written once over any of Fixed<N>, UpTo<Max> and plain Index, and is
 // specialised wherever the size is fixed. All three convert to Index.
-#pragma once
+#ifndef INGOT_CORE_EXTENT_HPP
+#define INGOT_CORE_EXTENT_HPP
 
 #include "ingot/core/meta.hpp"
 
@@ -63,3 +64,5 @@ template <char... Digits> constexpr Fixed<detail::parse_decimal<Digits...>()> op
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,9 +1,7 @@
 // Floating-point storage types narrower than float. They hold bits and convert; all arithmetic happens in float.
 #pragma once
 
-#include <string.h>
-
-#include "ingot/core/meta.hpp"
+#include "ingot/core/float_bits.hpp"
 
 namespace ingot {
 
@@ -15,33 +13,8 @@ enum class Specials {
   none,              ///< Every code is a finite number.
 };
 
-/// How a number becomes a power of two.
-enum class PowerRounding { up, down, nearest };
-
 inline namespace INGOT_ABI {
 namespace detail {
-
-template <class To, class From> INGOT_INLINE To bit_cast(From from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  memcpy(&to, &from, sizeof to);
-  return to;
-}
-
-inline constexpr uint32_t float_sign = 0x80000000U;
-inline constexpr uint32_t float_infinity = 0x7F800000U;
-inline constexpr uint32_t float_nan = 0x7FC00000U;
-inline constexpr int float_mantissa_bits = 23;
-inline constexpr int float_bias = 127;
-
-/// Narrows with "round to odd", after which rounding to a still narrower type gives what rounding once would.
-inline float narrow_to_odd(double x) {
-  const float nearest = float(x);
-  const double back = nearest;
-  if (!(back < x || back > x)) return nearest;
-  const bool away_from_zero = x > 0 ? back > x : back < x;
-  return bit_cast<float>((bit_cast<uint32_t>(nearest) - (away_from_zero ? 1U : 0U)) | 1U);
-}
 
 constexpr uint32_t shift_to_nearest_even(uint32_t x, int count) {
   if (count > 31) return 0;
@@ -106,6 +79,11 @@ private:
 
 } // namespace detail
 } // namespace INGOT_ABI
+
+namespace shared_types {
+
+/// How a number becomes a power of two.
+enum class PowerRounding { up, down, nearest };
 
 /// Conversions round to nearest, ties to even. Overflow gives infinity, or NaN in a format that has none.
 template <class Bits, int ExponentBits, int MantissaBits, int Bias, Specials Kind> struct SmallFloat {
@@ -175,4 +153,5 @@ struct Float8E8M0 {
   }
 };
 
+} // namespace shared_types
 } // namespace ingot

@@ -1,5 +1,6 @@
 // The few parts of the C++ library that the kernels need; some firmware toolchains have none of it.
-#pragma once
+#ifndef INGOT_CORE_META_HPP
+#define INGOT_CORE_META_HPP
 
 #include <stddef.h>
 #include <stdint.h>
@@ -43,3 +44,5 @@ constexpr Index round_up(Index a, Index multiple) { return ceil_div(a, multiple)
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,7 +1,10 @@
 // What a run reports. The numbers are part of the C ABI and never change.
 #pragma once
 
+#include "ingot/core/config.hpp"
+
 namespace ingot {
+namespace shared_types {
 
 enum class [[nodiscard]] Status : int{
     ok = 0,
@@ -20,6 +23,7 @@ enum class [[nodiscard]] Status : int{
 /// For source files in which `Status` is a macro, as it is after Xlib.h.
 using StatusCode = Status;
 
+} // namespace shared_types
 } // namespace ingot
 
 /// Returns from the enclosing function unless the call gives Status::ok.

@@ -7,6 +7,7 @@
 #include "ingot/core/status.hpp"
 
 namespace ingot {
+namespace shared_types {
 
 /// UTF-8 text of at most 127 bytes, followed by a zero: `String word{"text"}`. The bytes after the zero do not count.
 struct String {
@@ -37,4 +38,5 @@ INGOT_ABI_TAG inline bool operator==(const String& a, const String& b) {
 }
 INGOT_ABI_TAG inline bool operator!=(const String& a, const String& b) { return !(a == b); }
 
+} // namespace shared_types
 } // namespace ingot

@@ -1,6 +1,7 @@
 // How much work is worth a thread. The kernels cut their tasks by these numbers, and the translator gives threads only
 // to layers that could use them. Work is counted in the float multiply-adds of a dense kernel.
-#pragma once
+#ifndef INGOT_CORE_TASK_SIZE_HPP
+#define INGOT_CORE_TASK_SIZE_HPP
 
 #include "ingot/core/meta.hpp"
 
@@ -26,3 +27,5 @@ constexpr Index grain_for(Index elements) { return ceil_div(task_elements, large
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

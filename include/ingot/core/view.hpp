@@ -1,5 +1,6 @@
 // A pointer with a shape and strides: how every kernel receives a tensor.
-#pragma once
+#ifndef INGOT_CORE_VIEW_HPP
+#define INGOT_CORE_VIEW_HPP
 
 #include "ingot/core/dims.hpp"
 
@@ -67,3 +68,5 @@ template <class T> INGOT_INLINE const T* at(const void* base, size_t offset) {
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // How generated code takes its tensors from the workspace, and leaves word there of a layer that failed.
-#pragma once
+#ifndef INGOT_CORE_WORKSPACE_HPP
+#define INGOT_CORE_WORKSPACE_HPP
 
 #include <string.h>
 
@@ -34,3 +35,5 @@ INGOT_INLINE const char* noted_layer(const void* workspace, Status status) {
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,18 +1,16 @@
-// Internal: the program that serves a request (see protocol.hpp) on a POSIX system. It keeps to C's headers, since it
-// is compiled anew for every model. It ends after one request, and so frees nothing.
+// Internal: the program that serves a request (see protocol.hpp) on an operating system. It keeps to C's headers, since
+// it is compiled anew for every model. It ends after one request, and so frees nothing.
 #pragma once
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "ingot/core/executor.hpp"
 #include "ingot/core/workspace.hpp"
 #include "ingot/harness/entry.hpp"
 #include "ingot/harness/protocol.hpp"
+#include "ingot/harness/system.hpp"
 
 namespace ingot::harness {
 
@@ -38,7 +36,7 @@ inline void send(FILE* response, const void* from, size_t bytes) {
 
 [[noreturn]] inline void finish(FILE* response) {
   require(fclose(response) == 0, "writing the response");
-  _exit(0);
+  _Exit(0);
 }
 
 /// An argument's memory. It ends at a page that cannot be touched, so that any access past it is a crash.
@@ -51,18 +49,16 @@ struct Buffer {
     Buffer buffer{};
     receive(request, &buffer.argument, sizeof buffer.argument);
     const auto [role, bytes, alignment, offset, lengths] = buffer.argument;
-    const Index page = sysconf(_SC_PAGESIZE);
-    const Index span = detail::round_up(Index(bytes), page) + page;
-    void* const pages = mmap(nullptr, span + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(pages != MAP_FAILED, "allocating a tensor");
+    const auto span = size_t(detail::round_up(Index(bytes) + 1, page_bytes));
+    void* const pages = map_guarded(span);
+    require(pages != nullptr, "allocating a tensor");
     char* const end = static_cast<char*>(pages) + span;
-    mprotect(end, page, PROT_NONE);
     memset(pages, 0xFF, span);
 
     buffer.data = end - detail::round_up(Index(bytes), Index(alignment));
     buffer.initial = role == Role::state ? allocate<char>(bytes) : buffer.data;
     if (has_initial_bytes(role)) receive(request, buffer.initial, bytes);
-    if (role == Role::input && !has_later_blocks) mprotect(pages, span, PROT_READ);
+    if (role == Role::input && !has_later_blocks) make_read_only(pages, span);
     return buffer;
   }
 
@@ -86,12 +82,6 @@ struct RepeatedRun {
     model(arguments);
   }
 };
-
-inline double now() {
-  timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return double(time.tv_sec) + 1e-9 * double(time.tv_nsec);
-}
 
 /// Adds up each layer's time, from the calls that a traced model makes between them.
 struct LayerClock {
@@ -191,7 +181,7 @@ inline void serve(const Entry* models, char** paths, Executor* executor) {
   require(request_file != nullptr && response != nullptr, "opening the request and the response");
   Request request;
   receive(request_file, &request, sizeof request);
-  alarm(unsigned(request.time_limit));
+  limit_time(unsigned(request.time_limit));
   const Entry model = models[request.model];
 
   Buffer* const buffers = allocate<Buffer>(request.argument_count);

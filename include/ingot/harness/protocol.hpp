@@ -45,6 +45,9 @@ struct Argument {
   int64_t lengths_offset = -1;
 };
 
+/// How a program ends that passes its time limit, on a system without signals.
+constexpr unsigned out_of_time_status = 142;
+
 constexpr int checked_runs = 2;
 
 constexpr int stream_passes = 5;

@@ -1,5 +1,6 @@
 // Direct convolution, dense or grouped, in one to three dimensions. It needs no scratch memory.
-#pragma once
+#ifndef INGOT_KERNELS_CONV_HPP
+#define INGOT_KERNELS_CONV_HPP
 
 #include "ingot/kernels/dense/epilogue.hpp"
 #include "ingot/kernels/dense/tile.hpp"
@@ -332,3 +333,5 @@ INGOT_NOINLINE void conv_transpose_with_gaps(const Threads& threads, In in, Weig
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Elementwise functions over broadcast, strided views.
-#pragma once
+#ifndef INGOT_KERNELS_MAP_HPP
+#define INGOT_KERNELS_MAP_HPP
 
 #include "ingot/core/convert.hpp"
 #include "ingot/kernels/loops/cursor.hpp"
@@ -248,3 +249,5 @@ template <class Function, class Out, class... Inputs> auto map(const Executor& e
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

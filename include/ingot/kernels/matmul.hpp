@@ -1,5 +1,6 @@
 // Matrix products.
-#pragma once
+#ifndef INGOT_KERNELS_MATMUL_HPP
+#define INGOT_KERNELS_MATMUL_HPP
 
 #include "ingot/kernels/dense/epilogue.hpp"
 #include "ingot/kernels/dense/matmul_tuning.hpp"
@@ -262,3 +263,5 @@ INGOT_NOINLINE void matmul([[maybe_unused]] const Threads& threads, A a, B b, [[
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Layer, RMS, instance and group normalisation, which differ only in the axes that they reduce.
-#pragma once
+#ifndef INGOT_KERNELS_NORMALIZE_HPP
+#define INGOT_KERNELS_NORMALIZE_HPP
 
 #include "ingot/kernels/loops/reduction_axes.hpp"
 #include "ingot/simd/math.hpp"
@@ -59,3 +60,5 @@ INGOT_INLINE void normalize(const Threads& threads, float epsilon, Out out, In i
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Pooling over [batch, space..., channels] views whose channels are adjacent. Padding takes no part in any result.
-#pragma once
+#ifndef INGOT_KERNELS_POOL_HPP
+#define INGOT_KERNELS_POOL_HPP
 
 #include <math.h>
 
@@ -135,3 +136,5 @@ template <class In, class W, class Out> INGOT_NOINLINE void arg_max_pool(In in, 
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

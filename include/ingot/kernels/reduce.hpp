@@ -1,5 +1,6 @@
 // Reductions along any axes, and the positions of extremes.
-#pragma once
+#ifndef INGOT_KERNELS_REDUCE_HPP
+#define INGOT_KERNELS_REDUCE_HPP
 
 #include "ingot/kernels/loops/reduction_axes.hpp"
 
@@ -106,3 +107,5 @@ template <class Fold, Tie Winner = Tie::first, class Out, class In> INGOT_NOINLI
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Softmax and its logarithm.
-#pragma once
+#ifndef INGOT_KERNELS_SOFTMAX_HPP
+#define INGOT_KERNELS_SOFTMAX_HPP
 
 #include "ingot/kernels/loops/reduction_axes.hpp"
 #include "ingot/simd/math.hpp"
@@ -96,3 +97,5 @@ template <class Threads, class Out, class In> INGOT_INLINE void log_softmax(cons
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

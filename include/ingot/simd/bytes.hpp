@@ -1,13 +1,13 @@
 // Vectors of Ints whose lanes each hold four bytes, or two 16-bit halves.
 //
 // The bytes.hpp of each target has:
-//   look_up(to, from, count, table)   to[i] = table[from[i]], where `to` may be `from`
 //   max_bytes(a, b)                   of signed bytes; only where there is more than one lane
 //   load_halves(p, zero)              2 * lanes bytes less `zero`, widened to 16 bits
 //   add_halves_dot(sums, a, b)        adds the products of both halves of each lane
 //   BlockDot<Bits>                    an exact sum of up to 8 products of quads: unsigned weights of 4 or 8 bits, less
 //                                     `shift`, times inputs from -127 to 127. `tile_rows` rows of two fit in registers.
-#pragma once
+#ifndef INGOT_SIMD_BYTES_HPP
+#define INGOT_SIMD_BYTES_HPP
 
 #include "ingot/simd/integers.hpp"
 
@@ -16,6 +16,13 @@
 namespace ingot {
 inline namespace INGOT_ABI {
 namespace simd {
+
+#if !defined(INGOT_SIMD_HAS_LOOK_UP)
+/// `to` may be `from`.
+INGOT_INLINE void look_up(uint8_t* to, const uint8_t* from, Index count, const uint8_t* table) {
+  for (Index i = 0; i < count; ++i) to[i] = table[from[i]];
+}
+#endif
 
 /// The halves from `count` on are 0.
 INGOT_INLINE Ints load_halves(const int8_t* from, int32_t zero, Index count) {
@@ -54,3 +61,5 @@ INGOT_INLINE void transpose([[maybe_unused]] Ints (&rows)[lanes]) {
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

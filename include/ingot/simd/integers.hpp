@@ -9,9 +9,10 @@
 //   add_dot(sums, x, w)          adds the four products in each lane, exactly
 //   add_product(sums, x, w)      for widened inputs, and weights of 16 bits
 //   dot_tile_rows                the rows of the widest tile of add_dot that stays in registers
-// It may also replace what stands under an INGOT_SIMD_HAS_ macro here, and then defines that macro. x86 adds HALVES,
-// the 16-bit lanes of kernels/integer/winograd.hpp, and SATURATING_DOT, for kernels/integer/outliers.hpp.
-#pragma once
+// It may also replace what stands under an INGOT_SIMD_HAS_ macro here, and then defines that macro. widened_dot.hpp
+// adds HALVES, for kernels/integer/winograd.hpp, and x86 adds SATURATING_DOT, for kernels/integer/outliers.hpp.
+#ifndef INGOT_SIMD_INTEGERS_HPP
+#define INGOT_SIMD_INTEGERS_HPP
 
 #include "ingot/core/view.hpp"
 #include "ingot/simd/memory.hpp"
@@ -124,3 +125,5 @@ using NarrowTaps = WideTaps;
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

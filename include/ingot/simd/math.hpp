@@ -1,6 +1,7 @@
 // Elementary functions on vectors. NaN gives NaN, and infinities and large magnitudes give the mathematical limit.
 // The coefficients are minimax fits of the relative error; docs/numerics.md has the bounds in one table.
-#pragma once
+#ifndef INGOT_SIMD_MATH_HPP
+#define INGOT_SIMD_MATH_HPP
 
 #include "ingot/simd/vec.hpp"
 
@@ -210,3 +211,5 @@ INGOT_INLINE Vec to_number(Mask condition) { return select(condition, 1.0F, 0.0F
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Loads and stores of other element types than float, and with a stride.
-#pragma once
+#ifndef INGOT_SIMD_MEMORY_HPP
+#define INGOT_SIMD_MEMORY_HPP
 
 #include "ingot/simd/shuffle.hpp"
 
@@ -78,3 +79,5 @@ INGOT_INLINE void store_strided(T* to, Stride stride, Vec x, Count count) {
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -14,7 +14,8 @@
 //   add_channel_products            for ChannelSums<4>, unless it specialises that
 //   word_alignment                  what the addresses that ChannelSums reads must be a multiple of
 //   widest_channel_sums             4, or else the width of a further ChannelSums
-#pragma once
+#ifndef INGOT_SIMD_MICRO_HPP
+#define INGOT_SIMD_MICRO_HPP
 
 #include <string.h>
 
@@ -87,3 +88,5 @@ template <Index Channels> struct ChannelSums {
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

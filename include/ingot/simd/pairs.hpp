@@ -1,5 +1,6 @@
 // Pairs of bfloat16, which some processors multiply in the time that they take for single floats.
-#pragma once
+#ifndef INGOT_SIMD_PAIRS_HPP
+#define INGOT_SIMD_PAIRS_HPP
 
 #include "ingot/simd/vec.hpp"
 
@@ -44,3 +45,5 @@ INGOT_INLINE Vec add_pair_products(Vec sums, Pairs a, Pairs b, int pass) {
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

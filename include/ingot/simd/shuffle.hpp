@@ -1,5 +1,6 @@
 // Loads and stores of a few interleaved sequences, through shuffles that are known at compile time.
-#pragma once
+#ifndef INGOT_SIMD_SHUFFLE_HPP
+#define INGOT_SIMD_SHUFFLE_HPP
 
 #include "ingot/simd/vec.hpp"
 
@@ -73,3 +74,5 @@ template <int Part = 0, int Count> INGOT_INLINE void store_interleaved(float* to
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

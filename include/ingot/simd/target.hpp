@@ -1,4 +1,4 @@
-// The list of targets. Define INGOT_SCALAR to do without vectors, assembly and xsimd.
+// The list of targets. Define INGOT_SCALAR to do without vectors and assembly.
 //
 // A target is a folder. Its target.hpp defines those of these that it has, and scalar/ supplies the others:
 //   INGOT_FEATURES           see features.hpp
@@ -7,7 +7,8 @@
 //   INGOT_SIMD_INTEGERS      "FOLDER/integers.hpp", which integers.hpp builds on
 //   INGOT_SIMD_BYTES         "FOLDER/bytes.hpp", which bytes.hpp builds on
 //   INGOT_SIMD_MICRO         "FOLDER/micro.hpp", which micro.hpp builds on
-#pragma once
+#ifndef INGOT_SIMD_TARGET_HPP
+#define INGOT_SIMD_TARGET_HPP
 
 #if defined(__x86_64__) || defined(__i386__) || defined(_M_X64)
 #include "ingot/simd/x86/target.hpp"
@@ -15,6 +16,11 @@
 #include "ingot/simd/neon/target.hpp"
 #elif defined(__arm__)
 #include "ingot/simd/cortex_m/target.hpp"
+#include "ingot/simd/neon/target.hpp"
+#elif defined(__wasm__)
+#include "ingot/simd/wasm/target.hpp"
 #endif
 
 #include "ingot/simd/scalar/target.hpp"
+
+#endif

@@ -1,5 +1,6 @@
 // The vector of floats that every kernel computes with. In the scalar build it has one lane.
-#pragma once
+#ifndef INGOT_SIMD_VEC_HPP
+#define INGOT_SIMD_VEC_HPP
 
 #include "ingot/core/extent.hpp"
 
@@ -191,3 +192,5 @@ template <class Size, class Body> INGOT_INLINE void for_each_vector(Size size, B
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Vectors of 32-bit words, for kernels that choose among bit patterns. The scalar build has none.
-#pragma once
+#ifndef INGOT_SIMD_WORDS_HPP
+#define INGOT_SIMD_WORDS_HPP
 
 #include "ingot/simd/vec.hpp"
 
@@ -19,4 +20,6 @@ INGOT_INLINE Vec keep_where(Words mask, float value) { return native::from_bits(
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot
+#endif
+
 #endif

@@ -250,6 +250,12 @@ void define_named_run(Code& out, const Interface& api) {
 
 } // namespace
 
+std::map<std::string, std::string> c_symbols(const Interface& api) {
+  std::map<std::string, std::string> symbols;
+  for (const CFunction& function : all_functions(api)) symbols[function.name] = symbol_of(function, api);
+  return symbols;
+}
+
 std::string c_header(const Interface& api) {
   const std::string& name = api.options.name;
   Code out;

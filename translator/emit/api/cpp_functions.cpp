@@ -23,7 +23,7 @@ public:
     for (const ApiTensor& output : api.outputs) tensors_.add(reference_type("Output", output), output.name);
   }
 
-  void write(const std::string& scope) {
+  void write(const Core& core) {
     if (api_.fingerprint) write_weights_class(out_);
     out_.line("inline namespace INGOT_ABI_NAME {{");
     write_struct("Inputs", "Input", api_.inputs);
@@ -31,7 +31,7 @@ public:
     out_.line("\nnamespace detail INGOT_UNEXPORTED {{");
     if (has_state()) write_reset();
     if (!api_.sizes.empty()) write_check();
-    write_pointer_run(scope);
+    write_pointer_run(core);
     out_.line("\n}} // namespace detail");
     write_free_functions();
     out_.line("\n}} // namespace INGOT_ABI_NAME");
@@ -145,7 +145,7 @@ private:
     out_.line("  if (ingot::detail::overlap<{}>(footprints_)) return ingot::Status::overlap;", written.size());
   }
 
-  void write_pointer_run(const std::string& scope) {
+  void write_pointer_run(const Core& core) {
     Words parameters{"const Threads& " + own_.threads, "void* " + own_.workspace};
     if (api_.fingerprint) parameters.push_back("const void* " + own_.weights);
     if (has_state()) parameters.push_back("AnyState& " + own_.state);
@@ -159,21 +159,22 @@ private:
     if (has_shapes()) parameters.push_back("AnyShapes& " + own_.shapes);
     out_.line("\ntemplate <class Threads{}{}>", has_state() ? ", class AnyState" : "",
               has_shapes() ? ", class AnyShapes" : "");
-    out_.list("ingot::Status run_on_pointers(", parameters, ") {");
+    out_.list("INGOT_ABI_TAG ingot::Status run_on_pointers(", parameters, ") {");
     if (api_.fingerprint) out_.line("  if ({} == nullptr) return ingot::Status::bad_weights;", own_.weights);
     write_overlap_check();
 
     const auto [extents, reported] = output_extents();
-    Words arguments = layer_arguments(scope);
+    const std::string layers = text("{}::{}(", core.scope, core.entry);
+    Words arguments = layer_arguments(core.scope);
     if (reported > 0) {
       out_.line("  ingot::Index {}[{}] = {{}};", own_.extents, reported);
       arguments.push_back(own_.extents);
     }
     if (has_state() || has_shapes()) {
-      out_.list("  INGOT_TRY(" + scope + "::run_layers(", arguments, "));");
+      out_.list("  INGOT_TRY(" + layers, arguments, "));");
       write_results(extents);
     } else {
-      out_.list("  return " + scope + "::run_layers(", arguments, ");");
+      out_.list("  return " + layers, arguments, ");");
     }
     out_.line("}}");
   }
@@ -236,7 +237,7 @@ private:
     }
     out_.line("\n/// For callers who own the memory. `{}` may be an ingot::Executor or an ingot::ThreadPool.\n{}",
               own_.threads, threads_template);
-    out_.list("ingot::Status run(", (memory_ + sizes_ + tensors_ + shapes_ + threads_).parameters, ") {");
+    out_.list("INGOT_ABI_TAG ingot::Status run(", (memory_ + sizes_ + tensors_ + shapes_ + threads_).parameters, ") {");
     write_container_checks();
     Words pointers;
     for (const std::string& name : tensors_.arguments) pointers.push_back(name + ".data()");
@@ -255,7 +256,7 @@ private:
     if (api_.inputs.empty()) named.parameters.front() = "const Inputs&";
     if (api_.outputs.empty()) named.parameters.back() = "const Outputs&";
     out_.line("\n{}", threads_template);
-    out_.list("ingot::Status run(", (memory_ + sizes_ + named + shapes_ + threads_).parameters, ") {");
+    out_.list("INGOT_ABI_TAG ingot::Status run(", (memory_ + sizes_ + named + shapes_ + threads_).parameters, ") {");
     out_.list(text("  return {}::run(", api_.qualified_name()),
               (memory_ + sizes_).arguments + members + (shapes_ + threads_).arguments, ");");
     out_.line("}}");
@@ -344,9 +345,7 @@ private:
 
 } // namespace
 
-void write_functions(Code& out, const Interface& api, const std::string& scope) {
-  FunctionWriter(out, api).write(scope);
-}
+void write_functions(Code& out, const Interface& api, const Core& core) { FunctionWriter(out, api).write(core); }
 
 Words usage_lines(const Interface& api) {
   const std::string& name = api.options.name;

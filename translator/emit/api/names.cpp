@@ -39,7 +39,7 @@ bool is_reserved(const std::string& word) {
 
 /// A model's namespace stands at global scope.
 bool is_taken(const std::string& word) {
-  return is_reserved(word) || is_library_name(word) || lists(" main model std ingot xsimd xt xtl posix ", word);
+  return is_reserved(word) || is_library_name(word) || lists(" main model std ingot xt xtl posix ", word);
 }
 
 bool starts_with_digit(const std::string& word) { return word[0] >= '0' && word[0] <= '9'; }

@@ -50,7 +50,7 @@ Words label_literals(const Tensor& labels);
 void write_constants(Code& out, const Interface& api);
 void write_structs(Code& out, const Interface& api);
 /// The functions and the Model class. `scope` holds run_layers.
-void write_functions(Code& out, const Interface& api, const std::string& scope);
+void write_functions(Code& out, const Interface& api, const Core& core);
 /// What a model with a weight file has besides.
 void write_weight_file_types(Code& out, const Interface& api);
 void write_weights_class(Code& out);
@@ -66,6 +66,7 @@ std::vector<CFunction> c_tensor_accessors(const Interface& api);
 void declare_c_workspace_tensors(Code& out, const Interface& api);
 void define_c_workspace_tensors(Code& out, const Interface& api);
 
+std::map<std::string, std::string> c_symbols(const Interface& api);
 std::string c_header(const Interface& api);
 std::string c_source(const Interface& api);
 

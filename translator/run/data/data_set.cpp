@@ -106,7 +106,7 @@ std::vector<std::string> review_unread_files(const fs::path& folder, const Sourc
   }
   std::vector<std::string> notes;
   for (const fs::path& file : unread) {
-    const std::string stem = file.stem();
+    const std::string stem = file.stem().string();
     if (is_protected(file)) continue; // An option names it.
     // `run` writes output_0.npy beside output_0.pb.
     const bool is_twin = std::ranges::any_of(outputs, [&](const TensorFile& read) { return read.path.stem() == stem; });
@@ -187,7 +187,7 @@ void protect_expected_outputs(const fs::path& folder) {
 void protect_foreign_outputs(const fs::path& folder, const Source& source, const Options& options) {
   const std::vector<Declaration> outputs = declared_outputs(source);
   for (const fs::path& file : tensor_files_in(fs::weakly_canonical(fs::absolute(folder)))) {
-    const std::string stem = file.stem();
+    const std::string stem = file.stem().string();
     const bool is_output = stem.starts_with("output_") || std::ranges::count(outputs, stem, &Declaration::name) > 0 ||
                            std::ranges::count(options.outputs, stem) > 0;
     if (is_output && fs::is_regular_file(file) && !is_own_npy(read_file(file)))

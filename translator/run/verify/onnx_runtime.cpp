@@ -2,12 +2,12 @@
 
 #include <cstdlib>
 
-#include <dlfcn.h>
 #include <onnxruntime/core/session/onnxruntime_c_api.h>
 
 #include "frontend/onnx/file/outline.hpp"
 #include "frontend/onnx/file/reference_model.hpp"
 #include "run/data/tensors.hpp"
+#include "support/system.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -15,17 +15,24 @@ namespace {
 /// The oldest that has all we call, so that older libraries serve too.
 constexpr uint32_t api_version = 16;
 
-const OrtApiBase* load_library() {
+const OrtApiBase* load_runtime() {
   const char* const chosen = std::getenv("INGOT_ONNXRUNTIME");
-  void* const library = dlopen(chosen != nullptr ? chosen : "libonnxruntime.so.1", RTLD_NOW);
-  void* const entry = library != nullptr ? dlsym(library, "OrtGetApiBase") : nullptr;
-  if (entry == nullptr && chosen != nullptr) fail("cannot load $INGOT_ONNXRUNTIME: {}", dlerror());
+  void* entry = nullptr;
+  try {
+    // It stays loaded until the process ends, since its own threads and destructors do too.
+    static const auto* const runtime =
+        new SharedLibrary(load_library(chosen != nullptr ? chosen : library_name("onnxruntime", 1)));
+    entry = find_symbol(*runtime, "OrtGetApiBase");
+    if (entry == nullptr) fail("it has no OrtGetApiBase");
+  } catch (const Error& error) {
+    if (chosen != nullptr) fail("cannot load $INGOT_ONNXRUNTIME: {}", error.what());
+  }
   const OrtApiBase* const base = entry != nullptr ? reinterpret_cast<decltype(&OrtGetApiBase)>(entry)() : nullptr;
   return base != nullptr && base->GetApi(api_version) != nullptr ? base : nullptr;
 }
 
 const OrtApiBase* library() {
-  static const OrtApiBase* const base = load_library();
+  static const OrtApiBase* const base = load_runtime();
   return base;
 }
 
@@ -133,7 +140,10 @@ Owned<OrtSession> open_session(const OrtEnv* environment, const Source& source,
   const auto options = create(api().ReleaseSessionOptions, api().CreateSessionOptions);
   check(api().SetSessionGraphOptimizationLevel(options.get(), ORT_DISABLE_ALL));
   check(api().SetIntraOpNumThreads(options.get(), 1));
-  check(api().AddSessionConfigEntry(options.get(), "session.model_external_initializers_file_folder_path", "/"));
+  const std::string root =
+      std::filesystem::weakly_canonical(std::filesystem::current_path() / source.path).root_path().string();
+  check(
+      api().AddSessionConfigEntry(options.get(), "session.model_external_initializers_file_folder_path", root.c_str()));
   const std::string model = serialize_for_reference(source, outputs);
   return create(api().ReleaseSession, api().CreateSessionFromArray, environment, model.data(), model.size(),
                 options.get());

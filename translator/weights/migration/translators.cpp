@@ -72,8 +72,9 @@ TranslatedWeights OldTranslator::translate(const Source& source, const std::vect
   const TemporaryFolder folder;
   const std::filesystem::path model = folder.path() / "net.onnx";
   save_with_tensors(source, tensors, model);
-  const ProcessResult result =
-      run_process(Command{program_, "compile", model, "-o", folder.path(), "--weights", "file", "--quiet"} + flags_);
+  const ProcessResult result = run_process(
+      Command{program_, "compile", model.string(), "-o", folder.path().string(), "--weights", "file", "--quiet"} +
+      flags_);
   if (!result.failure.empty()) fail("{} {} on the model:\n{}", program_, result.failure, result.output);
   if (!std::filesystem::exists(folder.path() / "net.weights"))
     fail("{} wrote no weight file; --old-ingot takes the program `ingot` of an earlier release", program_);

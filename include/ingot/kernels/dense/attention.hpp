@@ -4,7 +4,8 @@
 // are, with any strides, and the softmax never has to combine the lanes of a vector. Many keys are taken in chunks, and
 // the sums so far are rescaled whenever a chunk raises the peak. A query whose result is not finite is done again by
 // itself, in the order of the formula.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_ATTENTION_HPP
+#define INGOT_KERNELS_DENSE_ATTENTION_HPP
 
 #include "ingot/kernels/dense/attention_layout.hpp"
 #include "ingot/kernels/dense/attention_query.hpp"
@@ -17,12 +18,15 @@ namespace detail {
 /// The softmax of a vector of queries, over the keys so far.
 struct RunningSoftmax {
   /// It is finite even while every key has been hidden, so that those get no weight.
-  simd::Vec peak = -FLT_MAX;
+  simd::Vec peak;
   /// The peak that the weights are relative to.
-  simd::Vec base = -FLT_MAX;
-  simd::Vec total = 0.0F;
+  simd::Vec base;
+  simd::Vec total;
   /// What the latest change of base did to the earlier weights.
-  simd::Vec decay = 0.0F;
+  simd::Vec decay;
+
+  // An implicit constructor would not get the instructions of a wider build.
+  INGOT_INLINE RunningSoftmax() : peak(-FLT_MAX), base(-FLT_MAX), total(0.0F), decay(0.0F) {}
 
   INGOT_INLINE void rebase() {
     decay = simd::exp_weight(base - peak);
@@ -280,3 +284,5 @@ INGOT_NOINLINE void attention(const Threads& threads, float scale, float* scratc
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // One head of an attention, and the masking of its scores.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_ATTENTION_HEAD_HPP
+#define INGOT_KERNELS_DENSE_ATTENTION_HEAD_HPP
 
 #include "ingot/kernels/dense/attention_masks.hpp"
 
@@ -70,3 +71,5 @@ template <class C, class Columns> INGOT_INLINE void prefetch_row(C matrix, Index
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // The sizes that the attention kernel and the planner of its scratch memory must agree on.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_ATTENTION_LAYOUT_HPP
+#define INGOT_KERNELS_DENSE_ATTENTION_LAYOUT_HPP
 
 #include "ingot/core/task_size.hpp"
 
@@ -43,3 +44,5 @@ constexpr Index attention_scratch(Index queries, Index keys, Index depth, Index 
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // What hides keys from the queries of an attention.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_ATTENTION_MASKS_HPP
+#define INGOT_KERNELS_DENSE_ATTENTION_MASKS_HPP
 
 #include "ingot/kernels/loops/cursor.hpp"
 #include "ingot/simd/memory.hpp"
@@ -120,3 +121,5 @@ INGOT_NOINLINE bool may_skip_hidden(Band<How, First> band, const H& head, Index 
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

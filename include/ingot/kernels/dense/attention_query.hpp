@@ -1,6 +1,7 @@
 // Attention for a single query, as a decoder makes one for each token. A block of queries would leave most lanes
 // empty, so here they run along the depth and the keys.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_ATTENTION_QUERY_HPP
+#define INGOT_KERNELS_DENSE_ATTENTION_QUERY_HPP
 
 #include <float.h>
 
@@ -113,3 +114,5 @@ INGOT_NOINLINE void attend_one(const H& head, float scale, Visibility visibility
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // How block-quantised weights are packed, and the scratch memory of their kernels. The translator reads this too.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_BLOCK_LAYOUT_HPP
+#define INGOT_KERNELS_DENSE_BLOCK_LAYOUT_HPP
 
 #include "ingot/core/task_size.hpp"
 #include "ingot/kernels/dense/panel.hpp"
@@ -29,3 +30,5 @@ constexpr Index rounded_row_bytes(Index depth, Index block) {
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

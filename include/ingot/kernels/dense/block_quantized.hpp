@@ -1,5 +1,6 @@
 // Matrices of 4-bit or 8-bit weights, with a scale and a zero point for each block along the depth.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_BLOCK_QUANTIZED_HPP
+#define INGOT_KERNELS_DENSE_BLOCK_QUANTIZED_HPP
 
 #include "ingot/kernels/dense/block_layout.hpp"
 #include "ingot/simd/integers.hpp"
@@ -99,3 +100,5 @@ INGOT_INLINE BlockQuantized<Bits, Block, Scale, Zeros> block_quantized(const uin
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // What the products with block-quantised weights share: strips of columns, and the tiles down them.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_BLOCK_STRIP_HPP
+#define INGOT_KERNELS_DENSE_BLOCK_STRIP_HPP
 
 #include "ingot/kernels/dense/block_quantized.hpp"
 #include "ingot/kernels/dense/epilogue.hpp"
@@ -72,3 +73,5 @@ INGOT_INLINE void for_each_block_tile(const Threads& threads, Depth depth, const
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Depthwise convolution: one filter for each channel.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_DEPTHWISE_HPP
+#define INGOT_KERNELS_DENSE_DEPTHWISE_HPP
 
 #include "ingot/kernels/dense/epilogue.hpp"
 #include "ingot/kernels/dense/tile.hpp"
@@ -158,3 +159,5 @@ INGOT_NOINLINE void depthwise_conv_transpose(const Threads& threads, In in, Weig
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Determinants, by elimination with partial pivoting.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_DETERMINANT_HPP
+#define INGOT_KERNELS_DENSE_DETERMINANT_HPP
 
 #include "ingot/kernels/indexing/runs.hpp"
 
@@ -40,3 +41,5 @@ template <class In, class Out> INGOT_NOINLINE void determinant(In in, Out out, v
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -2,7 +2,8 @@
 //
 // The kernel sees its output as a matrix: rows are positions (all leading axes, flattened), columns are channels. It
 // calls epilogue(results, row, column, count) on `count` neighbouring columns of one row, and stores what comes back.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_EPILOGUE_HPP
+#define INGOT_KERNELS_DENSE_EPILOGUE_HPP
 
 #include "ingot/kernels/loops/cursor.hpp"
 #include "ingot/simd/memory.hpp"
@@ -66,3 +67,5 @@ template <class Function, class... Matrices> INGOT_INLINE constexpr auto epilogu
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // A pointwise convolution and the depthwise one after it, run depth first so that the tensor between them never exists.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_EXPAND_DEPTHWISE_HPP
+#define INGOT_KERNELS_DENSE_EXPAND_DEPTHWISE_HPP
 
 #include "ingot/kernels/dense/depthwise.hpp"
 #include "ingot/kernels/dense/ring_layout.hpp"
@@ -163,3 +164,5 @@ INGOT_NOINLINE void expand_depthwise(const Threads& threads, In in, E expansion,
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

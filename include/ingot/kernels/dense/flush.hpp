@@ -1,5 +1,6 @@
 // Keeps a decaying state out of the denormal range, where many processors are slow, with no change of their mode.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_FLUSH_HPP
+#define INGOT_KERNELS_DENSE_FLUSH_HPP
 
 #include "ingot/simd/vec.hpp"
 
@@ -25,3 +26,5 @@ inline void flush_tiny(double* data, Index count) {
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -2,7 +2,8 @@
 //
 // They date from release 0.1.0, whose figures are from a Zen 4 and a Xeon with AVX-512. Unless a number says otherwise,
 // the measurements behind it are not on record. bench/fit/matmul.cpp tries each against its half and its double.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_MATMUL_TUNING_HPP
+#define INGOT_KERNELS_DENSE_MATMUL_TUNING_HPP
 
 #include "ingot/simd/vec.hpp"
 
@@ -57,3 +58,5 @@ struct MatmulTuning {
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

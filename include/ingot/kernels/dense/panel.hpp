@@ -1,5 +1,6 @@
 // The panels in which weights of every type are packed. The translator reads this too.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_PANEL_HPP
+#define INGOT_KERNELS_DENSE_PANEL_HPP
 
 #include "ingot/core/meta.hpp"
 
@@ -11,3 +12,5 @@ inline constexpr Index panel_width = 16;
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

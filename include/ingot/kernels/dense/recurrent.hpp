@@ -2,7 +2,8 @@
 //
 // What the inputs contribute to the gates does not depend on the state, so the caller computes it for all steps in one
 // matrix product, biases included. Only the product with the state is left in the time loop.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_RECURRENT_HPP
+#define INGOT_KERNELS_DENSE_RECURRENT_HPP
 
 #include "ingot/core/status.hpp"
 #include "ingot/kernels/loops/direction.hpp"
@@ -224,3 +225,5 @@ INGOT_NOINLINE Status lstm(const Threads& threads, R layer, Weights weights, con
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // What expand_depthwise and whoever provides its scratch memory must agree on.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_RING_LAYOUT_HPP
+#define INGOT_KERNELS_DENSE_RING_LAYOUT_HPP
 
 #include "ingot/core/meta.hpp"
 
@@ -20,3 +21,5 @@ constexpr Index ring_size(Index block, Index reach, Index width) {
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -3,7 +3,8 @@
 // Weights are packed as [panels, depth, 16]: each panel holds 16 neighbouring columns, and the last is filled up with
 // zeros. That one packing serves every vector width. A weight is a float, a narrower number that is widened in
 // registers, or a pair of bfloat16 that are neighbours along the depth.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_TILE_HPP
+#define INGOT_KERNELS_DENSE_TILE_HPP
 
 #include "ingot/core/view.hpp"
 #include "ingot/kernels/dense/tiling.hpp"
@@ -182,3 +183,5 @@ INGOT_INLINE void finish_spilled(const simd::Vec (*sums)[Vectors], Index rows, T
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,7 +1,8 @@
 // How an output matrix is cut into register tiles, and its tiles into tasks.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_TILING_HPP
+#define INGOT_KERNELS_DENSE_TILING_HPP
 
-#include "ingot/core/executor.hpp"
+#include "ingot/core/parallel_for.hpp"
 #include "ingot/core/task_size.hpp"
 #include "ingot/kernels/dense/panel.hpp"
 #include "ingot/simd/vec.hpp"
@@ -142,3 +143,5 @@ template <int Height, class Rows, class Body> INGOT_INLINE void for_row_tiles(In
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -2,7 +2,8 @@
 //
 // A few rows widen the weights in registers. Many rows widen a strip of them into scratch memory, once for all rows,
 // and then run the float kernel.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_WEIGHT_ONLY_MATMUL_HPP
+#define INGOT_KERNELS_DENSE_WEIGHT_ONLY_MATMUL_HPP
 
 #include "ingot/kernels/dense/block_strip.hpp"
 #include "ingot/kernels/dense/widen.hpp"
@@ -131,3 +132,5 @@ INGOT_NOINLINE void weight_only_matmul(const Threads& threads, In in, Weights we
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

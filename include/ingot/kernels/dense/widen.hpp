@@ -1,5 +1,6 @@
 // Turns narrow weights into floats for one layer, which then reads each of them many times.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_WIDEN_HPP
+#define INGOT_KERNELS_DENSE_WIDEN_HPP
 
 #include "ingot/kernels/dense/block_quantized.hpp"
 
@@ -32,3 +33,5 @@ INGOT_NOINLINE void widen_weights(BlockQuantized<Bits, Block, Scale, Zeros> narr
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

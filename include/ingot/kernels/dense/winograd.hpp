@@ -1,5 +1,6 @@
 // Convolution with unit strides by Winograd's method, which trades multiplications for larger weights.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_WINOGRAD_HPP
+#define INGOT_KERNELS_DENSE_WINOGRAD_HPP
 
 #include "ingot/kernels/dense/winograd_outliers.hpp"
 #include "ingot/kernels/matmul.hpp"
@@ -252,3 +253,5 @@ INGOT_NOINLINE void winograd_conv(const Threads& threads, In in, Weights weights
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // What the Winograd kernel and whoever prepares its weights and scratch memory must agree on.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_WINOGRAD_LAYOUT_HPP
+#define INGOT_KERNELS_DENSE_WINOGRAD_LAYOUT_HPP
 
 #include "ingot/core/meta.hpp"
 
@@ -31,3 +32,5 @@ constexpr Index winograd_scratch_size(Index positions, Index block, Index inputs
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,6 +1,7 @@
 // Winograd's transforms mix all pixels of a patch, and cancel those outside a window only to within rounding. A NaN or
 // a huge no-data value would so reach outputs that do not depend on it. Such tiles are found, and computed directly.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_WINOGRAD_OUTLIERS_HPP
+#define INGOT_KERNELS_DENSE_WINOGRAD_OUTLIERS_HPP
 
 #include <float.h>
 
@@ -161,3 +162,5 @@ private:
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

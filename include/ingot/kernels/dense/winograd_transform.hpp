@@ -1,5 +1,6 @@
 // Winograd's transforms along one axis: from inputs to samples of a polynomial, and from their products to outputs.
-#pragma once
+#ifndef INGOT_KERNELS_DENSE_WINOGRAD_TRANSFORM_HPP
+#define INGOT_KERNELS_DENSE_WINOGRAD_TRANSFORM_HPP
 
 #include "ingot/kernels/dense/winograd_layout.hpp"
 #include "ingot/simd/vec.hpp"
@@ -134,3 +135,5 @@ private:
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

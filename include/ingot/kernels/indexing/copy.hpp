@@ -1,5 +1,6 @@
 // Copies between views: transpositions, slices and broadcasts that have to exist in memory.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_COPY_HPP
+#define INGOT_KERNELS_INDEXING_COPY_HPP
 
 #include "ingot/kernels/map.hpp"
 
@@ -57,3 +58,5 @@ template <class Out, class In> void copy(const Executor& executor, Out out, In i
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Running sums and products.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_CUMULATE_HPP
+#define INGOT_KERNELS_INDEXING_CUMULATE_HPP
 
 #include "ingot/kernels/indexing/merge.hpp"
 #include "ingot/kernels/loops/direction.hpp"
@@ -34,3 +35,5 @@ template <Merge How, class In, class Out> INGOT_NOINLINE void cumulate(In in, Ou
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

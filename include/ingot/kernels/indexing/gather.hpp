@@ -1,5 +1,6 @@
 // Reading elements by index. A negative index counts from the end of its axis.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_GATHER_HPP
+#define INGOT_KERNELS_INDEXING_GATHER_HPP
 
 #include "ingot/kernels/indexing/runs.hpp"
 
@@ -45,3 +46,5 @@ INGOT_NOINLINE Status flatten_indices(Coordinates coordinates, Out out, Shape sh
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

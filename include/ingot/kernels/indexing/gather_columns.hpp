@@ -1,5 +1,6 @@
 // Looks up embeddings in the packed weights of a product, so that a table which is tied to them is stored once.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_GATHER_COLUMNS_HPP
+#define INGOT_KERNELS_INDEXING_GATHER_COLUMNS_HPP
 
 #include "ingot/kernels/dense/block_quantized.hpp"
 #include "ingot/kernels/indexing/runs.hpp"
@@ -46,3 +47,5 @@ INGOT_NOINLINE Status gather_columns(Weights weights, Index columns, Indices ind
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // The ways in which a new value joins an old one.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_MERGE_HPP
+#define INGOT_KERNELS_INDEXING_MERGE_HPP
 
 #include "ingot/kernels/indexing/runs.hpp"
 
@@ -37,3 +38,5 @@ INGOT_INLINE void merge_runs(T* to, const T* old, const T* updates, Size size) {
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,6 +1,7 @@
 // Finding the elements that are set, or distinct. Each kernel reports how many there are, fills as much of its
 // output as it finds or as there is room for, and zeroes the rest.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_NONZERO_HPP
+#define INGOT_KERNELS_INDEXING_NONZERO_HPP
 
 #include "ingot/kernels/indexing/ranking.hpp"
 #include "ingot/kernels/indexing/runs.hpp"
@@ -78,3 +79,5 @@ INGOT_NOINLINE void unique(Rows rows, Vector firsts, Vector groups, Vector sizes
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Growing a tensor at the ends of its axes.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_PAD_HPP
+#define INGOT_KERNELS_INDEXING_PAD_HPP
 
 #include "ingot/kernels/indexing/padding.hpp"
 #include "ingot/kernels/indexing/runs.hpp"
@@ -64,3 +65,5 @@ INGOT_NOINLINE void pad(In in, Out out, Before before, typename Out::Element fil
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

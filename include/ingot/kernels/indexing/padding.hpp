@@ -1,5 +1,6 @@
 // What lies beyond the ends of an axis.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_PADDING_HPP
+#define INGOT_KERNELS_INDEXING_PADDING_HPP
 
 #include "ingot/core/meta.hpp"
 
@@ -35,3 +36,5 @@ template <Padding Kind> INGOT_INLINE Index padded_source(Index position, Index e
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Ragged sequences: tensors whose shapes vary, each in a slot of a [slots, most elements] table. All views are dense.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_RAGGED_HPP
+#define INGOT_KERNELS_INDEXING_RAGGED_HPP
 
 #include <string.h>
 
@@ -71,3 +72,5 @@ template <class Table, class Extents, class Out> void concat_from_sequence(Table
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,7 +1,9 @@
 // Putting elements in order without the C++ library: keys that compare as integers, and a binary heap.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_RANKING_HPP
+#define INGOT_KERNELS_INDEXING_RANKING_HPP
 
 #include "ingot/core/arithmetic.hpp"
+#include "ingot/core/float_bits.hpp"
 #include "ingot/core/float_types.hpp"
 
 namespace ingot {
@@ -92,3 +94,5 @@ private:
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

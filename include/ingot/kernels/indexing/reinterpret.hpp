@@ -1,5 +1,6 @@
 // The bytes of a tensor as elements of another size.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_REINTERPRET_HPP
+#define INGOT_KERNELS_INDEXING_REINTERPRET_HPP
 
 #include <string.h>
 
@@ -16,3 +17,5 @@ template <class In, class Out> INGOT_INLINE void copy_bytes(In in, Out out) {
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Keeps the history of a stream.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_RING_HPP
+#define INGOT_KERNELS_INDEXING_RING_HPP
 
 #include "ingot/kernels/indexing/padding.hpp"
 #include "ingot/kernels/indexing/runs.hpp"
@@ -54,3 +55,5 @@ INGOT_INLINE void write_ring(Ring ring, RingWindow window, Block block, Before b
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Work on runs of neighbouring elements: in vectors for floats, and one by one for other types.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_RUNS_HPP
+#define INGOT_KERNELS_INDEXING_RUNS_HPP
 
 #include "ingot/core/arithmetic.hpp"
 #include "ingot/kernels/loops/cursor.hpp"
@@ -89,3 +90,5 @@ INGOT_INLINE Status for_each_indexed(View<T, Shape, Strides> data, Indices indic
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

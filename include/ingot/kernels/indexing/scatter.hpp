@@ -1,5 +1,6 @@
 // Writing elements by index, in the order of the indices. A negative index counts from the end of its axis.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_SCATTER_HPP
+#define INGOT_KERNELS_INDEXING_SCATTER_HPP
 
 #include "ingot/kernels/indexing/merge.hpp"
 
@@ -44,3 +45,5 @@ INGOT_NOINLINE Status scatter_elements(Data data, Indices indices, Updates updat
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

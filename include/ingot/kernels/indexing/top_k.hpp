@@ -1,5 +1,6 @@
 // The largest or smallest elements along an axis.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_TOP_K_HPP
+#define INGOT_KERNELS_INDEXING_TOP_K_HPP
 
 #include "ingot/kernels/indexing/ranking.hpp"
 #include "ingot/kernels/indexing/runs.hpp"
@@ -102,3 +103,5 @@ INGOT_NOINLINE void top_k(In in, Values values, Positions positions, void* scrat
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

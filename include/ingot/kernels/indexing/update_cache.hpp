@@ -1,5 +1,6 @@
 // Writes new tokens into a cache of keys or values.
-#pragma once
+#ifndef INGOT_KERNELS_INDEXING_UPDATE_CACHE_HPP
+#define INGOT_KERNELS_INDEXING_UPDATE_CACHE_HPP
 
 #include "ingot/kernels/indexing/runs.hpp"
 
@@ -29,3 +30,5 @@ INGOT_NOINLINE void update_cache(Cache cache, Tokens tokens, const int64_t* star
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -2,7 +2,8 @@
 //
 // Either operand may use its whole range and have any zero point. So both are widened to 16 bits, less their zero
 // points, and the sums need no correction.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_BATCH_MATMUL_HPP
+#define INGOT_KERNELS_INTEGER_BATCH_MATMUL_HPP
 
 #include "ingot/kernels/integer/batch_matmul_layout.hpp"
 #include "ingot/kernels/integer/requantize.hpp"
@@ -179,3 +180,5 @@ INGOT_NOINLINE void integer_batch_matmul(const Threads& threads, Left left, Righ
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // The scratch that integer_batch_matmul needs. The translator reads this too.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_BATCH_MATMUL_LAYOUT_HPP
+#define INGOT_KERNELS_INTEGER_BATCH_MATMUL_LAYOUT_HPP
 
 #include "ingot/core/meta.hpp"
 
@@ -20,3 +21,5 @@ constexpr Index batch_matmul_task_bytes(Index depth, Index columns) {
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Between elements of 4 or 2 bits that have a byte each, and ONNX's packing, which starts in the lowest bits.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_BIT_PACKING_HPP
+#define INGOT_KERNELS_INTEGER_BIT_PACKING_HPP
 
 #include "ingot/core/convert.hpp"
 #include "ingot/core/view.hpp"
@@ -25,3 +26,5 @@ template <int Bits, class In, class Out> INGOT_NOINLINE void unpack_bits(In in, 
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

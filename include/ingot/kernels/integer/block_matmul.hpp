@@ -1,5 +1,6 @@
 // Products of block-quantised weights with floats that are rounded to int8, a few neighbours to a scale.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_BLOCK_MATMUL_HPP
+#define INGOT_KERNELS_INTEGER_BLOCK_MATMUL_HPP
 
 #include "ingot/kernels/dense/block_strip.hpp"
 #include "ingot/kernels/dense/tile.hpp"
@@ -148,3 +149,5 @@ INGOT_NOINLINE void integer_block_matmul(const Threads& threads, In in, Weights 
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

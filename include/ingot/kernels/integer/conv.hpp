@@ -4,9 +4,10 @@
 // they are scaled and get a bias, and then `finish` is an epilogue for a float output, or OutputQuantization or a
 // Residual for int8. `scratch` holds the input with its padding, and detail::image_slack bytes. With PanelFilters
 // whose channels come in whole quads, it is a detail::OutlierRoom for that input.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_CONV_HPP
+#define INGOT_KERNELS_INTEGER_CONV_HPP
 
-#include "ingot/core/executor.hpp"
+#include "ingot/core/parallel_for.hpp"
 #include "ingot/core/task_size.hpp"
 #include "ingot/kernels/integer/depthwise.hpp"
 #include "ingot/kernels/integer/tile.hpp"
@@ -81,7 +82,7 @@ INGOT_NOINLINE Index multiply_and_store(const void* output, const RunLoops& run_
     INGOT_UNROLL
     for (int v = 0; v < Vectors; ++v) {
       entries[v] = out.entries_at(filters.first_channel + v * simd::lanes);
-      initial[v] = -entries[v].excess;
+      initial[v] = simd::Ints(0) - entries[v].excess;
     }
     for (Index tile = 0; tile < tiles; ++tile) {
       simd::Ints sums[rows][Vectors];
@@ -297,3 +298,5 @@ INGOT_NOINLINE void integer_matmul(const Threads& threads, In in, int32_t zero, 
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

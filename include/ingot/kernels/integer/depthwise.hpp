@@ -2,9 +2,10 @@
 //
 // A window slides along a row of the input where that lies, for one vector of channels. Each lane holds several rows of
 // a column side by side, so that one instruction multiplies them all, and two rows of outputs can share them.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_DEPTHWISE_HPP
+#define INGOT_KERNELS_INTEGER_DEPTHWISE_HPP
 
-#include "ingot/core/executor.hpp"
+#include "ingot/core/parallel_for.hpp"
 #include "ingot/core/task_size.hpp"
 #include "ingot/kernels/integer/output.hpp"
 #include "ingot/kernels/integer/padded_image.hpp"
@@ -205,3 +206,5 @@ INGOT_NOINLINE void slide_depthwise(const Threads& threads, PlaneGeometry geomet
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

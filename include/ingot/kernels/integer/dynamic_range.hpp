@@ -1,5 +1,6 @@
 // The first half of dynamic quantisation.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_DYNAMIC_RANGE_HPP
+#define INGOT_KERNELS_INTEGER_DYNAMIC_RANGE_HPP
 
 #include "ingot/core/view.hpp"
 #include "ingot/simd/memory.hpp"
@@ -43,3 +44,5 @@ INGOT_NOINLINE inline void dynamic_range(const float* values, Index count, float
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

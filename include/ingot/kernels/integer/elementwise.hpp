@@ -2,7 +2,8 @@
 //
 // The operands broadcast as in `map`. Along the last axis, `out` has stride 1, and so has an operand unless its extent
 // there is Fixed<1>. `out` may be an operand.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_ELEMENTWISE_HPP
+#define INGOT_KERNELS_INTEGER_ELEMENTWISE_HPP
 
 #include "ingot/kernels/integer/requantize.hpp"
 #include "ingot/kernels/loops/cursor.hpp"
@@ -79,3 +80,5 @@ INGOT_NOINLINE void integer_multiply(Left left, Right right, Out out, const Mult
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // How the integer kernels want their filters packed, and the scratch that they need. The translator reads this too.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_LAYOUT_HPP
+#define INGOT_KERNELS_INTEGER_LAYOUT_HPP
 
 #include "ingot/kernels/dense/panel.hpp"
 #include "ingot/kernels/integer/micro_layout.hpp"
@@ -109,3 +110,5 @@ struct IntegerWinogradPlan {
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

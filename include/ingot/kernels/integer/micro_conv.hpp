@@ -1,6 +1,7 @@
 // int8 convolutions and matrix products for microcontrollers: weights without padding, integer arithmetic alone, and
 // little scratch. They finish one pixel after the other, so the output may overlap inputs that are no longer needed.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_MICRO_CONV_HPP
+#define INGOT_KERNELS_INTEGER_MICRO_CONV_HPP
 
 #include "ingot/kernels/integer/layout.hpp"
 #include "ingot/kernels/integer/requantize.hpp"
@@ -403,3 +404,5 @@ INGOT_NOINLINE void micro_depthwise(In in, int32_t zero, const Filters& filters,
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

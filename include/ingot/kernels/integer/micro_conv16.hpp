@@ -1,6 +1,7 @@
 // Convolutions of int16 activations with int8 weights, for microcontrollers. As in micro_conv.hpp, the output may
 // overlap inputs that are no longer needed. Each sum must fit 32 bits, though its parts may wrap around.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_MICRO_CONV16_HPP
+#define INGOT_KERNELS_INTEGER_MICRO_CONV16_HPP
 
 #include "ingot/kernels/integer/micro_conv.hpp"
 
@@ -128,3 +129,5 @@ INGOT_NOINLINE void micro_depthwise16(In in, int32_t zero, const MicroDepthwiseF
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // The padding and the scratch of the integer kernels for microcontrollers. The translator reads this too.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_MICRO_LAYOUT_HPP
+#define INGOT_KERNELS_INTEGER_MICRO_LAYOUT_HPP
 
 #include "ingot/core/extent.hpp"
 
@@ -45,6 +46,13 @@ constexpr Index micro_recurrent_scratch_bytes(Index inputs, Index units) {
   return 24 * round_up(units, 4) + 2 * round_up(larger(inputs, units), 4);
 }
 
+/// Two sets of four gates, and the factors of one product.
+constexpr Index micro_lstm8_scratch_bytes(Index inputs, Index units) {
+  return 32 * round_up(units, 4) + 2 * round_up(larger(inputs, units), 4);
+}
+
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Layer and RMS normalisation of int8 values.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_NORMALIZE_HPP
+#define INGOT_KERNELS_INTEGER_NORMALIZE_HPP
 
 #include "ingot/kernels/integer/requantize.hpp"
 #include "ingot/kernels/normalize.hpp"
@@ -43,3 +44,5 @@ INGOT_NOINLINE void integer_normalize(In in, int32_t zero, float epsilon, const 
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

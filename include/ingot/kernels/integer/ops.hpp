@@ -1,5 +1,6 @@
 // The layers of a quantised model that have no weights: int8 in, int8 out.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_OPS_HPP
+#define INGOT_KERNELS_INTEGER_OPS_HPP
 
 #include "ingot/kernels/integer/requantize.hpp"
 #include "ingot/kernels/window/geometry.hpp"
@@ -141,3 +142,5 @@ INGOT_NOINLINE void integer_softmax(In in, Exponentials exponentials, float scal
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

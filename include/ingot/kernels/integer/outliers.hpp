@@ -3,7 +3,8 @@
 // No weights can saturate that sum if the two inputs add up to at most 256, and nearly all activations lie close to
 // their zero point. So the image is shifted down until they do. The few quads that still do not are set aside, and are
 // multiplied in 16 bits. An image with many of them stays whole, and all of it is multiplied that way.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_OUTLIERS_HPP
+#define INGOT_KERNELS_INTEGER_OUTLIERS_HPP
 
 #include "ingot/kernels/integer/padded_image.hpp"
 
@@ -28,7 +29,7 @@ INGOT_NOINLINE inline bool set_outliers_aside(uint8_t* image, Index bytes, int32
       const simd::ShiftedQuads shifted = simd::shift_quads(simd::load_ints(image + i), shift);
       if (shifted.unsafe_lanes != 0) {
         for (uint32_t lanes = shifted.unsafe_lanes; lanes != 0; lanes &= lanes - 1) {
-          const Index offset = i + 4 * Index{__builtin_ctz(lanes)};
+          const Index offset = i + 4 * simd::lowest_lane(lanes);
           const auto less_shift = [&](Index k) { return int16_t(image[offset + k] - shift); };
           list[count++] = {int32_t(offset), {less_shift(0), less_shift(2)}, {less_shift(1), less_shift(3)}};
         }
@@ -67,3 +68,5 @@ INGOT_INLINE void prepare_for_byte_products([[maybe_unused]] PaddedImage& image,
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

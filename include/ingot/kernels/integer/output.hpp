@@ -1,5 +1,6 @@
 // How the sums of an integer convolution or product become its results.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_OUTPUT_HPP
+#define INGOT_KERNELS_INTEGER_OUTPUT_HPP
 
 #include "ingot/kernels/dense/epilogue.hpp"
 #include "ingot/kernels/integer/requantize.hpp"
@@ -198,3 +199,5 @@ struct TileSink {
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,6 +1,7 @@
 // The copy of its input that an integer convolution works on: dense, with the padding written out, and with the
 // signedness that this instruction set multiplies. It costs little, and leaves the inner loops no special cases.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_PADDED_IMAGE_HPP
+#define INGOT_KERNELS_INTEGER_PADDED_IMAGE_HPP
 
 #include "ingot/kernels/integer/layout.hpp"
 #include "ingot/kernels/window/geometry.hpp"
@@ -132,3 +133,5 @@ INGOT_NOINLINE inline PaddedImage pad_image(const PlaneGeometry& geometry, Quant
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // How integer kernels requantise their results to int8.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_REQUANTIZE_HPP
+#define INGOT_KERNELS_INTEGER_REQUANTIZE_HPP
 
 #include "ingot/simd/integers.hpp"
 
@@ -105,3 +106,5 @@ template <class Body> INGOT_INLINE void with_lanes(Index available, Body body) {
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Linear resizing of int8 values, with the tensors and the tables of `resample`.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_RESAMPLE_HPP
+#define INGOT_KERNELS_INTEGER_RESAMPLE_HPP
 
 #include "ingot/kernels/integer/requantize.hpp"
 #include "ingot/kernels/vision/resample.hpp"
@@ -98,3 +99,5 @@ INGOT_NOINLINE void integer_resample(const Threads& threads, In in, Taps<float, 
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

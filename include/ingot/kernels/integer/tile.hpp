@@ -1,5 +1,6 @@
 // The register tiles of the integer convolutions. Nothing here depends on a layer, so a model shares a few of each.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_TILE_HPP
+#define INGOT_KERNELS_INTEGER_TILE_HPP
 
 #include "ingot/kernels/integer/outliers.hpp"
 
@@ -135,7 +136,8 @@ INGOT_INLINE void accumulate_tile(const RunLoops& loops, Index panel_bytes, Tile
       simd::Ints more[Rows * Vectors];
       multiply_outliers<Vectors>(loops, inputs, offsets, Rows, weights, more);
       INGOT_UNROLL
-      for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] += more[i];
+      for (int i = 0; i < Rows * Vectors; ++i)
+        sums[i / Vectors][i % Vectors] = sums[i / Vectors][i % Vectors] + more[i];
     }
     return add_products<simd::ByteQuad, simd::ByteQuads>(loops, panel_bytes, inputs.image, offsets, weights, ahead,
                                                          sums);
@@ -210,3 +212,5 @@ INGOT_INLINE void multiply_channels(const RunLoops& loops, const simd::InputByte
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -3,7 +3,8 @@
 // The transforms are scaled to whole numbers, and their results fit 16 bits. A tile then yields 576 times its sums,
 // modulo 2^32. That is 64 times an odd number, whose inverse recovers the lowest 26 bits of each sum. The filters are
 // transformed as they are needed, so they take no more room and are packed as for any other kernel.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_WINOGRAD_HPP
+#define INGOT_KERNELS_INTEGER_WINOGRAD_HPP
 
 #include "ingot/kernels/integer/conv.hpp"
 
@@ -67,7 +68,7 @@ INGOT_NOINLINE inline void transform_input_tile(const int8_t* from, Index row_st
       transform_inputs({rows[0][x], rows[1][x], rows[2][x], rows[3][x], rows[4][x], rows[5][x]}, column);
       INGOT_UNROLL
       for (Index y = 0; y < 6; ++y) {
-        simd::store_ints(to + (6 * y + x) * position_bytes + 2 * channel, simd::as_ints(column[y]));
+        simd::store_ints(to + (6 * y + x) * position_bytes + 2 * channel, column[y].bits);
       }
     }
   }
@@ -94,7 +95,7 @@ INGOT_NOINLINE void transform_filter_row(FilterQuads filters, simd::Ints* to, In
     const simd::Halves positions[] = {transform_taps<0>(row), transform_taps<1>(row), transform_taps<2>(row),
                                       transform_taps<3>(row), transform_taps<4>(row), transform_taps<5>(row)};
     INGOT_UNROLL
-    for (Index x = 0; x < 6; ++x) to[x * position_stride] = simd::as_ints(positions[x]);
+    for (Index x = 0; x < 6; ++x) to[x * position_stride] = positions[x].bits;
     to += vectors;
   };
   for (Index quad = 0; quad < filters.quads; ++quad, filters.weights += 4 * panel_width) {
@@ -149,7 +150,7 @@ INGOT_NOINLINE inline void transform_product_tile(const simd::Ints* products, In
     INGOT_UNROLL
     for (Index y = 0; y < 4; ++y) {
       simd::Ints& sum = sums[y * row_stride + x * vectors];
-      const simd::Ints part = simd::shift_right(simd::multiply_wrapping(scaled[y], ninth), 6);
+      const simd::Ints part = simd::shift_right(scaled[y] * simd::Ints(ninth), 6);
       sum = accumulates ? sum + part : part;
     }
   }
@@ -311,3 +312,5 @@ INGOT_NOINLINE void integer_winograd_conv(const Threads& threads, In in, int32_t
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

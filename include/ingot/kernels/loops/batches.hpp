@@ -1,5 +1,6 @@
 // The matrices along the leading axes of a view, numbered in row-major order.
-#pragma once
+#ifndef INGOT_KERNELS_LOOPS_BATCHES_HPP
+#define INGOT_KERNELS_LOOPS_BATCHES_HPP
 
 #include "ingot/core/view.hpp"
 
@@ -33,3 +34,5 @@ template <int Axes, class Shape> INGOT_INLINE constexpr auto batch_count([[maybe
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

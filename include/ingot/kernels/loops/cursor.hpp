@@ -1,7 +1,8 @@
 // Walking several views of one shape in step.
-#pragma once
+#ifndef INGOT_KERNELS_LOOPS_CURSOR_HPP
+#define INGOT_KERNELS_LOOPS_CURSOR_HPP
 
-#include "ingot/core/executor.hpp"
+#include "ingot/core/parallel_for.hpp"
 #include "ingot/core/task_size.hpp"
 #include "ingot/core/view.hpp"
 
@@ -99,3 +100,5 @@ template <class Size, class Body> void for_each_piece(const Executor& executor, 
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Which way a kernel walks an axis.
-#pragma once
+#ifndef INGOT_KERNELS_LOOPS_DIRECTION_HPP
+#define INGOT_KERNELS_LOOPS_DIRECTION_HPP
 
 #include "ingot/core/config.hpp"
 
@@ -10,3 +11,5 @@ enum class Direction { forward, reverse };
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

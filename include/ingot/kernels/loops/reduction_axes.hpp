@@ -3,7 +3,8 @@
 // They all take views laid out as [kept..., reduced..., inner]. A slice is the set of elements that differ only in the
 // reduced axes. If `inner` is Fixed<1>, a vector holds neighbours within one slice; if not, one element each of
 // neighbouring slices. So the caller chooses, by ordering the axes, which way the vectors run.
-#pragma once
+#ifndef INGOT_KERNELS_LOOPS_REDUCTION_AXES_HPP
+#define INGOT_KERNELS_LOOPS_REDUCTION_AXES_HPP
 
 #include "ingot/core/arithmetic.hpp"
 #include "ingot/kernels/loops/cursor.hpp"
@@ -147,3 +148,5 @@ INGOT_INLINE void share_slices([[maybe_unused]] const Threads& threads, Shape sh
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -3,11 +3,13 @@
 // Each feature that the trees test becomes an unsigned key that sorts as the number does, with NaN below or above all
 // numbers. So every test is `key > threshold`, and its outcome is added to the position of the left child. A leaf
 // tests a key that is always zero and is its own left child, so that a fixed number of steps always ends on a leaf.
-#pragma once
+#ifndef INGOT_KERNELS_ML_FOREST_HPP
+#define INGOT_KERNELS_ML_FOREST_HPP
 
 #include "ingot/core/arithmetic.hpp"
-#include "ingot/core/executor.hpp"
+#include "ingot/core/float_bits.hpp"
 #include "ingot/core/float_types.hpp"
+#include "ingot/core/parallel_for.hpp"
 #include "ingot/core/view.hpp"
 
 namespace ingot {
@@ -147,3 +149,5 @@ INGOT_NOINLINE void forest(const Threads& threads, In x, Columns columns, Groups
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Small trees for many rows: each row takes a lane, and all of them visit every node with a mask of who belongs there.
-#pragma once
+#ifndef INGOT_KERNELS_ML_FOREST_SWEEP_HPP
+#define INGOT_KERNELS_ML_FOREST_SWEEP_HPP
 
 #include "ingot/kernels/ml/forest.hpp"
 #include "ingot/simd/words.hpp"
@@ -125,3 +126,5 @@ INGOT_NOINLINE void swept_forest(const Threads& threads, In x, Columns columns, 
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

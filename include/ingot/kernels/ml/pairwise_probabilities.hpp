@@ -1,5 +1,6 @@
 // Class probabilities from those of the pairs of classes, as support vector classifiers need them.
-#pragma once
+#ifndef INGOT_KERNELS_ML_PAIRWISE_PROBABILITIES_HPP
+#define INGOT_KERNELS_ML_PAIRWISE_PROBABILITIES_HPP
 
 #include <math.h>
 
@@ -76,3 +77,5 @@ template <class Pairs, class Out> void pairwise_probabilities(Pairs pairs, Out o
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -2,7 +2,8 @@
 //
 // Several signals are interleaved in scratch memory, with real and imaginary parts apart. Then every butterfly of a
 // stage runs on whole vectors with one twiddle factor for all lanes.
-#pragma once
+#ifndef INGOT_KERNELS_SIGNAL_FFT_HPP
+#define INGOT_KERNELS_SIGNAL_FFT_HPP
 
 #include "ingot/core/view.hpp"
 #include "ingot/simd/vec.hpp"
@@ -192,3 +193,5 @@ template <class In, class Table, class Out> INGOT_INLINE void fft(In x, Table ro
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

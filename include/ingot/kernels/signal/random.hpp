@@ -1,5 +1,6 @@
 // Random numbers as a function of a key, so that drawing them changes no state. Not for cryptography.
-#pragma once
+#ifndef INGOT_KERNELS_SIGNAL_RANDOM_HPP
+#define INGOT_KERNELS_SIGNAL_RANDOM_HPP
 
 #include "ingot/core/view.hpp"
 
@@ -55,3 +56,5 @@ template <class Weights, class Uniform, class Out> void sample_classes(Weights w
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

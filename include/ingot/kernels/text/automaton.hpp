@@ -1,5 +1,6 @@
 // Regular expressions, which the translator has turned into tables. All views are dense.
-#pragma once
+#ifndef INGOT_KERNELS_TEXT_AUTOMATON_HPP
+#define INGOT_KERNELS_TEXT_AUTOMATON_HPP
 
 #include "ingot/kernels/text/pieces.hpp"
 
@@ -87,3 +88,5 @@ void find_tokens(In x, Columns columns, Moves moves, Filler filler, Out out, Cou
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

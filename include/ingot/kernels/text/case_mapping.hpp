@@ -1,5 +1,6 @@
 // Internal: the simple case mapping of Unicode 14, which takes one character to one.
-#pragma once
+#ifndef INGOT_KERNELS_TEXT_CASE_MAPPING_HPP
+#define INGOT_KERNELS_TEXT_CASE_MAPPING_HPP
 
 #include "ingot/core/meta.hpp"
 
@@ -83,3 +84,5 @@ inline constexpr Variant variants_to_upper[] = {
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

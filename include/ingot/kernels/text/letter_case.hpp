@@ -1,5 +1,6 @@
 // Upper and lower case in UTF-8.
-#pragma once
+#ifndef INGOT_KERNELS_TEXT_LETTER_CASE_HPP
+#define INGOT_KERNELS_TEXT_LETTER_CASE_HPP
 
 #include "ingot/core/string.hpp"
 #include "ingot/core/view.hpp"
@@ -80,3 +81,5 @@ template <class In, class Out> Status change_case(In x, Out out, LetterCase to) 
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Finding numbers, words and runs of words in sorted tables. All views are dense.
-#pragma once
+#ifndef INGOT_KERNELS_TEXT_LOOKUP_HPP
+#define INGOT_KERNELS_TEXT_LOOKUP_HPP
 
 #include "ingot/core/string.hpp"
 #include "ingot/core/view.hpp"
@@ -82,3 +83,5 @@ void count_ngrams(Tokens tokens, Edges edges, Columns columns, Out out, int64_t 
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

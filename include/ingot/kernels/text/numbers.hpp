@@ -1,5 +1,6 @@
 // Numbers as text and back, through the C library but whatever its locale.
-#pragma once
+#ifndef INGOT_KERNELS_TEXT_NUMBERS_HPP
+#define INGOT_KERNELS_TEXT_NUMBERS_HPP
 
 #include <errno.h>
 #include <locale.h>
@@ -79,3 +80,5 @@ template <class In, class Out> Status parse_numbers(In x, Out out) {
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

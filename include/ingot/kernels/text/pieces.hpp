@@ -1,5 +1,6 @@
 // Joining strings, and cutting them at a delimiter. All views are dense.
-#pragma once
+#ifndef INGOT_KERNELS_TEXT_PIECES_HPP
+#define INGOT_KERNELS_TEXT_PIECES_HPP
 
 #include "ingot/core/string.hpp"
 #include "ingot/core/view.hpp"
@@ -85,3 +86,5 @@ void split_strings(In x, Delimiter delimiter, Out out, Counts counts) {
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -2,7 +2,8 @@
 //
 // All is dense, in floats or doubles: images [batch, height, width, channels], boxes [count, 4] as (x1, y1, x2, y2) in
 // pixels, the image of each box [count], and the result [count, rows, columns, channels].
-#pragma once
+#ifndef INGOT_KERNELS_VISION_REGIONS_OF_INTEREST_HPP
+#define INGOT_KERNELS_VISION_REGIONS_OF_INTEREST_HPP
 
 #include "ingot/kernels/indexing/merge.hpp"
 
@@ -140,3 +141,5 @@ INGOT_NOINLINE Status max_pool_regions(const Threads& threads, Images images, Bo
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

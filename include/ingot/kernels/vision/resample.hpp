@@ -1,7 +1,8 @@
 // Resizing two neighbouring axes by tables that say which inputs each output reads.
 //
 // Tensors are [outer, rows, columns, inner], and their last axis has stride 1. The tables are trusted.
-#pragma once
+#ifndef INGOT_KERNELS_VISION_RESAMPLE_HPP
+#define INGOT_KERNELS_VISION_RESAMPLE_HPP
 
 #include "ingot/kernels/indexing/runs.hpp"
 
@@ -156,3 +157,5 @@ INGOT_NOINLINE void resample(const Threads& threads, In in, Taps<T, RowTaps> row
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

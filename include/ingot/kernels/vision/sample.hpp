@@ -1,5 +1,6 @@
 // Reading an image between its pixels, at points that the data chooses.
-#pragma once
+#ifndef INGOT_KERNELS_VISION_SAMPLE_HPP
+#define INGOT_KERNELS_VISION_SAMPLE_HPP
 
 #include "ingot/kernels/indexing/padding.hpp"
 #include "ingot/kernels/indexing/runs.hpp"
@@ -138,3 +139,5 @@ INGOT_NOINLINE void sample(const Threads& threads, Image image, Points points, O
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

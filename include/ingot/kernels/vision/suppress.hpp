@@ -1,5 +1,6 @@
 // Non-maximum suppression.
-#pragma once
+#ifndef INGOT_KERNELS_VISION_SUPPRESS_HPP
+#define INGOT_KERNELS_VISION_SUPPRESS_HPP
 
 #include "ingot/kernels/indexing/ranking.hpp"
 #include "ingot/kernels/indexing/runs.hpp"
@@ -126,3 +127,5 @@ INGOT_NOINLINE void suppress_non_maxima(Boxes boxes, Scores scores, Limit limit,
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // The loop of windowed layers that keep channels apart: pools, and depthwise convolutions of any shape.
-#pragma once
+#ifndef INGOT_KERNELS_WINDOW_CHANNELWISE_HPP
+#define INGOT_KERNELS_WINDOW_CHANNELWISE_HPP
 
 #include "ingot/kernels/dense/tiling.hpp"
 #include "ingot/kernels/window/regions.hpp"
@@ -68,3 +69,5 @@ template <class W, class Out> constexpr Index channelwise_work() {
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

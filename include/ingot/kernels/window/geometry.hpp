@@ -1,5 +1,6 @@
 // A window and its tensors as plain numbers, so that all layers share the code that walks them.
-#pragma once
+#ifndef INGOT_KERNELS_WINDOW_GEOMETRY_HPP
+#define INGOT_KERNELS_WINDOW_GEOMETRY_HPP
 
 #include "ingot/kernels/window/window.hpp"
 
@@ -130,3 +131,5 @@ struct PlanePosition {
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

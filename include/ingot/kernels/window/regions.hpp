@@ -2,7 +2,8 @@
 //
 // Inside such a region there is no padding left to test for, to copy or to multiply by. A transposed convolution falls
 // into regions too: the outputs that lie one stride apart form an ordinary convolution with some of the taps.
-#pragma once
+#ifndef INGOT_KERNELS_WINDOW_REGIONS_HPP
+#define INGOT_KERNELS_WINDOW_REGIONS_HPP
 
 #include "ingot/kernels/window/geometry.hpp"
 
@@ -237,3 +238,5 @@ template <class Body> void for_each_pixel(const Geometry& geometry, Body body) {
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // The sliding window of a convolution or a pool, over channels-last tensors: [batch, space..., channels].
-#pragma once
+#ifndef INGOT_KERNELS_WINDOW_WINDOW_HPP
+#define INGOT_KERNELS_WINDOW_WINDOW_HPP
 
 #include "ingot/core/view.hpp"
 
@@ -35,3 +36,5 @@ template <class V> using ElementCount = decltype(element_count(*static_cast<cons
 } // namespace detail
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -7,6 +7,7 @@ namespace ingot {
 inline namespace INGOT_ABI {
 namespace simd {
 
+#define INGOT_SIMD_HAS_LOOK_UP
 INGOT_INLINE void look_up(uint8_t* to, const uint8_t* from, Index count, const uint8_t* table) {
   Index i = 0;
   for (; i + 16 <= count; i += 16) vst1q_u8(to + i, vldrbq_gather_offset_u8(table, vld1q_u8(from + i)));

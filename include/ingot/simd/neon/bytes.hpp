@@ -1,5 +1,6 @@
-// Bytes and halves on AArch64. Include ingot/simd/bytes.hpp instead.
-#pragma once
+// Bytes and halves with NEON. Include ingot/simd/bytes.hpp instead.
+#ifndef INGOT_SIMD_NEON_BYTES_HPP
+#define INGOT_SIMD_NEON_BYTES_HPP
 
 #include "ingot/simd/integers.hpp"
 
@@ -7,6 +8,8 @@ namespace ingot {
 inline namespace INGOT_ABI {
 namespace simd {
 
+#if defined(__aarch64__)
+#define INGOT_SIMD_HAS_LOOK_UP
 INGOT_INLINE void look_up(uint8_t* to, const uint8_t* from, Index count, const uint8_t* table) {
   const uint8x16x4_t quarters[] = {vld1q_u8_x4(table), vld1q_u8_x4(table + 64), vld1q_u8_x4(table + 128),
                                    vld1q_u8_x4(table + 192)};
@@ -21,6 +24,7 @@ INGOT_INLINE void look_up(uint8_t* to, const uint8_t* from, Index count, const u
   }
   for (; i < count; ++i) to[i] = table[from[i]];
 }
+#endif
 
 INGOT_INLINE Ints max_bytes(Ints a, Ints b) {
   return vreinterpretq_s32_s8(vmaxq_s8(vreinterpretq_s8_s32(a), vreinterpretq_s8_s32(b)));
@@ -39,7 +43,7 @@ INGOT_INLINE Ints add_halves_dot(Ints sums, Ints a, Ints b) {
 template <int Bits> struct BlockDot {
   using Weights = WeightQuads;
   static constexpr int32_t shift = Bits == 8 ? 128 : 0;
-  static constexpr int tile_rows = 4;
+  static constexpr int tile_rows = registers / 8;
 
   INGOT_INLINE static Weights weights(Ints quads) {
     Weights shifted;
@@ -54,3 +58,5 @@ template <int Bits> struct BlockDot {
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

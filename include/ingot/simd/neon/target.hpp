@@ -1,10 +1,11 @@
-// AArch64, with NEON.
-#pragma once
+// NEON, on AArch64 and on 32-bit Arm.
+#ifndef INGOT_SIMD_NEON_TARGET_HPP
+#define INGOT_SIMD_NEON_TARGET_HPP
 
 #include "ingot/simd/features.hpp"
 
 // A standalone folder for a microcontroller leaves these headers out.
-#if !defined(INGOT_SCALAR) && defined(__ARM_NEON) && __has_include("floats.hpp")
+#if !defined(INGOT_SCALAR) && defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN) && __has_include("floats.hpp")
 #define INGOT_ISA neon
 #define INGOT_LANES 4
 #define INGOT_SIMD_FLOATS "neon/floats.hpp"
@@ -12,6 +13,8 @@
 #define INGOT_SIMD_BYTES "neon/bytes.hpp"
 #endif
 
+// Those of 32-bit Arm are in cortex_m/.
+#if defined(__aarch64__)
 // clang-format off
 #define INGOT_FEATURES INGOT_DETAIL_PASTE(_,                                                                           \
   INGOT_DETAIL_DIGITS(__ARM_NEON, __ARM_FEATURE_DOTPROD, __ARM_FEATURE_MATMUL_INT8, __ARM_FEATURE_QRDMX,               \
@@ -32,3 +35,6 @@
 #define INGOT_DETAIL_SVE_BITS 0
 #endif
 // clang-format on
+#endif
+
+#endif

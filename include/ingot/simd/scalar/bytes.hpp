@@ -7,10 +7,6 @@ namespace ingot {
 inline namespace INGOT_ABI {
 namespace simd {
 
-INGOT_INLINE void look_up(uint8_t* to, const uint8_t* from, Index count, const uint8_t* table) {
-  for (Index i = 0; i < count; ++i) to[i] = table[from[i]];
-}
-
 INGOT_INLINE Ints load_halves(const int8_t* from, int32_t zero) {
   return ((from[0] - zero) & 0xFFFF) | native::shift_left(from[1] - zero, 16);
 }

@@ -1,5 +1,6 @@
 // Plain C++, in loops of fixed length that compilers vectorise. Include ingot/simd/micro.hpp instead.
-#pragma once
+#ifndef INGOT_SIMD_SCALAR_MICRO_HPP
+#define INGOT_SIMD_SCALAR_MICRO_HPP
 
 namespace ingot {
 inline namespace INGOT_ABI {
@@ -91,3 +92,5 @@ INGOT_INLINE void add_channel_products(int32_t (&sums)[4], const int8_t* x, int3
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif

@@ -1,5 +1,6 @@
 // Plain C++, for whatever the processor's own folder leaves out, and for a processor that has no folder.
-#pragma once
+#ifndef INGOT_SIMD_SCALAR_TARGET_HPP
+#define INGOT_SIMD_SCALAR_TARGET_HPP
 
 #include "ingot/simd/features.hpp"
 
@@ -24,12 +25,9 @@
   INGOT_DETAIL_PASTE(__riscv_v_elen_fp, __riscv_zba, __riscv_zbb, __riscv_zbs, __riscv_zicond),                        \
   INGOT_DETAIL_PASTE(__riscv_zfa, __riscv_zfhmin, __riscv_zvfhmin, __riscv_zvbb, __riscv_zcb), __riscv_zcmp)
 
-#elif defined(__wasm__)
-
-#define INGOT_FEATURES INGOT_DETAIL_PASTE(_,                                                                           \
-  INGOT_DETAIL_DIGIT(__wasm_simd128__, __wasm_relaxed_simd__, __wasm_bulk_memory__, __wasm_nontrapping_fptoint__), , , )
-
 #elif !defined(INGOT_FEATURES)
 #define INGOT_FEATURES
 #endif
 // clang-format on
+
+#endif

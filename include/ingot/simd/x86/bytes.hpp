@@ -1,20 +1,18 @@
 // Bytes and halves on x86. Include ingot/simd/bytes.hpp instead.
-#pragma once
+#ifndef INGOT_SIMD_X86_BYTES_HPP
+#define INGOT_SIMD_X86_BYTES_HPP
 
 #include "ingot/simd/integers.hpp"
 
-// As in floats.hpp.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
+INGOT_BEGIN_INTRINSICS
 
 namespace ingot {
 inline namespace INGOT_ABI {
 namespace simd {
 
-INGOT_INLINE auto as_bytes(Ints x) { return xsimd::bitwise_cast<int8_t>(x); }
+#if INGOT_LANES >= 8
+#define INGOT_SIMD_HAS_LOOK_UP
+#endif
 
 #if INGOT_LANES == 16 && INGOT_X86_AVX512_VBMI
 
@@ -49,7 +47,7 @@ public:
     Ints high = pick(rows_[8], within);
     INGOT_UNROLL
     for (Index i = 1; i < 8; ++i) {
-      within = xsimd::bitwise_cast<int32_t>(as_bytes(within) - int8_t(16));
+      within = INGOT_MM(sub_epi8)(within, Ints(0x10101010));
       low = native::opaque(low ^ pick(rows_[i], within));
       high = native::opaque(high ^ pick(rows_[8 + i], within));
     }
@@ -86,16 +84,15 @@ INGOT_INLINE void look_up(uint8_t* to, const uint8_t* from, Index count, const u
   store_ints(to + count - step, last);
 }
 
-#else
-
-INGOT_INLINE void look_up(uint8_t* to, const uint8_t* from, Index count, const uint8_t* table) {
-  for (Index i = 0; i < count; ++i) to[i] = table[from[i]];
-}
-
 #endif
 
 INGOT_INLINE Ints max_bytes(Ints a, Ints b) {
-  return xsimd::bitwise_cast<int32_t>(xsimd::max(as_bytes(a), as_bytes(b)));
+#if INGOT_LANES > 4
+  return INGOT_MM(max_epi8)(a, b);
+#else
+  const Ints signs(int32_t(0x80808080U));
+  return Ints(_mm_max_epu8(a ^ signs, b ^ signs)) ^ signs;
+#endif
 }
 
 INGOT_INLINE Ints load_halves(const int8_t* from, int32_t zero) {
@@ -128,44 +125,23 @@ struct NarrowBlockDot {
 #else
   INGOT_INLINE static Ints add(Ints sums, Ints x, Ints w) {
     // Compilers would otherwise add the products of a block in a tree, and run out of registers.
-    return native::opaque(
-        as_ints(xsimd::bitwise_cast<int16_t>(sums) + xsimd::bitwise_cast<int16_t>(multiply_byte_pairs(w, x))));
+    return native::opaque((Halves{sums} + Halves{multiply_byte_pairs(w, x)}).bits);
   }
   INGOT_INLINE static Ints total(Ints sums) { return add_product(Ints(0), sums, Ints(0x00010001)); }
 #endif
 };
 #endif
 
-/// Widens the even and the odd bytes to 16 bits.
-struct WideBlockDot {
-  struct Weights {
-    Ints even, odd;
-  };
-  static constexpr int32_t shift = 0;
-  static constexpr int tile_rows = registers / 4 - 1;
-
-  INGOT_INLINE static Weights weights(Ints quads) {
-    return {quads & Ints(0x00FF00FF), (quads >> 8) & Ints(0x00FF00FF)};
-  }
-  INGOT_INLINE static Weights inputs(const int8_t* from) {
-    return {as_ints(widen_alternate<0>(broadcast_quad(from))), as_ints(widen_alternate<1>(broadcast_quad(from)))};
-  }
-  INGOT_INLINE static Ints add(Ints sums, Weights x, Weights w) {
-    return native::opaque(add_product(add_product(sums, x.even, w.even), x.odd, w.odd));
-  }
-  INGOT_INLINE static Ints total(Ints sums) { return sums; }
-};
-
 #if INGOT_LANES >= 8
-template <int Bits> using BlockDot = detail::Conditional<Bits == 4 || has_byte_dot, NarrowBlockDot, WideBlockDot>;
+template <int Bits> using BlockDot = detail::Conditional<Bits == 4 || has_byte_dot, NarrowBlockDot, WidenedBlockDot>;
 #else
-template <int Bits> using BlockDot = WideBlockDot;
+template <int Bits> using BlockDot = WidenedBlockDot;
 #endif
 
 } // namespace simd
 } // namespace INGOT_ABI
 } // namespace ingot
 
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic pop
+INGOT_END_INTRINSICS
+
 #endif

@@ -1,29 +1,44 @@
-// Internal: which builds of a --portable model this processor can run.
+// Internal: what an x86-64 processor can run. Include ingot/simd/dispatch.hpp instead.
 #pragma once
 
-#include "ingot/core/config.hpp"
-#include "ingot/simd/x86/builds.hpp"
+#include "ingot/core/meta.hpp"
 
-#if INGOT_HAS_X86_BUILDS
 namespace ingot {
 inline namespace INGOT_ABI {
 namespace simd {
 
-INGOT_INLINE bool runs_avx2() {
-  __builtin_cpu_init(); // For a run from a static constructor. After the first call it only tests a flag.
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
-         __builtin_cpu_supports("bmi2");
+struct CpuidLeaf {
+  uint32_t a, b, c, d;
+};
+
+inline CpuidLeaf cpuid(uint32_t number, uint32_t part = 0) {
+  CpuidLeaf leaf{};
+  __asm__("cpuid" : "=a"(leaf.a), "=b"(leaf.b), "=c"(leaf.c), "=d"(leaf.d) : "a"(number), "c"(part));
+  return leaf;
 }
 
-INGOT_INLINE bool runs_avx512() {
-  return runs_avx2() && __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
-         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-}
+/// A bit for each build. The bits that it tests are those of CPUID and XCR0 in Intel's manual.
+inline uint32_t detect_builds() {
+  const auto has = [](uint32_t word, auto... bits) { return ((word >> bits & 1U) & ...) != 0; };
+  constexpr int fma = 12, osxsave = 27, avx = 28, f16c = 29;
+  if (cpuid(0).a < 7 || !has(cpuid(1).c, fma, osxsave, avx, f16c)) return 0;
+  uint32_t saved = 0;
+  __asm__ volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+  const CpuidLeaf features = cpuid(7);
+  constexpr int xmm = 1, ymm = 2, bmi = 3, avx2 = 5, bmi2 = 8;
+  if (!has(saved, xmm, ymm) || !has(features.b, bmi, avx2, bmi2)) return 0;
 
-INGOT_INLINE bool runs_avx512_vnni() { return runs_avx512() && __builtin_cpu_supports("avx512vnni"); }
-INGOT_INLINE bool runs_avx512_bf16() { return runs_avx512_vnni() && __builtin_cpu_supports("avx512bf16"); }
+  const uint32_t more = features.a >= 1 ? cpuid(7, 1).a : 0;
+  constexpr int masks = 5, zmm = 6, upper_zmm = 7, f = 16, dq = 17, cd = 28, bw = 30, vl = 31;
+  constexpr int avx_vnni = 4, bf16 = 5, avx512_vnni = 11;
+  const bool is_wide = has(saved, masks, zmm, upper_zmm) && has(features.b, f, dq, cd, bw, vl);
+  const bool has_dot = is_wide && has(features.c, avx512_vnni);
+  return 1U << INGOT_BUILD_AVX2 | uint32_t(has(more, avx_vnni)) << INGOT_BUILD_AVX_VNNI |
+         uint32_t(is_wide) << INGOT_BUILD_AVX512 | uint32_t(has_dot) << INGOT_BUILD_AVX512_VNNI |
+         uint32_t(has_dot && has(more, bf16)) << INGOT_BUILD_AVX512_BF16;
+}
 
 } // namespace simd
+
 } // namespace INGOT_ABI
 } // namespace ingot
-#endif

@@ -1,55 +1,34 @@
-// The vector units of x86: xsimd, and intrinsics for the little that it lacks. Include ingot/simd/vec.hpp instead.
-#pragma once
-
-// GCC 12 takes the deliberately undefined operands inside its own AVX-512 intrinsics for mistakes.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
+// The vector units of x86. Include ingot/simd/vec.hpp instead.
+#ifndef INGOT_SIMD_X86_FLOATS_HPP
+#define INGOT_SIMD_X86_FLOATS_HPP
 
 #include <math.h>
 #include <string.h>
-#include <xsimd/xsimd.hpp>
 
 #include "ingot/core/arithmetic.hpp"
-#include "ingot/core/float_types.hpp"
+#include "ingot/simd/emulation.hpp"
+#include "ingot/simd/x86/registers.hpp"
+
+INGOT_BEGIN_INTRINSICS
 
 namespace ingot {
 inline namespace INGOT_ABI {
 namespace simd::native {
 
-#if INGOT_LANES == 16
-using Arch = xsimd::avx512bw;
-inline constexpr int registers = 32;
-#elif INGOT_LANES == 8
-using Arch = xsimd::fma3<xsimd::avx2>;
-inline constexpr int registers = 16;
-#else
-using Arch = xsimd::sse2;
-inline constexpr int registers = 16;
-#endif
-
-using Floats = xsimd::batch<float, Arch>;
-using Ints = xsimd::batch<int32_t, Arch>;
-using Bools = xsimd::batch_bool<float, Arch>;
-
-INGOT_INLINE Floats load(const float* from) { return Floats::load_unaligned(from); }
-INGOT_INLINE void store(float* to, Floats x) { x.store_unaligned(to); }
+INGOT_INLINE Floats load(const float* from) { return INGOT_MM(loadu_ps)(from); }
+INGOT_INLINE void store(float* to, Floats x) { INGOT_MM(storeu_ps)(to, x); }
 
 // Not memcpy: tuned for no processor in particular, GCC copies 32 bytes in two halves, through the stack.
-INGOT_INLINE Ints load_bits(const void* from) { return Ints::load_unaligned(static_cast<const int32_t*>(from)); }
-INGOT_INLINE void store_bits(void* to, Ints x) { x.store_unaligned(static_cast<int32_t*>(to)); }
+INGOT_INLINE Ints load_bits(const void* from) { return INGOT_MM_SI(loadu)(static_cast<const IntRegister*>(from)); }
+INGOT_INLINE void store_bits(void* to, Ints x) { INGOT_MM_SI(storeu)(static_cast<IntRegister*>(to), x); }
 
-INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return xsimd::fma(a, b, c); }
-INGOT_INLINE Floats select(Bools condition, Floats a, Floats b) { return xsimd::select(condition, a, b); }
-// For AVX-512 xsimd subtracts from zero, which leaves +0 positive.
-INGOT_INLINE Floats negate(Floats x) { return x ^ xsimd::bitwise_cast<float>(Ints(INT32_MIN)); }
-INGOT_INLINE Floats abs(Floats x) { return xsimd::abs(x); }
-INGOT_INLINE Floats floor(Floats x) { return xsimd::floor(x); }
-INGOT_INLINE Floats ceil(Floats x) { return xsimd::ceil(x); }
-INGOT_INLINE Floats trunc(Floats x) { return xsimd::trunc(x); }
-INGOT_INLINE bool any(Bools condition) { return xsimd::any(condition); }
+INGOT_INLINE Floats negate(Floats x) { return INGOT_MM(xor_ps)(x, from_bits(INT32_MIN)); }
+INGOT_INLINE Floats abs(Floats x) { return INGOT_MM(and_ps)(x, from_bits(INT32_MAX)); }
+
+// x86 gives its second operand when either is NaN.
+INGOT_INLINE Floats at_least(Floats x, Floats low) { return INGOT_MM(max_ps)(low, x); }
+INGOT_INLINE Floats at_most(Floats x, Floats high) { return INGOT_MM(min_ps)(high, x); }
+INGOT_INLINE float first(Floats x) { return INGOT_MM(cvtss_f32)(x); }
 
 template <class Batch> INGOT_INLINE Batch opaque(Batch x) {
 #if defined(__GNUC__)
@@ -78,24 +57,18 @@ INGOT_INLINE Floats sqrt(Floats x) {
   return x;
 }
 #else
-INGOT_INLINE Floats divide(Floats a, Floats b) { return a / b; }
-INGOT_INLINE Floats sqrt(Floats x) { return xsimd::sqrt(x); }
+INGOT_INLINE Floats divide(Floats a, Floats b) { return INGOT_MM(div_ps)(a, b); }
+INGOT_INLINE Floats sqrt(Floats x) { return INGOT_MM(sqrt_ps)(x); }
 #endif
 
-INGOT_INLINE Ints to_bits(Floats x) { return xsimd::bitwise_cast<int32_t>(x); }
-INGOT_INLINE Floats from_bits(Ints bits) { return xsimd::bitwise_cast<float>(bits); }
-INGOT_INLINE Ints shift_right(Ints x, int count) { return x >> count; }
-INGOT_INLINE Ints shift_left(Ints x, int count) { return x << count; }
-INGOT_INLINE Ints max_ints(Ints a, Ints b) { return xsimd::max(a, b); }
-INGOT_INLINE Ints keep_where_greater(Ints x, Ints a, Ints b) { return xsimd::select(a > b, x, Ints(0)); }
 /// Converts whole numbers that are in range.
-INGOT_INLINE Ints to_small_ints(Floats x) { return xsimd::to_int(x); }
-INGOT_INLINE Floats to_floats(Ints x) { return xsimd::to_float(x); }
+INGOT_INLINE Ints to_small_ints(Floats x) { return INGOT_MM(cvttps_epi32)(x); }
+INGOT_INLINE Floats to_floats(Ints x) { return INGOT_MM(cvtepi32_ps)(x); }
 
-INGOT_INLINE Bools is_negative_zero(Floats x) { return xsimd::batch_bool_cast<float>(to_bits(x) == Ints(INT32_MIN)); }
+INGOT_INLINE Bools is_negative_zero(Floats x) { return to_bits(x) == Ints(INT32_MIN); }
 INGOT_INLINE Bools is_nan(Floats x) {
 #if INGOT_FAST_MATH
-  return xsimd::batch_bool_cast<float>((opaque(to_bits(x)) & INT32_MAX) > Ints(int32_t(detail::float_infinity)));
+  return (opaque(to_bits(x)) & INT32_MAX) > Ints(int32_t(detail::float_infinity));
 #else
   return !(x == x);
 #endif
@@ -103,27 +76,41 @@ INGOT_INLINE Bools is_nan(Floats x) {
 
 /// Truncates, and saturates; NaN gives 0.
 INGOT_INLINE Ints to_ints(Floats x) {
-  const Ints in_range = xsimd::to_int(select(is_nan(x), Floats(0.0F), x));
-  return xsimd::select(xsimd::batch_bool_cast<int32_t>(x >= Floats(2147483648.0F)), Ints(INT32_MAX), in_range);
+  const Ints in_range = to_small_ints(select(is_nan(x), Floats(0.0F), x));
+  return to_bits(select(Floats(0x1p31F) <= x, from_bits(INT32_MAX), from_bits(in_range)));
 }
 
 // round_small gives a nearby integer, for numbers well inside the range of Ints.
 #if INGOT_LANES == 4
+INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return a * b + c; }
 INGOT_INLINE Floats round_small(Floats x) { return _mm_cvtepi32_ps(_mm_cvtps_epi32(x)); }
-INGOT_INLINE Floats round(Floats x) {
-  return select(abs(x) < Floats(8388608.0F), round_small(x) | from_bits(to_bits(x) & INT32_MIN), x);
-}
+using emulated::ceil;
+using emulated::floor;
+using emulated::round;
+using emulated::trunc;
 #else
-INGOT_INLINE Floats round(Floats x) { return xsimd::nearbyint(x); }
+INGOT_INLINE Floats fma(Floats a, Floats b, Floats c) { return INGOT_MM(fmadd_ps)(a, b, c); }
+
+template <int Direction> INGOT_INLINE Floats rounded(Floats x) {
+#if INGOT_LANES == 16
+  return _mm512_maskz_roundscale_ps(0xFFFF, x, Direction | _MM_FROUND_NO_EXC);
+#else
+  return _mm256_round_ps(x.data, Direction | _MM_FROUND_NO_EXC);
+#endif
+}
+INGOT_INLINE Floats floor(Floats x) { return rounded<_MM_FROUND_TO_NEG_INF>(x); }
+INGOT_INLINE Floats ceil(Floats x) { return rounded<_MM_FROUND_TO_POS_INF>(x); }
+INGOT_INLINE Floats trunc(Floats x) { return rounded<_MM_FROUND_TO_ZERO>(x); }
+INGOT_INLINE Floats round(Floats x) { return rounded<_MM_FROUND_TO_NEAREST_INT>(x); }
 INGOT_INLINE Floats round_small(Floats x) { return round(x); }
 #endif
 
 /// Each lane gets 16 bits as its upper half.
 INGOT_INLINE Ints load_upper_halves(const void* from) {
 #if INGOT_LANES == 16
-  return Ints(_mm512_cvtepu16_epi32(_mm256_loadu_epi16(from))) << 16;
+  return shift_left(_mm512_cvtepu16_epi32(_mm256_loadu_epi16(from)), 16);
 #elif INGOT_LANES == 8
-  return Ints(_mm256_cvtepu16_epi32(_mm_loadu_si128(static_cast<const __m128i*>(from)))) << 16;
+  return shift_left(_mm256_cvtepu16_epi32(_mm_loadu_si128(static_cast<const __m128i*>(from))), 16);
 #else
   return _mm_unpacklo_epi16(_mm_setzero_si128(), _mm_loadl_epi64(static_cast<const __m128i*>(from)));
 #endif
@@ -139,15 +126,6 @@ INGOT_INLINE void store_upper_halves(void* to, Ints x) {
 #else
   _mm_storel_epi64(static_cast<__m128i*>(to), _mm_packs_epi32(x, x));
 #endif
-}
-
-/// For processors without F16C. No step meets a denormal float, which would be slow, or count as zero.
-INGOT_INLINE Floats decode_halves(Ints upper_halves) {
-  const Ints magnitude = (upper_halves & INT32_MAX) >> 3;
-  const Floats if_normal = from_bits(magnitude + Ints(112 << 23));
-  const Floats if_denormal = from_bits(magnitude + Ints(113 << 23)) - Floats(0x1p-14F);
-  const Ints special = keep_where_greater(Ints(int32_t(detail::float_infinity)), magnitude, Ints((31 << 23) - 1));
-  return xsimd::min(if_normal, if_denormal) | from_bits(special | (upper_halves & INT32_MIN));
 }
 
 #if INGOT_LANES == 16 && INGOT_X86_AVX512_BF16
@@ -186,7 +164,7 @@ template <class T> INGOT_INLINE Floats load_converted(const T* from) {
     return to_floats(Ints(_mm_unpacklo_epi16(doubled, doubled)) >> 24);
   }
 #endif
-  if constexpr (detail::is_same<T, Float16>) return decode_halves(load_upper_halves(from));
+  if constexpr (detail::is_same<T, Float16>) return emulated::decode_halves(load_upper_halves(from));
   float values[INGOT_LANES];
   for (int i = 0; i < INGOT_LANES; ++i) values[i] = float(from[i]);
   return load(values);
@@ -197,7 +175,7 @@ template <class T> INGOT_INLINE void store_low_bits(T* to, Ints x) {
   if constexpr (sizeof(T) == 1) return _mm_storeu_epi8(to, _mm512_cvtepi32_epi8(x));
 #endif
   int32_t values[INGOT_LANES];
-  x.store_unaligned(values);
+  store_bits(values, x);
   for (int i = 0; i < INGOT_LANES; ++i) to[i] = T(values[i]);
 }
 
@@ -232,8 +210,7 @@ INGOT_INLINE void store_in_pieces(float* to, __m256 x, Index count) {
 }
 #endif
 
-// at_least and at_most rely on x86 giving its second operand when either is NaN. fold_lanes leaves the combination
-// of all lanes in the first.
+// fold_lanes leaves the combination of all lanes in the first.
 #if INGOT_LANES == 16
 
 INGOT_INLINE __mmask16 first_lanes(Index count) { return __mmask16((1U << count) - 1U); }
@@ -252,11 +229,8 @@ INGOT_INLINE void store_first(float* to, Floats x, Index count) {
 #endif
   _mm512_mask_storeu_ps(to, first_lanes(count), x);
 }
-INGOT_INLINE Floats at_least(Floats x, Floats low) { return _mm512_max_ps(low, x); }
-INGOT_INLINE Floats at_most(Floats x, Floats high) { return _mm512_min_ps(high, x); }
 #define INGOT_SIMD_HAS_SCALE
 INGOT_INLINE Floats scale(Floats x, Floats exponent) { return _mm512_scalef_ps(x, exponent); }
-INGOT_INLINE float first(Floats x) { return _mm512_cvtss_f32(x); }
 
 template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combine) {
   x = combine(x, Floats(_mm512_shuffle_f32x4(x, x, 0x4E)));
@@ -274,9 +248,6 @@ INGOT_INLINE Floats load_first(const float* from, Index count) { return _mm256_m
 
 // The masked store is microcoded on AMD, and slower than the pieces.
 INGOT_INLINE void store_first(float* to, Floats x, Index count) { store_in_pieces(to, x, count); }
-INGOT_INLINE Floats at_least(Floats x, Floats low) { return _mm256_max_ps(low, x); }
-INGOT_INLINE Floats at_most(Floats x, Floats high) { return _mm256_min_ps(high, x); }
-INGOT_INLINE float first(Floats x) { return _mm256_cvtss_f32(x); }
 
 template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combine) {
   x = combine(x, Floats(_mm256_permute2f128_ps(x, x, 1)));
@@ -288,7 +259,7 @@ template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combin
 
 INGOT_INLINE Floats load_first(const float* from, Index count) {
   if (count == 4) return load(from);
-  return {count > 0 ? from[0] : 0.0F, count > 1 ? from[1] : 0.0F, count > 2 ? from[2] : 0.0F, 0.0F};
+  return _mm_setr_ps(count > 0 ? from[0] : 0.0F, count > 1 ? from[1] : 0.0F, count > 2 ? from[2] : 0.0F, 0.0F);
 }
 INGOT_INLINE void store_first(float* to, Floats x, Index count) {
   if (count == 4) return store(to, x);
@@ -298,10 +269,6 @@ INGOT_INLINE void store_first(float* to, Floats x, Index count) {
   if (count > 1) to[1] = values[1];
   if (count > 2) to[2] = values[2];
 }
-
-INGOT_INLINE Floats at_least(Floats x, Floats low) { return _mm_max_ps(low, x); }
-INGOT_INLINE Floats at_most(Floats x, Floats high) { return _mm_min_ps(high, x); }
-INGOT_INLINE float first(Floats x) { return _mm_cvtss_f32(x); }
 
 template <class Combine> INGOT_INLINE Floats fold_lanes(Floats x, Combine combine) {
   x = combine(x, Floats(_mm_shuffle_ps(x, x, 0x4E)));
@@ -342,34 +309,52 @@ template <Index Count> INGOT_INLINE void store_exactly(float* to, Floats x) {
 
 /// Lane i is lane number Source[i] of a followed by b.
 template <int... Source> INGOT_INLINE Floats shuffle(Floats a, Floats b) {
-  return xsimd::shuffle(a, b, xsimd::batch_constant<uint32_t, Arch, uint32_t(Source)...>{});
-}
-
-/// Interleaves the lower halves of a and b into `low`, and the upper halves into `high`.
-INGOT_INLINE void interleave(Floats a, Floats b, Floats& low, Floats& high) {
-#if INGOT_LANES == 16
-  const __m512i from_low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-  low = _mm512_permutex2var_ps(a, from_low, b);
-  high = _mm512_permutex2var_ps(a, _mm512_add_epi32(from_low, _mm512_set1_epi32(8)), b);
+#if defined(__clang__)
+  return __builtin_shufflevector(a.data, b.data, Source...);
+#elif defined(__GNUC__)
+  using Lanes = int32_t __attribute__((vector_size(sizeof(Floats))));
+  return __builtin_shuffle(a.data, b.data, Lanes{Source...});
 #else
-  low = xsimd::zip_lo(a, b);
-  high = xsimd::zip_hi(a, b);
+  float both[2 * INGOT_LANES];
+  store(both, a);
+  store(both + INGOT_LANES, b);
+  const float picked[] = {both[Source]...};
+  return load(picked);
 #endif
 }
 
 INGOT_INLINE void transpose(Floats (&rows)[INGOT_LANES]) {
 #if INGOT_LANES == 16
-  // xsimd goes through memory at this width. Four perfect shuffles are a transposition.
+  // Four perfect shuffles are a transposition.
+  const Ints from_low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
   INGOT_UNROLL
   for (int round = 0; round < 4; ++round) {
     Floats mixed[16];
     INGOT_UNROLL
-    for (size_t i = 0; i < 8; ++i) interleave(rows[i], rows[i + 8], mixed[2 * i], mixed[2 * i + 1]);
+    for (int i = 0; i < 16; ++i)
+      mixed[i] = _mm512_permutex2var_ps(rows[i / 2], from_low + Ints(i % 2 * 8), rows[i / 2 + 8]);
     INGOT_UNROLL
     for (int i = 0; i < 16; ++i) rows[i] = mixed[i];
   }
 #else
-  xsimd::transpose(rows, rows + INGOT_LANES);
+  // Each square of four by four is transposed where it lies.
+  INGOT_UNROLL
+  for (Floats* four = rows; four != rows + INGOT_LANES; four += 4) {
+    const Floats low[] = {INGOT_MM(unpacklo_ps)(four[0], four[1]), INGOT_MM(unpacklo_ps)(four[2], four[3])};
+    const Floats high[] = {INGOT_MM(unpackhi_ps)(four[0], four[1]), INGOT_MM(unpackhi_ps)(four[2], four[3])};
+    four[0] = INGOT_MM(shuffle_ps)(low[0].data, low[1].data, 0x44);
+    four[1] = INGOT_MM(shuffle_ps)(low[0].data, low[1].data, 0xEE);
+    four[2] = INGOT_MM(shuffle_ps)(high[0].data, high[1].data, 0x44);
+    four[3] = INGOT_MM(shuffle_ps)(high[0].data, high[1].data, 0xEE);
+  }
+#endif
+#if INGOT_LANES == 8
+  INGOT_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    const Floats upper = rows[i];
+    rows[i] = _mm256_permute2f128_ps(upper.data, rows[i + 4].data, 0x20);
+    rows[i + 4] = _mm256_permute2f128_ps(upper.data, rows[i + 4].data, 0x31);
+  }
 #endif
 }
 
@@ -377,6 +362,6 @@ INGOT_INLINE void transpose(Floats (&rows)[INGOT_LANES]) {
 } // namespace INGOT_ABI
 } // namespace ingot
 
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic pop
+INGOT_END_INTRINSICS
+
 #endif

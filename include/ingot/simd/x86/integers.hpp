@@ -1,17 +1,13 @@
 // The integer instructions of x86. Include ingot/simd/integers.hpp instead.
-#pragma once
+#ifndef INGOT_SIMD_X86_INTEGERS_HPP
+#define INGOT_SIMD_X86_INTEGERS_HPP
 
 #include "ingot/core/view.hpp"
-#include "ingot/simd/vec.hpp"
+#include "ingot/simd/x86/halves.hpp"
+// After the operations that it builds on.
+#include "ingot/simd/widened_dot.hpp"
 
-#define INGOT_X86_VNNI ((INGOT_LANES >= 8 && INGOT_X86_AVX512_VNNI) || (INGOT_LANES == 8 && INGOT_X86_AVX_VNNI))
-
-// As in floats.hpp.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
+INGOT_BEGIN_INTRINSICS
 
 namespace ingot {
 inline namespace INGOT_ABI {
@@ -125,69 +121,6 @@ inline constexpr int dot_tile_rows = INGOT_X86_VNNI ? 6 : 4;
 
 using InputByte = uint8_t;
 
-/// Adds the products of both 16-bit halves of each lane.
-INGOT_INLINE Ints add_product(Ints sums, Ints x, Ints w) {
-#if INGOT_LANES == 16 && INGOT_X86_VNNI
-  return _mm512_dpwssd_epi32(sums, x, w);
-#elif INGOT_LANES == 16
-  return sums + Ints(_mm512_madd_epi16(x, w));
-#elif INGOT_X86_VNNI && INGOT_X86_AVX_VNNI
-  return _mm256_dpwssd_avx_epi32(sums, x, w);
-#elif INGOT_X86_VNNI
-  return _mm256_dpwssd_epi32(sums, x, w);
-#elif INGOT_LANES == 8
-  return sums + Ints(_mm256_madd_epi16(x, w));
-#else
-  return sums + Ints(_mm_madd_epi16(x, w));
-#endif
-}
-
-#define INGOT_SIMD_HAS_HALVES
-using Halves = xsimd::batch<int16_t, native::Arch>;
-
-INGOT_INLINE Ints as_ints(Halves x) { return xsimd::bitwise_cast<int32_t>(x); }
-
-/// Of each quad of signed bytes, the first and third, or else the second and fourth.
-template <int Odd> INGOT_INLINE Halves widen_alternate(Ints quads) {
-  const Halves bytes = xsimd::bitwise_cast<int16_t>(quads);
-  return (Odd != 0 ? bytes : bytes << 8) >> 8;
-}
-
-/// Loads 2 * `lanes` bytes, with each quad in the order of widen_alternate().
-INGOT_INLINE Halves widen_quads(const int8_t* from) {
-#if INGOT_LANES == 16
-  const __m256i order =
-      _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15));
-  return _mm512_cvtepi8_epi16(_mm256_shuffle_epi8(_mm256_loadu_epi8(from), order));
-#elif INGOT_LANES == 8
-  const __m128i order = _mm_setr_epi8(0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15);
-  return _mm256_cvtepi8_epi16(_mm_shuffle_epi8(_mm_loadu_si128(at<__m128i>(from, 0)), order));
-#else
-  const __m128i bytes = _mm_loadl_epi64(at<__m128i>(from, 0));
-  return _mm_shufflehi_epi16(_mm_shufflelo_epi16(_mm_srai_epi16(_mm_unpacklo_epi8(bytes, bytes), 8), 0xD8), 0xD8);
-#endif
-}
-
-/// Modulo 2^32.
-INGOT_INLINE Ints multiply_wrapping(Ints x, int32_t factor) {
-#if INGOT_LANES > 4
-  return x * Ints(factor);
-#else
-  const __m128i even = _mm_mul_epu32(x, Ints(factor));
-  const __m128i odd = _mm_mul_epu32(_mm_srli_epi64(x, 32), Ints(factor));
-  return _mm_unpacklo_epi32(_mm_shuffle_epi32(even, 8), _mm_shuffle_epi32(odd, 8));
-#endif
-}
-
-/// Whether add_dot() is one instruction.
-inline constexpr bool has_byte_dot = INGOT_X86_VNNI;
-
-INGOT_INLINE Ints broadcast_quad(const void* from) {
-  int32_t quad;
-  memcpy(&quad, from, sizeof quad);
-  return {quad};
-}
-
 struct ByteQuad {
   Ints bytes;
   INGOT_INLINE explicit ByteQuad(const uint8_t* from) : bytes(broadcast_quad(from)) {}
@@ -215,42 +148,28 @@ INGOT_INLINE Ints add_dot(Ints sums, InputQuad x, WeightQuads w) { return add_qu
 
 #else
 
-// pmaddubsw may saturate, so even and odd bytes are widened to 16 bits where they lie.
-struct InputQuad {
-  Ints even, odd;
-  INGOT_INLINE explicit InputQuad(const uint8_t* from) {
-    const Ints bytes = broadcast_quad(from);
-    even = bytes & Ints(0x00FF00FF);
-    odd = xsimd::bitwise_cast<int32_t>(xsimd::bitwise_cast<uint16_t>(bytes) >> 8);
-  }
-  INGOT_INLINE InputQuad(const int16_t* even_pair, const int16_t* odd_pair)
-      : even(broadcast_quad(even_pair)), odd(broadcast_quad(odd_pair)) {}
-};
-struct WeightQuads {
-  Ints even, odd;
-  WeightQuads() = default;
-  INGOT_INLINE explicit WeightQuads(const int8_t* from)
-      : even(as_ints(widen_alternate<0>(load_ints(from)))), odd(as_ints(widen_alternate<1>(load_ints(from)))) {}
-};
-INGOT_INLINE Ints add_dot(Ints sums, InputQuad x, WeightQuads w) {
-  return add_product(add_product(sums, x.even, w.even), x.odd, w.odd);
-}
+// pmaddubsw may saturate.
+using InputQuad = WidenedQuad;
+using WeightQuads = WidenedQuads;
 
 #if INGOT_LANES >= 8
 #define INGOT_SIMD_HAS_SATURATING_DOT
 
 /// Multiplies unsigned by signed bytes, and adds each two neighbours with saturation.
-INGOT_INLINE Ints multiply_byte_pairs(Ints x, Ints w) {
-#if INGOT_LANES == 16
-  return _mm512_maddubs_epi16(x, w);
-#else
-  return _mm256_maddubs_epi16(x, w);
-#endif
-}
+INGOT_INLINE Ints multiply_byte_pairs(Ints x, Ints w) { return INGOT_MM(maddubs_epi16)(x, w); }
 
 /// Exact for the quads that shift_quads() calls safe.
 INGOT_INLINE Ints add_dot(Ints sums, ByteQuad x, ByteQuads w) {
   return add_product(sums, multiply_byte_pairs(x.bytes, w.bytes), Ints(0x00010001));
+}
+
+/// Of a mask that is not empty.
+INGOT_INLINE Index lowest_lane(uint32_t mask) {
+#if defined(__GNUC__) || defined(__clang__)
+  return __builtin_ctz(mask);
+#else
+  return _tzcnt_u32(mask);
+#endif
 }
 
 struct ShiftedQuads {
@@ -263,16 +182,13 @@ INGOT_INLINE ShiftedQuads shift_quads(Ints quads, int32_t shift) {
   const Ints shifts(int32_t(uint32_t(shift) * 0x01010101U));
   const Ints ones(0x01010101);
   const Ints most(0x01000100);
-#if INGOT_LANES == 16
-  const Ints shifted = _mm512_subs_epu8(quads, shifts);
+  const Ints shifted = INGOT_MM(subs_epu8)(quads, shifts);
   const Ints excess =
-      Ints(_mm512_subs_epu8(shifts, quads)) | Ints(_mm512_subs_epu16(multiply_byte_pairs(shifted, ones), most));
+      Ints(INGOT_MM(subs_epu8)(shifts, quads)) | Ints(INGOT_MM(subs_epu16)(multiply_byte_pairs(shifted, ones), most));
+#if INGOT_LANES == 16
   const __mmask16 is_safe = _mm512_testn_epi32_mask(excess, excess);
   return {_mm512_maskz_mov_epi32(is_safe, shifted), is_safe ^ 0xFFFFU};
 #else
-  const Ints shifted = _mm256_subs_epu8(quads, shifts);
-  const Ints excess =
-      Ints(_mm256_subs_epu8(shifts, quads)) | Ints(_mm256_subs_epu16(multiply_byte_pairs(shifted, ones), most));
   const Ints is_safe = _mm256_cmpeq_epi32(excess, Ints(0));
   return {shifted & is_safe, uint32_t(_mm256_movemask_ps(_mm256_castsi256_ps(is_safe))) ^ 0xFFU};
 #endif
@@ -343,6 +259,6 @@ struct NarrowTaps {
 } // namespace INGOT_ABI
 } // namespace ingot
 
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic pop
+INGOT_END_INTRINSICS
+
 #endif

@@ -1,15 +1,41 @@
 // x86, with SSE2, AVX2 or AVX-512.
 //
-// The rest of this folder reads the INGOT_X86_ macros, not the compiler's: a build of a --portable model has more
-// instructions than the compiler's flags say.
-#pragma once
+// The rest of this folder reads the INGOT_X86_ macros, not the compiler's: a build of builds.hpp has more instructions
+// than the compiler's flags say, and MSVC names few of them.
+#ifndef INGOT_SIMD_X86_TARGET_HPP
+#define INGOT_SIMD_X86_TARGET_HPP
 
+#include "ingot/simd/builds.hpp"
 #include "ingot/simd/features.hpp"
-#include "ingot/simd/x86/builds.hpp"
 
-#define INGOT_X86_AVX (INGOT_DETAIL_IS_SET(__AVX__) || INGOT_X86_BUILD >= INGOT_BUILD_AVX2)
-#define INGOT_X86_F16C (INGOT_DETAIL_IS_SET(__F16C__) || INGOT_X86_BUILD >= INGOT_BUILD_AVX2)
-#define INGOT_X86_AVX_VNNI INGOT_DETAIL_IS_SET(__AVXVNNI__)
+#if !defined(INGOT_BUILD)
+#define INGOT_X86_BUILD 0
+#else
+#define INGOT_X86_BUILD INGOT_BUILD
+#if INGOT_BUILD == INGOT_BUILD_AVX2
+#define INGOT_X86_BUILD_FEATURES "avx2,fma,f16c,bmi,bmi2"
+#elif INGOT_BUILD == INGOT_BUILD_AVX_VNNI
+#define INGOT_X86_BUILD_FEATURES "avx2,fma,f16c,bmi,bmi2,avxvnni"
+#elif INGOT_BUILD == INGOT_BUILD_AVX512
+#define INGOT_X86_BUILD_FEATURES "avx2,fma,f16c,bmi,bmi2,avx512f,avx512cd,avx512dq,avx512bw,avx512vl"
+#elif INGOT_BUILD == INGOT_BUILD_AVX512_VNNI
+#define INGOT_X86_BUILD_FEATURES "avx2,fma,f16c,bmi,bmi2,avx512f,avx512cd,avx512dq,avx512bw,avx512vl,avx512vnni"
+#else
+#define INGOT_X86_BUILD_FEATURES                                                                                       \
+  "avx2,fma,f16c,bmi,bmi2,avx512f,avx512cd,avx512dq,avx512bw,avx512vl,avx512vnni,avx512bf16"
+#endif
+#endif
+
+// MSVC's /arch:AVX2 includes FMA and F16C, and defines no macro for them.
+#if (defined(_MSC_VER) && !defined(__clang__) && defined(__AVX2__)) || INGOT_X86_BUILD >= INGOT_BUILD_AVX2
+#define INGOT_X86_V3 1
+#else
+#define INGOT_X86_V3 0
+#endif
+
+#define INGOT_X86_AVX (INGOT_DETAIL_IS_SET(__AVX__) || INGOT_X86_V3)
+#define INGOT_X86_F16C (INGOT_DETAIL_IS_SET(__F16C__) || INGOT_X86_V3)
+#define INGOT_X86_AVX_VNNI (INGOT_DETAIL_IS_SET(__AVXVNNI__) || INGOT_X86_BUILD == INGOT_BUILD_AVX_VNNI)
 #define INGOT_X86_AVX512_VBMI INGOT_DETAIL_IS_SET(__AVX512VBMI__)
 #define INGOT_X86_AVX512_VNNI                                                                                          \
   ((INGOT_DETAIL_IS_SET(__AVX512VNNI__) && INGOT_DETAIL_IS_SET(__AVX512VL__)) ||                                       \
@@ -25,7 +51,7 @@
     INGOT_X86_BUILD >= INGOT_BUILD_AVX512
 #define INGOT_ISA avx512
 #define INGOT_LANES 16
-#elif (defined(__AVX2__) && defined(__FMA__)) || INGOT_X86_BUILD >= INGOT_BUILD_AVX2
+#elif (defined(__AVX2__) && defined(__FMA__)) || INGOT_X86_V3
 #define INGOT_ISA avx2
 #define INGOT_LANES 8
 #else
@@ -46,5 +72,7 @@
   INGOT_DETAIL_DIGITS(__AVXVNNI__, __AVXVNNIINT8__, __AVXVNNIINT16__, __AVXIFMA__, __AVXNECONVERT__, __GFNI__,         \
                       __ADX__, __PRFCHW__, __PREFETCHWT1__, __MOVRS__, __PCLMUL__, __3dNOW__,                          \
                       __EGPR__, __NDD__, __NF__, __CCMP__, __CF__, __PUSH2POP2__, __PPX__, __ZU__),                      \
-  INGOT_X86_BUILD_SUFFIX)
+  )
 // clang-format on
+
+#endif

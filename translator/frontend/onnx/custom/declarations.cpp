@@ -145,7 +145,7 @@ CustomRules read_custom_operators(const std::vector<std::string>& files) {
 }
 
 std::vector<std::filesystem::path> custom_operator_headers(const std::filesystem::path& file) {
-  read_custom_operators({file}); // Refuses a malformed file.
+  read_custom_operators({file.string()}); // Refuses a malformed file.
   const Json root = Json::parse(read_file(file));
   std::vector<std::filesystem::path> headers;
   for (const Json& entry : root.at("operators"))

@@ -105,7 +105,7 @@ fs::path find_external_file(const std::string& location, const fs::path& model) 
 
 void resolve_external_files(onnx::ModelProto& proto, const fs::path& model) {
   for (const std::string* location : locations_in(proto)) {
-    *const_cast<std::string*>(location) = find_external_file(*location, model).relative_path();
+    *const_cast<std::string*>(location) = find_external_file(*location, model).relative_path().generic_string();
   }
 }
 

@@ -8,6 +8,7 @@
 #include "frontend/onnx/file/proto.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/messages.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -92,7 +93,7 @@ std::vector<Declaration> declared_outputs(const Source& source) {
 
 Tensor parse_tensor_proto(std::string_view bytes) {
   onnx::TensorProto proto;
-  if (!proto.ParseFromString(bytes) || !proto.has_data_type()) fail("it is not an ONNX tensor");
+  if (!parse_message(proto, bytes) || !proto.has_data_type()) fail("it is not an ONNX tensor");
   return to_tensor(proto, {});
 }
 

@@ -6,13 +6,14 @@
 #include <onnx/onnx-data.pb.h>
 
 #include "support/error.hpp"
+#include "support/messages.hpp"
 
 namespace ingot::translator {
 namespace {
 
 template <class Message> Message parse(std::string_view bytes) {
   Message message;
-  if (!message.ParseFromString(bytes)) fail("it is no {}", std::string(message.GetTypeName()));
+  if (!parse_message(message, bytes)) fail("it is no {}", std::string(message.GetTypeName()));
   return message;
 }
 

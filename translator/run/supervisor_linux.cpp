@@ -1,3 +1,4 @@
+#if defined(__linux__)
 #include "run/supervisor.hpp"
 
 #include <chrono>
@@ -41,7 +42,7 @@ pthread_t main_thread;
 void await_supervisor() {
   if (supervisor->close(reproc::stream::in)) return;
   while (waitpid(supervisor_pid, nullptr, 0) < 0 && errno == EINTR) continue;
-  while (waitpid(any_child, nullptr, WNOHANG) > 0) continue;
+  while (waitpid(-1, nullptr, WNOHANG) > 0) continue;
 }
 
 void end_by_signal(int signal) {
@@ -190,3 +191,4 @@ void run_supervisor() {
 }
 
 } // namespace ingot::translator
+#endif
