@@ -6,9 +6,9 @@ import subprocess
 import ingot as package
 import numpy as np
 import pytest
-from support import INGOT, ingot, inspect, random, refusal, shared_model, verify
+from support import INGOT, batch, ingot, inspect, random, refusal, shared_model, verify
 from test_firmware import SIZE, arm
-from test_tflite_operators import CASES, formula, q8, x
+from test_tflite_operators import CASES, TANH, formula, q8, x
 from tflite_models import LITERT, MICRO, Tensor, options, result, serialized, single
 
 PUBLIC = (
@@ -54,6 +54,38 @@ def test_a_file_costs_no_more_than_its_onnx_rewrite(name, rewrite):
     ours, rewritten = verify(folders, *SIZE, "--board", "cortex-m4")
     assert ours["instructions"] <= rewritten["instructions"]
     assert ours["ram_bytes"] <= rewritten["ram_bytes"]
+
+
+def integer_lstm(steps, batch_size, depth, units, is_time_major, clip):
+    shape = (steps, batch_size) if is_time_major else (batch_size, steps)
+    weights = [
+        Tensor(random(units, size, dtype=np.int8, seed=gate).clip(-127), scale=(2 + gate) / 300 / np.sqrt(size))
+        for size in (depth, units)
+        for gate in range(4)
+    ]
+    biases = [Tensor(np.int32(3000 * random(units, seed=gate)), scale=weights[gate].scale / 16) for gate in range(4)]
+    state = result(batch_size, units, dtype=np.int8, scale=1 / 120, zero=-3, role="variable")
+    memory = result(batch_size, units, dtype=np.int16, scale=2.0**-11, role="variable")
+    signal = result(*shape, depth, dtype=np.int8, scale=1 / 16, zero=9, role="input")
+    operands = [signal, *weights, *[None] * 3, *biases, None, None, state, memory, *[None] * 4]
+    table = options("UnidirectionalSequenceLSTM", fusedActivationFunction=TANH, cellClip=clip, timeMajor=is_time_major)
+    out = result(*shape, units, dtype=np.int8, scale=1 / 120, zero=-3)
+    return single("UNIDIRECTIONAL_SEQUENCE_LSTM", *operands, table=table, out=out, calls=3, judge=MICRO, atol=2)
+
+
+LSTMS = {
+    "by_batch": integer_lstm(5, 2, 7, 3, False, 0.75),
+    "by_time": integer_lstm(5, 2, 4, 9, True, 0),
+    "one_step": integer_lstm(1, 1, 70, 8, False, 10),
+}
+test_integer_lstms = batch(LSTMS, *SIZE, "--cxxflags", "-O0 -DINGOT_SCALAR -fsanitize=undefined -fno-sanitize-recover")
+
+
+@pytest.mark.parametrize("name", LSTMS)
+def test_an_integer_lstm_is_one_integer_layer_on_a_microcontroller(name, tmp_path):
+    report = inspect(written(tmp_path, *LSTMS[name].graphs), *SIZE)
+    assert {layer["kernel"] for layer in report["layers"]} - {"copy"} == {"integer_lstm8"}
+    assert report["float_layers"] == []
 
 
 def test_ports_keep_their_layout_type_and_scale(tmp_path):

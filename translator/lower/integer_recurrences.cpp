@@ -111,8 +111,7 @@ bool integer_recurrences(Model& model, const Options& options) {
     if (layer == nullptr) return std::nullopt;
     const auto result = results.find(node.output(0));
     auto outputs = in_integers(*layer, node, result != results.end() ? std::optional(result->second) : std::nullopt);
-    if (outputs && !node.origins.empty())
-      std::erase_if(model.float_layers, [&](const FloatLayer& each) { return each.origin == node.origins.back(); });
+    if (outputs) note_integers(model, node);
     return outputs;
   });
   if (changed) rewrite(graph, value_rule(without_round_trip));

@@ -17,6 +17,7 @@ GraphRewrite merge_products;
 GraphRewrite multiply_in_bfloat16;
 GraphRewrite narrow_keys;
 GraphRewrite read_last_states;
+ModelRewrite rebuild_lstm8;
 GraphRewrite select_kernels;
 GraphRewrite share_embeddings;
 GraphRewrite split_transposed_convs;
@@ -27,6 +28,7 @@ std::span<const Pass> lowering_passes() {
       {"share_embeddings", on_graph<share_embeddings>},
       {"read_last_states", on_graph<read_last_states>},
       {"integer_recurrences", integer_recurrences},
+      {"rebuild_lstm8", rebuild_lstm8},
       {"narrow_keys", on_graph<narrow_keys>},
       {"narrow_tables", on_graph<narrow_tables>},
       {.name = "lift_scalars", .run = on_graph<lift_scalars>, .is_optional = false},

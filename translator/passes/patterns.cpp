@@ -30,6 +30,18 @@ std::vector<std::pair<Operand, Operand>> match_either_way(const Operand& x, MapO
   return {{arguments->front(), arguments->back()}, {arguments->back(), arguments->front()}};
 }
 
+std::optional<double> undo(Value& x, MapOp op) {
+  const auto* map = x.from<Map>();
+  if (map == nullptr || x.node->inputs.size() != 1) return std::nullopt;
+  const MapProgram& program = map->program;
+  const std::vector<size_t>& arguments = program.back().arguments;
+  if (program.back().op != op || program.size() != arguments.size() + 1 || program[arguments[0]].op != MapOp::operand)
+    return std::nullopt;
+  if (arguments.size() > 1 && program[arguments[1]].op != MapOp::literal) return std::nullopt;
+  x = x.operand(0);
+  return arguments.size() > 1 ? program[arguments[1]].literal.real(0) : 0;
+}
+
 std::optional<double> uniform_number(const Operand& x) {
   if (!x.value) return x.number;
   if (x.value.from<ViewPrimitive>() != nullptr) return uniform_number(x.value.operand(0));

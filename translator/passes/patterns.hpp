@@ -11,6 +11,9 @@ std::optional<std::vector<Operand>> match(const Operand& x, MapOp op);
 /// Both orders of the two arguments of a commutative `op`, or nothing.
 std::vector<std::pair<Operand, Operand>> match_either_way(const Operand& x, MapOp op);
 
+/// If `x` is that one step on a tensor and perhaps a number, moves `x` back to the tensor and gives the number.
+std::optional<double> undo(Value& x, MapOp op);
+
 /// The value of a literal, or of a constant whose elements are all the same.
 std::optional<double> uniform_number(const Operand& x);
 

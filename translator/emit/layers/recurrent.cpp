@@ -1,7 +1,7 @@
 // Recurrent layers.
 #include "emit/functor.hpp"
 #include "lower/layers/dense.hpp"
-#include "lower/layers/integer_recurrent.hpp"
+#include "lower/layers/integer_lstm8.hpp"
 
 namespace ingot::translator {
 namespace {
@@ -42,15 +42,32 @@ void emit_recurrent(const PanelRecurrent& recurrent, Layer& layer) {
   layer.try_call(text("{}<{}>", recurrent.has_memory() ? "lstm" : recurrent.name(), join(parameters)), arguments);
 }
 
+/// The members with which MicroRecurrence and Lstm8 both start.
+template <class Integer> std::vector<std::string> gate_members(const Integer& recurrent, Layer& layer) {
+  using enum IntegerRecurrent::Input;
+  const auto input = [&](size_t index) { return layer.pointer(layer.input(index)); };
+  return {std::to_string(recurrent.input_zero),
+          text("{{{}, {}, {}}}", input(input_weights), input(input_multipliers), recurrent.input_factor),
+          text("{{{}, {}, {}}}", input(recurrent_weights), input(recurrent_multipliers), recurrent.recurrent_factor),
+          input(biases)};
+}
+
+void emit_integer_lstm8(const IntegerLstm8& lstm, Layer& layer) {
+  layer.include("ingot/kernels/integer/micro_lstm8.hpp");
+  layer.call("micro_lstm8",
+             {layer.in(0),
+              text("Lstm8{{{}, {}, {}, {}, {}}}", join(gate_members(lstm, layer)),
+                   state_multiplier(lstm.state.scale).value(), lstm.state.zero, lstm.memory_shift, lstm.memory_limit),
+              layer.pointer(layer.input(IntegerRecurrent::state)), layer.pointer(layer.input(IntegerRecurrent::memory)),
+              layer.pointer(layer.output(0)), layer.pointer(layer.output(1)), layer.out(2), layer.scratch()});
+}
+
 void emit_integer_recurrent(const IntegerRecurrent& recurrent, Layer& layer) {
   using enum IntegerRecurrent::Input;
   const auto input = [&](size_t index) { return layer.pointer(layer.input(index)); };
   const Recurrent& cell = recurrent.float_layer;
-  std::vector<std::string> members{
-      std::to_string(recurrent.input_zero),
-      text("{{{}, {}, {}}}", input(input_weights), input(input_multipliers), recurrent.input_factor),
-      text("{{{}, {}, {}}}", input(recurrent_weights), input(recurrent_multipliers), recurrent.recurrent_factor),
-      input(biases), cell.reverse ? "Direction::reverse" : "Direction::forward"};
+  std::vector<std::string> members = gate_members(recurrent, layer);
+  members.emplace_back(cell.reverse ? "Direction::reverse" : "Direction::forward");
   if (const auto result = recurrent.result)
     members.push_back(text("{}, {}", state_multiplier(result->scale).value(), result->zero));
   layer.include("ingot/kernels/integer/micro_recurrent.hpp");
@@ -65,6 +82,7 @@ void emit_integer_recurrent(const IntegerRecurrent& recurrent, Layer& layer) {
 void add_recurrent_layers(Emitters& emitters) {
   emitters.add<PanelRecurrent>(emit_recurrent);
   emitters.add<IntegerRecurrent>(emit_integer_recurrent);
+  emitters.add<IntegerLstm8>(emit_integer_lstm8);
 }
 
 } // namespace ingot::translator

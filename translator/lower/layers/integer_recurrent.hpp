@@ -1,9 +1,11 @@
 // An LSTM or a GRU with int8 inputs and weights, as the kernel for microcontrollers takes it.
 #pragma once
 
+#include "ir/model.hpp"
 #include "ops/dense/recurrent.hpp"
 #include "ops/integer/integer_conv.hpp"
 #include "ops/integer/quantize.hpp"
+#include "weights/layouts/gates.hpp"
 
 namespace ingot::translator {
 
@@ -41,8 +43,12 @@ struct IntegerRecurrent final : Primitive {
   int64_t scratch_bytes(const Node& node) const override;
 };
 
-/// What turns a state into steps of this size, if the kernel can.
-std::optional<int32_t> state_multiplier(float step);
+/// Takes the node off the list of those that stay in float.
+void note_integers(Model& model, const Node& node);
+
+/// In the order of IntegerRecurrent::Input.
+Values recurrent_operands(Value x, const PackedGates& projection, const PackedGates& recurrence, const Tensor& biases,
+                          const Values& states);
 
 /// `states` are the first state and an LSTM's memory. Gives nothing if a sum could overflow.
 std::optional<Values> integer_recurrent(IntegerRecurrent layer, Value x, const IntegerFilters& input,

@@ -7,24 +7,12 @@
 #include "ops/integer/integer_conv16.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "options.hpp"
+#include "passes/patterns.hpp"
 #include "passes/quantization/quantized_values.hpp"
 #include "passes/rewriter.hpp"
 
 namespace ingot::translator {
 namespace {
-
-/// If `x` is that one step on a tensor and perhaps a number, moves `x` back to the tensor and gives the number.
-std::optional<double> undo(Value& x, MapOp op) {
-  const auto* map = x.from<Map>();
-  if (map == nullptr || x.node->inputs.size() != 1) return std::nullopt;
-  const MapProgram& program = map->program;
-  const std::vector<size_t>& arguments = program.back().arguments;
-  if (program.back().op != op || program.size() != arguments.size() + 1 || program[arguments[0]].op != MapOp::operand)
-    return std::nullopt;
-  if (arguments.size() > 1 && program[arguments[1]].op != MapOp::literal) return std::nullopt;
-  x = x.operand(0);
-  return arguments.size() > 1 ? program[arguments[1]].literal.real(0) : 0;
-}
 
 bool is_int16(double number) { return number == std::round(number) && number >= INT16_MIN && number <= INT16_MAX; }
 

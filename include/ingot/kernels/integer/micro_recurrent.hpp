@@ -1,21 +1,14 @@
 // LSTM and GRU layers with int8 inputs and weights, for microcontrollers. Gates and states are fixed-point numbers
 // with 16 bits behind the point, so the results follow those of float32 to about 1e-4.
-#pragma once
+#ifndef INGOT_KERNELS_INTEGER_MICRO_RECURRENT_HPP
+#define INGOT_KERNELS_INTEGER_MICRO_RECURRENT_HPP
 
 #include "ingot/core/view.hpp"
-#include "ingot/kernels/integer/micro_layout.hpp"
+#include "ingot/kernels/integer/micro_gates.hpp"
 #include "ingot/kernels/loops/direction.hpp"
-#include "ingot/simd/micro.hpp"
 
 namespace ingot {
 inline namespace INGOT_ABI {
-
-/// Row r adds (its sum of products * multipliers[r] / 2^32) * factor to its gate.
-struct GateWeights {
-  const int8_t* weights; ///< As detail::quad_position() says. Each gate has a multiple of four rows.
-  const int32_t* multipliers;
-  int32_t factor;
-};
 
 struct MicroRecurrence {
   int32_t input_zero;
@@ -33,36 +26,6 @@ enum class MicroCell : uint8_t { gru, gru_reset_after, lstm };
 
 namespace detail::fixed_point {
 
-inline constexpr int32_t one = 1 << fraction_bits;
-
-/// sigmoid(-x) for x from 0 to 16.
-struct SigmoidTable {
-  static constexpr int index_bits = 9, step_bits = fraction_bits + 4 - index_bits;
-  uint16_t values[(1 << index_bits) + 1] = {};
-
-  constexpr SigmoidTable() {
-    constexpr double growth = 1.0317434074991028; // exp(1 / 32)
-    double power = 1;
-    for (uint16_t& value : values) {
-      value = uint16_t((int32_t(2 * one / (1 + power)) + 1) / 2);
-      power *= growth;
-    }
-  }
-};
-inline constexpr SigmoidTable sigmoid_table;
-
-/// sigmoid(x * 2^Doublings)
-template <int Doublings = 0> INGOT_INLINE int32_t sigmoid(int32_t x) {
-  constexpr int bits = SigmoidTable::step_bits - Doublings;
-  const int32_t sign = x >> 31;
-  const int32_t size = simd::saturate<SigmoidTable::index_bits + bits + 1>(x ^ sign);
-  const uint16_t* entry = sigmoid_table.values + (size >> bits);
-  const int32_t tail = entry[0] - ((entry[0] - entry[1]) * (size & ((1 << bits) - 1)) >> bits);
-  return sign != 0 ? tail : one - tail;
-}
-
-INGOT_INLINE int32_t tanh(int32_t x) { return 2 * sigmoid<1>(x) - one; }
-INGOT_INLINE int32_t times(int32_t a, int32_t b) { return int32_t((int64_t(a) * b + one / 2) >> fraction_bits); }
 INGOT_INLINE int32_t wrapping_sum(int32_t a, int32_t b) { return int32_t(uint32_t(a) + uint32_t(b)); }
 
 inline constexpr int32_t largest = (1 << 30) - 1;
@@ -106,15 +69,12 @@ template <MicroCell Cell, Index Inputs, Index Units> struct Sequence {
   /// Adds to the gates from `to` on the products of `factors`, which lack `dropped` bits, with `count` from `first` on.
   template <Index Depth>
   INGOT_INLINE void add_products(const GateWeights& gates, Index first, Index count, Index to, int dropped) {
-    simd::add_quad_products<Depth>({factors, gates.multipliers + first * Units, sums + to * Units,
-                                    uint32_t(gates.factor) << dropped, sums + (to + count) * Units,
-                                    gates.weights + first * Units * Depth});
+    gates.add_products<Depth>(factors, dropped, first * Units, count * Units, sums + to * Units);
   }
 
   INGOT_INLINE void step(const MicroRecurrence& layer, const int8_t* in) {
     simd::copy_int8(at<int8_t>(sums, 0), at<int8_t>(layer.biases, 0), sizeof sums);
-    const int32_t zero = layer.input_zero;
-    for (Index i = 0; i < Inputs; ++i) factors[i] = int16_t((in[i] - zero) * (1 << input_shift));
+    widen(in, Inputs, layer.input_zero, factors);
     add_products<round_up(Inputs, 4)>(layer.input, 0, Cell == MicroCell::lstm ? 4 : 3, 0, 0);
     const int dropped = narrow(state, Units, factors);
     add_products<Units>(layer.recurrent, 0, Cell == MicroCell::lstm ? 4 : 2, 0, dropped);
@@ -184,3 +144,5 @@ INGOT_NOINLINE void micro_recurrent(In in, const MicroRecurrence& layer, const f
 
 } // namespace INGOT_ABI
 } // namespace ingot
+
+#endif
