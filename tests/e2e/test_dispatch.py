@@ -26,6 +26,7 @@ MAIN = """
       for (int i = 0; i < 243; ++i) x[i] = float(i % 7) / 8;
       if (model.run(x, y) != ingot::Status::ok) return 1;
       for (const float value : y) printf("%.9g ", value);
+      return 0;
     }"""
 
 
@@ -132,7 +133,8 @@ def test_models_and_kernels_share_a_file_and_a_debug_file_takes_nothing_from_it(
     lanes = "static_assert(ingot::simd::lanes == 4 && INGOT_LANES == 4);"
     (tmp_path / "main.cpp").write_text("".join(f'#include "{name}"\n' for name in includes) + lanes + MAIN)
     (tmp_path / "debug.cpp").write_text(MAIN.replace("int main", "int unused"))
-    for name, level in {"debug.cpp": "-O0", "main.cpp": "-O1 -fno-inline"}.items():
+    # What main.cpp calls rather than inlines, the linker may take from debug.cpp.
+    for name, level in {"debug.cpp": "-O0", "main.cpp": "-O1 -fno-inline-functions-called-once"}.items():
         execute("g++", "-std=c++17", *level.split(), *STRICT, *cflags(), "-c", name, cwd=tmp_path)
     execute("g++", "debug.o", "main.o", cwd=tmp_path)
     assert_matches(printed(tmp_path / "a.out"), expected())

@@ -161,7 +161,7 @@ def test_files_with_other_flags_share_a_model_but_no_function(compiler, tmp_path
     assert execute(tmp_path / "a.out", cwd=tmp_path).stdout == "22 -18"
 
 
-@pytest.mark.parametrize("stale", ["net.hpp", "net.h", "net.cpp", "net_1_baseline.cpp", "net_weights.cpp"])
+@pytest.mark.parametrize("stale", ["net.hpp", "net.h", "net.cpp", "net_weights.cpp"])
 def test_files_of_two_translations_do_not_build(stale, tmp_path):
     for number in (2, 3):
         translate_numbered(number, tmp_path / str(number), "--c-api", "--portable", "--weights", "source")
@@ -170,7 +170,13 @@ def test_files_of_two_translations_do_not_build(stale, tmp_path):
     (folder / "main.cpp").write_text("int main() {}")
     sources = [folder / f"{stem}.cpp" for stem in ("net", "net_1_baseline", "net_weights", "main")]
     errors = execute("g++", *PLAIN, *cflags(), *sources, "-o", folder / "program", status=1).stderr
-    assert re.search("different translations|net_builds_|undefined reference to `net_weights_", errors)
+    assert re.search("different translations|undefined reference to `net_weights_", errors)
+
+
+def test_a_portable_source_takes_its_layers_from_the_header_and_cannot_be_stale(tmp_path):
+    for number in (2, 3):
+        translate_numbered(number, tmp_path / str(number), "--portable")
+    assert (tmp_path / "2/net_1_baseline.cpp").read_text() == (tmp_path / "3/net_1_baseline.cpp").read_text()
 
 
 def test_a_caller_with_an_old_c_header_does_not_link(tmp_path):

@@ -27,8 +27,8 @@ PLATFORMS = {
     "webassembly": ("env", platforms.webassembly),
     "armv7": ("arm-linux-gnueabihf-g++", platforms.armv7),
 }
-# Convolutions in float and in int8, and attention.
-FEW = ("mlperf_vww_fp16", "mlperf_kws_dscnn_int8", "tiny_bert")
+# Convolutions in float and in int8, attention, and quantising at run time.
+FEW = ("mlperf_vww_fp16", "mlperf_kws_dscnn_int8", "tiny_bert", "mnist_dynamic_quant")
 VARIANTS = {
     # Debian's MinGW has a patch that hides how GCC aligns the stack.
     "newer_mingw": ("wine", lambda: platforms.windows(platforms.newer_mingw())),

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import onnx
 import pytest
-from outside import BUILD, assert_classifies_digits, configure, copy_digits, make, plainly, write_project
+from outside import BUILD, configure, copy_digits, make, plainly, write_project
 from support import INGOT, ROOT, parse
 
 PACKAGE = f"-DCMAKE_PREFIX_PATH={BUILD}"
@@ -100,7 +100,8 @@ def test_a_debug_build_optimises_the_layers(tmp_path, keywords, is_optimized):
     project = write_project(copy_digits(tmp_path / "project"), body, "C CXX")
     configure(project, PACKAGE, "-DCMAKE_BUILD_TYPE=Debug")
     make(project)
-    assert_classifies_digits(project / "build" / "app")
+    output = plainly(project / "build" / "app", input=(project / "samples.txt").read_text()).stdout
+    assert ("label 7, classified as 7" if keywords == "C_API" else "10 of 10 digits match") in output
     # Only a build without optimisation leaves so small a function standing.
     assert ("simd::fma" in plainly("nm", "--demangle", project / "build" / "app").stdout) != is_optimized
 

@@ -17,6 +17,9 @@ namespace {
 /// Each takes about 40 MB.
 constexpr size_t kept_headers = 12;
 
+/// In C++20, clang 14 sees two __builtin_va_list if <stdarg.h> comes only after the precompiled header.
+constexpr const char* header_text = "#include <stdarg.h>\n#include \"ingot/simd/x86/intrinsics.hpp\"\n";
+
 void drop_least_recently_used(const fs::path& cache) {
   std::error_code gone; // Another process may be doing the same.
   std::vector<std::pair<fs::file_time_type, fs::path>> entries;
@@ -40,12 +43,13 @@ Command precompiled_header_flags(const Command& compile) {
       run_process(compile + installation().include_flags() + Command{"-dM", "-E", "-xc++", target.string()}).output;
   if (macros.find("#define INGOT_SIMD_FLOATS \"x86/") == std::string::npos) return {};
   const fs::path source = target.parent_path() / "x86" / "intrinsics.hpp";
-  const size_t key = std::hash<std::string>()(join(compile) + source.string() + read_file(source) + macros);
+  const size_t key =
+      std::hash<std::string>()(join(compile) + header_text + source.string() + read_file(source) + macros);
 
   const fs::path header = cache / text("{:016x}", key) / "vectors.hpp";
   const fs::path compiled = header.string() + ".gch";
   if (!fs::exists(compiled)) {
-    write_file(header, "#include \"ingot/simd/x86/intrinsics.hpp\"\n");
+    write_file(header, header_text);
     const TemporaryFolder draft(header.parent_path());
     const fs::path output = draft.path() / "vectors.gch";
     // If this fails, the build proper has the better message.

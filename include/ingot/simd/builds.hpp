@@ -5,6 +5,8 @@
 // between begin_build.hpp and end_build.hpp. So the headers of the kernels have guards, which build_macros.hpp lists,
 // and a header with `#pragma once` is shared by all builds. No function with wide instructions has the name of one
 // without, so it does not matter which copy of an inline function the linker keeps.
+//
+// GCC builds an implicit constructor for the baseline, so a member that is a vector must have no default initialiser.
 #pragma once
 
 // The values of INGOT_BUILD, which is defined only while a build is read.

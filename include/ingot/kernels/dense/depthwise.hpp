@@ -97,7 +97,7 @@ template <class In, class W, class Out> struct SlidingRun {
         }
         INGOT_UNROLL
         for (Index i = 0; i < length; ++i) {
-          if (may_be_past_end(i) && x + i >= width) break;
+          if (may_be_past_end(i) && x + i >= width) continue;
           simd::store(results + (x + i) * ingot::stride<2>(out) + channel,
                       epilogue(sums[i], first_row + x + i, channel, count), count);
         }

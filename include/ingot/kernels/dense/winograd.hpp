@@ -150,7 +150,7 @@ template <int Height, int Width, class W, class Out> struct WinogradTiling {
         if (has_outlier) results = vectors_of<Width>([&](int x) INGOT_INLINE_LAMBDA { return direct[y][x]; });
         INGOT_UNROLL
         for (int x = 0; x < Width; ++x) {
-          if (x >= pixels_inside) break;
+          if (x >= pixels_inside) continue;
           simd::store(corner + y * stride<1>(out) + x * stride<2>(out) + channel,
                       epilogue(results[x] + offset, first_row + y * extent<2>(out) + x, channel, count), count);
         }

@@ -11,9 +11,10 @@ inline namespace INGOT_ABI {
 /// The scale and the zero point under which uint8 values just cover `count` floats, and zero.
 INGOT_NOINLINE inline void dynamic_range(const float* values, Index count, float* scale, uint8_t* zero) {
   struct Range {
-    simd::Vec low = simd::zero();
-    simd::Vec high = simd::zero();
+    simd::Vec low;
+    simd::Vec high;
 
+    INGOT_INLINE Range() : low(simd::zero()), high(simd::zero()) {}
     INGOT_INLINE void take(simd::Vec least, simd::Vec most) {
       low = simd::at_most(low, least);
       high = simd::at_least(high, most);

@@ -44,7 +44,7 @@ INGOT_INLINE void fold_windows(const Threads& threads, const Geometry& geometry,
           });
           INGOT_UNROLL
           for (int row = 0; row < rows; ++row) {
-            if (row >= taken) break;
+            if (row >= taken) continue;
             simd::store(out.data + pixels[row].output + channel,
                         epilogue(scale(results[row]), pixels[row].row, channel, count), count);
           }
