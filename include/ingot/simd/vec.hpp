@@ -176,6 +176,16 @@ INGOT_INLINE void prefetch_outer([[maybe_unused]] const void* address) {
 #endif
 }
 
+/// Comes before a loop that needs nearly all registers. With only 16, GCC would keep the constants of the code after
+/// the loop in some, and spill the loop's sums.
+INGOT_INLINE void free_registers() {
+#if defined(__GNUC__) && !defined(__clang__) && defined(__x86_64__) && (INGOT_LANES == 4 || INGOT_LANES == 8)
+  __asm__ volatile("" ::
+                       : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10",
+                         "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+#endif
+}
+
 /// Calls body(start, count) for each vector of a run of `size` elements; count is Whole but for the last.
 template <class Size, class Body> INGOT_INLINE void for_each_vector(Size size, Body body) {
   const Index whole = size - size % lanes;

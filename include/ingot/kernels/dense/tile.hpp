@@ -89,6 +89,7 @@ template <int Rows, int Vectors> struct Tile {
   simd::Vec sums[Rows][Vectors];
 
   template <class Bias, class Tail> INGOT_INLINE void start(const Bias& bias, Index column, Tail tail) {
+    if constexpr (Rows * Vectors > simd::registers / 2) simd::free_registers();
     for_tile_vectors<Vectors>(tail, [&](int vector, auto count) INGOT_INLINE_LAMBDA {
       const simd::Vec first = load_bias(bias, column + vector * simd::lanes, count);
       INGOT_UNROLL
