@@ -35,7 +35,7 @@ def folder(tmp_path):
             np.save(tmp_path / name / stem, X)
     (tmp_path / "soft.npy").symlink_to("x.npy")
     (tmp_path / "hard.npy").hardlink_to(tmp_path / "x.npy")
-    for name in ("source/net.cpp", "binary/program", "letter/request"):
+    for name in ("source/net.cpp", "binary/program", "windows/program.exe", "letter/request"):
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).write_text("// by hand\n")
     return tmp_path
@@ -59,7 +59,7 @@ def contents(folder):
         "run --evaluate --data numbered -o numbered/input_0.npy",
         "run --evaluate --data named -o named",
         "run --evaluate --data named -o named/y.npy",
-        *(f"run x.npy -o out --keep {path}" for path in ("source", "binary", "letter")),
+        *(f"run x.npy -o out --keep {path}" for path in ("source", "binary", "windows", "letter")),
     ],
 )
 def test_nothing_is_written_over(line, folder):

@@ -51,7 +51,7 @@ void require_room(const fs::path& folder, const std::vector<const Unit*>& units)
   };
   const fs::path main = folder / "harness-main.cpp";
   const bool was_kept = holds_data(main) && read_file(main).starts_with(main_opening);
-  for (const char* const name : {"harness-main.cpp", "program", "request", "response", "board.ld"})
+  for (const char* const name : {"harness-main.cpp", "program", "program.exe", "request", "response", "board.ld"})
     require(folder / name, was_kept);
   for (const Unit* unit : units) {
     const std::string& name = unit->options.name;
@@ -186,6 +186,8 @@ Program::Program(std::vector<const Unit*> units, ProgramSettings settings)
   Command folders;
   for (const Unit* unit : units_) folders = folders + include_flags_of(folder_, *unit);
   program_ = folder_ / "program";
+  // One that was kept must not pass for the new program.exe.
+  fs::remove(program_);
   toolchain.build(sources, program_, folders);
   // Windows runs only what ends in .exe, which some of its compilers add and others do not.
   if (std::string magic(2, 0); std::ifstream(program_).read(magic.data(), 2) && magic == "MZ")
