@@ -60,8 +60,7 @@ private:
   }
 
   bool dequantizes(Value x, Value memory) const {
-    return x && undo(x, MapOp::mul) == std::ldexp(1 / fixed_one, layer.memory_shift) && undo(x, MapOp::cast) &&
-           x == memory;
+    return x && undo(x, MapOp::mul) == layer.memory_step() && undo(x, MapOp::cast) && x == memory;
   }
 
   bool read_state() {
@@ -75,7 +74,7 @@ private:
     layer.memory_shift = std::clamp(std::ilogb(steps->scale * fixed_one), 0, 14);
     unrounded_memory_ = memory;
     Value shown = gated(x, 3);
-    return steps->scale == std::ldexp(1 / fixed_one, layer.memory_shift) && shown && undo(shown, MapOp::tanh) &&
+    return steps->scale == layer.memory_step() && shown && undo(shown, MapOp::tanh) &&
            dequantizes(shown, body_.outputs()[1]);
   }
 
@@ -83,8 +82,7 @@ private:
     Value x = unrounded_memory_;
     const double limit = undo(x, MapOp::min).value_or(HUGE_VAL);
     if (undo(x, MapOp::max).value_or(-HUGE_VAL) != -limit || !(limit > 0)) return false;
-    layer.memory_limit =
-        static_cast<int32_t>(std::min(std::nearbyint(std::ldexp(limit * fixed_one, -layer.memory_shift)), 0x1p15));
+    layer.memory_limit = static_cast<int32_t>(std::min(std::nearbyint(limit / layer.memory_step()), 0x1p15));
     const auto terms = match(x, MapOp::add);
     return terms && dequantizes(gated(terms->front().value, 1), body_.inputs()[1]) &&
            is_gate(gated(terms->back().value, 0), MapOp::tanh, 2);

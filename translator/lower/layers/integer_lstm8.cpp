@@ -36,7 +36,6 @@ void IntegerLstm8::evaluate(Evaluation& evaluation) const {
   };
   const auto cut = [](double sum) { return std::clamp(sum, -8.0, 8.0); };
   const auto logistic = [](double sum) { return 1 / (1 + std::exp(-sum)); };
-  const double memory_step = std::ldexp(1 / fixed_one, memory_shift);
 
   Tensor states = inputs[Operands::state];
   Tensor& memories = evaluation.outputs[1];
@@ -50,10 +49,11 @@ void IntegerLstm8::evaluate(Evaluation& evaluation) const {
         return cut(cut(bias + product(x, step * batch + i / units, input_zero, projection, column)) +
                    cut(product(before, i / units, state.zero, recurrence, column)));
       };
-      const double memory = logistic(gate(1)) * memories.real(i) + logistic(gate(0)) * std::tanh(gate(2)) / memory_step;
+      const double memory =
+          logistic(gate(1)) * memories.real(i) + logistic(gate(0)) * std::tanh(gate(2)) / memory_step();
       memories.set_integer(i,
                            std::clamp<int64_t>(std::llround(memory), -memory_limit, std::min(memory_limit, INT16_MAX)));
-      const double shown = logistic(gate(3)) * std::tanh(memories.real(i) * memory_step);
+      const double shown = logistic(gate(3)) * std::tanh(memories.real(i) * memory_step());
       states.set_integer(i, state.quantize(static_cast<float>(shown), INT8_MIN, INT8_MAX));
       evaluation.outputs[2].set_integer(step * states.count() + i, states.integer(i));
     }

@@ -1,6 +1,8 @@
 // TFLite's integer LSTM, as the kernel for microcontrollers takes it.
 #pragma once
 
+#include <cmath>
+
 #include "lower/layers/integer_recurrent.hpp"
 
 namespace ingot::translator {
@@ -15,6 +17,8 @@ struct IntegerLstm8 final : Primitive {
   /// As in the kernel's Lstm8.
   int memory_shift = 0;
   int32_t memory_limit = 0;
+
+  double memory_step() const { return std::ldexp(1 / fixed_one, memory_shift); }
 
   std::string_view name() const override { return "integer_lstm8"; }
   std::string attributes() const override;
