@@ -80,7 +80,7 @@ struct Options {
   bool c_executor = false; ///< Adds a C function that takes an executor.
   /// Adds a source file with the layers, which the header can call in place of its own.
   bool layers_source = false;
-  bool portable = false; ///< Builds for several instruction sets, and picks one at run time.
+  bool portable = false; ///< Puts the builds for each instruction set into source files.
   WeightStorage weights = WeightStorage::automatic;
   /// Calls `extern "C" void ingot_trace(int)` with its number before each layer, and with the count after the last.
   bool trace = false;

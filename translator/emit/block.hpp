@@ -29,6 +29,7 @@ struct Emission {
   Report report;
   /// Whether the workspace holds elements of several types in turn.
   bool mixes_types = false;
+  bool multiplies_bytes = false;
   /// Of the layers so far that are small enough to be inlined.
   int64_t inlined_cost = 0;
 

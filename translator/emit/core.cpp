@@ -104,6 +104,7 @@ Core emit_core(const Model& model, const Options& options) {
   // Inside ingot, no name of the user's program can hide one of the library's.
   Core core{
       std::move(unit.includes), text("ingot::generated::{}_layers", options.name), "", {}, std::move(unit.report)};
+  core.multiplies_bytes = unit.multiplies_bytes;
   core.digest = digest(unit.weights.digest() + unit.definition_text + unit.code.text() + describe_ports(model));
   const bool is_portable = unit.weights.are_literals() && std::ranges::all_of(types.all, suits_any_byte_order);
   core.weights =

@@ -26,6 +26,8 @@ struct Core {
   /// Those that hold weights.
   std::vector<GeneratedFile> files;
   Report report;
+  /// Whether some layer gains from the dot products of VNNI and dotprod.
+  bool multiplies_bytes = false;
   /// If the weights are in a weight file.
   std::optional<uint64_t> fingerprint{};
   /// 16 hexadecimal digits that stand for the layers, the ports and, unless they are in a weight file, the weights'

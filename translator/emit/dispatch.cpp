@@ -8,11 +8,8 @@ namespace {
 
 /// The ends of INGOT_BUILD_ macros' names in lower case, the best first.
 std::vector<std::string> builds_of(const Core& core, const Options& options) {
-  const bool has_dot_products = std::ranges::any_of(std::array{"conv", "batch_matmul", "block_matmul"}, [&](auto name) {
-    return core.includes.contains(text("ingot/kernels/integer/{}.hpp", name));
-  });
   std::vector<std::string> builds{"avx512", "avx2"};
-  if (has_dot_products) builds = {"avx512_vnni", "avx512", "avx_vnni", "avx2", "dotprod"};
+  if (core.multiplies_bytes) builds = {"avx512_vnni", "avx512", "avx_vnni", "avx2", "dotprod"};
   if (options.precision == Precision::bfloat16) builds.insert(builds.begin(), "avx512_bf16");
   return builds;
 }
@@ -24,21 +21,16 @@ public:
 
   std::string in_header() const {
     std::string copies;
-    std::string choices;
-    for (const std::string& build : builds_) {
-      copies += where_possible(build, copy(build));
-      choices += choice(build, text("{}(threads, arguments...)", layers_of(build)));
-    }
+    for (const std::string& build : builds_) copies += where_possible(build, copy(build));
+    const auto call_copy = [&](const std::string& build) {
+      return text("{}(threads, arguments...)", layers_of(build));
+    };
     return text("#if INGOT_DISPATCHES\n{}#endif\n\n{}", copies,
-                entry("run_best_build",
-                      text("#if INGOT_DISPATCHES\n{}#endif\n  return run_layers(threads, arguments...);\n", choices)));
+                chooser("INGOT_DISPATCHES", call_copy, "run_layers(threads, arguments...)"));
   }
 
   std::string for_sources() const {
-    std::string choices;
-    for (const std::string& build : builds_) choices += choice(build, call(build));
-    return pointers(builds_ + Words{"baseline"}) +
-           entry("run_best_build", text("{}  return {};\n", choices, call("baseline")));
+    return pointers(builds_ + Words{"baseline"}) + chooser("INGOT_DETAIL_BUILDS != 0", call, call("baseline"));
   }
 
   std::string for_layers_source() const {
@@ -69,8 +61,16 @@ private:
     return text("#if INGOT_CAN_BUILD({})\n{}#endif\n", uppercase(build), code);
   }
 
-  static std::string choice(const std::string& build, const std::string& call) {
-    return where_possible(build, text("  if (simd::runs(INGOT_BUILD_{}))\n    return {};\n", uppercase(build), call));
+  std::string chooser(const char* condition, const auto& call_of, const std::string& baseline) const {
+    std::string choices;
+    for (const std::string& build : builds_) {
+      choices += where_possible(
+          build, text("  if (runnable >> INGOT_BUILD_{} & 1U)\n    return {};\n", uppercase(build), call_of(build)));
+    }
+    return entry("run_best_build",
+                 text("#if {}\n  [[maybe_unused]] const uint32_t runnable = simd::runnable_builds();\n"
+                      "{}#endif\n  return {};\n",
+                      condition, choices, baseline));
   }
 
   static std::string call(const std::string& build) {

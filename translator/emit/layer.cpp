@@ -94,6 +94,8 @@ std::string Layer::define_size(const SymbolPtr& symbol, const std::string& expre
 
 void Layer::include(const std::string& header) { block_.unit.includes.insert(header); }
 
+void Layer::multiplies_bytes() { block_.unit.multiplies_bytes = true; }
+
 std::string Layer::define(const std::string& stem, const std::string& definition) {
   Emission& unit = block_.unit;
   const auto [entry, is_new] = unit.definitions.emplace(definition, "");

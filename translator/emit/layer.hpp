@@ -54,6 +54,8 @@ public:
 
   /// "ingot/kernels/conv.hpp"
   void include(const std::string& header);
+  /// Asks for the builds that have dot products of bytes.
+  void multiplies_bytes();
   /// Adds a definition before the function, once for each distinct text, and gives its name. `$` stands for the name.
   std::string define(const std::string& stem, const std::string& definition);
   /// A name for a local variable that no other has.

@@ -16,17 +16,18 @@ namespace simd {
 
 #if INGOT_DETAIL_BUILDS != 0
 /// Zero until the first run. Threads that race store the same number, so this needs no lock and no start-up code.
-inline uint32_t runnable_builds = 0;
+inline uint32_t detected_builds = 0;
 
-INGOT_NOINLINE inline uint32_t find_runnable_builds() {
+INGOT_NOINLINE __attribute__((cold)) inline uint32_t detect_once() {
   const uint32_t builds = detect_builds() | 1U;
-  __atomic_store_n(&runnable_builds, builds, __ATOMIC_RELAXED);
+  __atomic_store_n(&detected_builds, builds, __ATOMIC_RELAXED);
   return builds;
 }
 
-INGOT_INLINE bool runs(int build) {
-  const uint32_t known = __atomic_load_n(&runnable_builds, __ATOMIC_RELAXED);
-  return ((known != 0 ? known : find_runnable_builds()) >> build & 1U) != 0;
+/// A bit for each build that this processor runs.
+INGOT_INLINE uint32_t runnable_builds() {
+  const uint32_t known = __atomic_load_n(&detected_builds, __ATOMIC_RELAXED);
+  return known != 0 ? known : detect_once();
 }
 #endif
 

@@ -19,6 +19,7 @@ void emit_weight_only_matmul(const PanelWeightOnlyMatMul& product, Layer& layer)
   const auto rows = [&](const Place& place) { return layer.view(place, as_rows(place.layout).value().shape); };
   const bool is_integer = product.rounds_inputs();
   layer.include(is_integer ? "ingot/kernels/integer/block_matmul.hpp" : "ingot/kernels/dense/weight_only_matmul.hpp");
+  if (is_integer) layer.multiplies_bytes();
   layer.call(is_integer ? "integer_block_matmul" : text("weight_only_matmul<{}>", product.tasks),
              {threads_for(floor_div(product.multiply_adds(layer.node()), 4)), rows(layer.input(0)),
               block_weights_text(layer, product.format, 1), rows(layer.output()),

@@ -134,6 +134,7 @@ void emit_micro(const PackedIntegerConv& conv, Layer& layer) {
 void emit_integer_conv(const PackedIntegerConv& conv, Layer& layer) {
   if (conv.layout.is_micro()) return emit_micro(conv, layer);
   layer.include("ingot/kernels/integer/conv.hpp");
+  layer.multiplies_bytes();
   const std::string zero =
       conv.input_zero ? std::to_string(*conv.input_zero) : text("*({})", layer.pointer(layer.input(conv.zero_input())));
   const std::string filters = filters_argument(layer, conv);
@@ -209,6 +210,7 @@ void emit_multiply(const IntegerMultiply& product, Layer& layer) {
 
 void emit_batch_matmul(const IntegerBatchMatMul& product, Layer& layer) {
   layer.include("ingot/kernels/integer/batch_matmul.hpp");
+  layer.multiplies_bytes();
   const auto [left_zero, right_zero, factor] = product.multiplication;
   const int64_t tasks = product.tasks(layer.node());
   layer.call("integer_batch_matmul",
