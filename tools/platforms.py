@@ -49,6 +49,16 @@ def webassembly(simd: str = "-msimd128") -> Platform:
     return Platform(compiler, f"-O2 {simd} -sNODERAWFS {memory}", shlex.quote(str(web_tools() / "node")))
 
 
+def wasi_sdk() -> Path:
+    """A folder that works as wasi-sdk's does, from Debian's builds of the same clang and wasi-libc."""
+    install_tools({"wasm-ld-19": ["clang-19", "lld-19", "libclang-rt-19-dev-wasm32", "wasi-libc"]})
+    compiler = BUILD / "wasi-sdk" / "bin" / "clang++"
+    compiler.parent.mkdir(parents=True, exist_ok=True)
+    compiler.write_text('#!/bin/sh\nexec /usr/bin/clang++-19 --target=wasm32-wasi "$@"\n')
+    compiler.chmod(0o755)
+    return BUILD / "wasi-sdk"
+
+
 def newer_mingw() -> str:
     install_libraries(NEWER_MINGW, ROOT / "tools" / "mingw-environment.yml")
     return str(NEWER_MINGW / "bin" / "x86_64-w64-mingw32-g++")

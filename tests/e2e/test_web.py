@@ -16,8 +16,9 @@ from tools import platforms
 WEB = ("--package", "web")
 
 
-def npm_build(folder):
-    execute("npm", "run", "build", "--prefix", folder, env=platforms.web_environment())
+def npm_build(folder, script="build"):
+    sdk = {"WASI_SDK_PATH": str(platforms.wasi_sdk())} if script == "build:wasi" else {}
+    execute("npm", "run", script, "--prefix", folder, env=platforms.web_environment() | sdk)
 
 
 def node(folder, body):
@@ -49,11 +50,11 @@ X = random(3, 5)
 INPUTS = f'{{ x: new Float32Array({X.ravel().tolist()}), picks: new BigInt64Array([0n, 1n]), word: ["né"] }}'
 
 
-@pytest.fixture(scope="module")
-def package(tmp_path_factory):
+@pytest.fixture(scope="module", params=["build", pytest.param("build:wasi", marks=pytest.mark.full)])
+def package(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("a package")
     translate(MODEL, folder, *WEB, "--dim", "n=1..4", "--state", "next=total")
-    npm_build(folder)
+    npm_build(folder, request.param)
     return folder
 
 
