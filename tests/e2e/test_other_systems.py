@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import ziglang
-from support import cflags, execute, parse, translate
+from support import cflags, execute, parse, random, translate
 from test_embedded_weights import PROGRAM, WIDTH, generate, table
 
 from tools import platforms
@@ -98,6 +98,16 @@ def test_weights_without_zeros_and_a_compiler_without_gnu_extensions(flags, tmp_
     dialect = "-fgnuc-version=" + ("4.2.1" if "SCALAR" in flags else "0")
     # Without extensions, the C library spells infinity as a number that is too large.
     execute("clang++", dialect, flags, *STRICT, "-Wno-literal-range", *cflags(), "main.cpp", cwd=tmp_path)
+    np.testing.assert_array_equal(np.float32(execute(tmp_path / "a.out").stdout.split()), values[-1])
+
+
+def test_float16_weights_in_the_header_stay_within_the_constexpr_steps_of_msvc(tmp_path):
+    values = random(1000, WIDTH).astype(np.float16)
+    text = f"g (int64[1] i) => (float[1, {WIDTH}] y) {{ row = Gather(t, i)  y = Cast<to = 1>(row) }}"
+    translate(parse(text, t=values), tmp_path)
+    assert not (tmp_path / "net.hpp.weights").exists()
+    (tmp_path / "main.cpp").write_text(PROGRAM)
+    execute("clang++", "-fconstexpr-steps=100000", *STRICT, *cflags(), "main.cpp", cwd=tmp_path)
     np.testing.assert_array_equal(np.float32(execute(tmp_path / "a.out").stdout.split()), values[-1])
 
 

@@ -45,7 +45,7 @@ std::string Emission::unique(const std::string& wanted) {
 std::string_view Emission::type_name(DType dtype) {
   if (dtype == DType::string) includes.insert("ingot/core/string.hpp");
   if (dtype == DType::c64 || dtype == DType::c128) includes.insert("ingot/core/complex.hpp");
-  if (is_float(dtype) && byte_size(dtype) < 4) includes.insert("ingot/core/float_types.hpp");
+  if (is_narrow_float(dtype)) includes.insert("ingot/core/float_types.hpp");
   return cpp_name(dtype);
 }
 

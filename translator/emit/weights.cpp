@@ -27,6 +27,13 @@ uint64_t word_at(std::string_view bytes, size_t offset) {
   return word;
 }
 
+Tensor narrow_floats_as_bits(const Tensor& tensor) {
+  if (!is_narrow_float(tensor.dtype())) return tensor;
+  Tensor bits(is_half(tensor.dtype()) ? DType::u16 : DType::u8, tensor.sizes());
+  std::memcpy(bits.bytes(), tensor.bytes(), tensor.byte_count());
+  return bits;
+}
+
 std::string stored_at(const std::string& address) {
   return text("INGOT_UNEXPORTED inline const Weights& stored_weights() {{ return *at<Weights>({}, 0); }}\n", address);
 }
@@ -148,28 +155,35 @@ std::vector<Tensor> Weights::image() const {
   return pieces;
 }
 
-std::string Weights::declare_struct() const {
+std::string Weights::declare_struct(bool as_bits) const {
   if (members_.empty()) return "struct Weights {};\n";
-  std::string result = "struct Weights {\n";
+  const char* const name = as_bits ? "WeightBits" : "Weights";
+  std::string result = text("struct {} {{\n", name);
   for (const Member& member : members_) {
-    result += text("  alignas({}) {} {}[{}];\n", member.alignment, cpp_name(member.tensor.dtype()), member.name,
-                   member.tensor.count());
+    const Tensor tensor = as_bits ? narrow_floats_as_bits(member.tensor) : member.tensor;
+    result +=
+        text("  alignas({}) {} {}[{}];\n", member.alignment, cpp_name(tensor.dtype()), member.name, tensor.count());
   }
-  return result + text("}};\nstatic_assert(sizeof(Weights) == {});\n\n", bytes());
+  return result + text("}};\nstatic_assert(sizeof({}) == {});\n\n", name, bytes());
 }
 
 std::string Weights::define_as_literals() const {
+  // A constructor for each narrow float would take more steps than MSVC allows a constant expression.
+  const bool as_bits =
+      std::ranges::any_of(members_, [](const Member& member) { return is_narrow_float(member.tensor.dtype()); });
   Code code;
-  code.line("INGOT_WEIGHTS inline constexpr Weights weight_values = {{");
+  code.line("INGOT_WEIGHTS inline constexpr {} weight_values = {{", as_bits ? "WeightBits" : "Weights");
   code.indent();
   for (const Member& member : members_) {
+    const Tensor tensor = narrow_floats_as_bits(member.tensor);
     std::vector<std::string> elements;
-    for (int64_t i = 0; i < member.tensor.count(); ++i) elements.push_back(element_literal(member.tensor, i));
+    for (int64_t i = 0; i < tensor.count(); ++i) elements.push_back(element_literal(tensor, i));
     code.line("// {}", member.name);
     code.list("{", elements, "},", {.continuation = " "});
   }
   code.outdent();
   code.line("}};");
+  if (as_bits) return declare_struct(true) + code.text() + stored_at("&weight_values");
   code.line("INGOT_UNEXPORTED inline const Weights& stored_weights() {{ return weight_values; }}");
   return code.text();
 }

@@ -45,7 +45,8 @@ private:
   size_t key_of(const Tensor& tensor) const;
   const Member* find(const Tensor& flat) const;
   bool is_small() const;
-  std::string declare_struct() const;
+  /// With `as_bits`, integers stand in for the floats that C++ has no literals for.
+  std::string declare_struct(bool as_bits = false) const;
   std::string define_as_literals() const;
 
   const Options& options_;

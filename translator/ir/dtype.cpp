@@ -61,6 +61,7 @@ bool is_float(DType type) { return traits_of(type).kind == Category::real; }
 bool is_integer(DType type) { return is_signed(type) || traits_of(type).kind == Category::unsigned_integer; }
 bool is_signed(DType type) { return traits_of(type).kind == Category::signed_integer; }
 bool is_half(DType type) { return type == DType::f16 || type == DType::bf16; }
+bool is_narrow_float(DType type) { return is_float(type) && byte_size(type) < 4; }
 
 int64_t lowest_integer(DType type) { return is_signed(type) ? -highest_integer(type) - 1 : 0; }
 

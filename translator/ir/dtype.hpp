@@ -51,6 +51,8 @@ bool is_integer(DType type);
 bool is_signed(DType type);
 /// float16 or bfloat16, which compute in float.
 bool is_half(DType type);
+/// Those and the floats of a byte, for which C++ has no type.
+bool is_narrow_float(DType type);
 
 /// The range of an integer type; that of uint64 is cut to int64's.
 int64_t lowest_integer(DType type);

@@ -94,8 +94,11 @@ template <class Bits, int ExponentBits, int MantissaBits, int Bias, Specials Kin
   INGOT_ABI_TAG INGOT_INLINE explicit SmallFloat(double value) : SmallFloat(detail::narrow_to_odd(value)) {}
   INGOT_ABI_TAG INGOT_INLINE explicit operator float() const { return Codec::decode(bits); }
 
-  /// One statement, since clang allows a model's weights only a million of them together.
-  INGOT_ABI_TAG static constexpr SmallFloat from_bits(Bits code) { return SmallFloat(code, Codec{}); }
+  INGOT_ABI_TAG static constexpr SmallFloat from_bits(Bits code) {
+    SmallFloat result{};
+    result.bits = code;
+    return result;
+  }
 
   /// Overflow and infinity give the largest finite number instead.
   INGOT_ABI_TAG INGOT_INLINE static SmallFloat saturated(float value) {
@@ -107,8 +110,6 @@ template <class Bits, int ExponentBits, int MantissaBits, int Bias, Specials Kin
 
 private:
   using Codec = detail::FloatCodec<ExponentBits, MantissaBits, Bias, Kind>;
-
-  INGOT_ABI_TAG constexpr SmallFloat(Bits code, Codec /*unused*/) : bits(code) {}
 };
 
 using Float16 = SmallFloat<uint16_t, 5, 10, 15, Specials::ieee>;

@@ -201,7 +201,7 @@ std::string public_cpp_type(DType dtype) {
 
 std::string c_type(DType dtype) {
   if (dtype == DType::string || dtype == DType::c64 || dtype == DType::c128) return text("ingot_{}", to_string(dtype));
-  if (is_float(dtype) && byte_size(dtype) < 4) return text("uint{}_t", 8 * byte_size(dtype));
+  if (is_narrow_float(dtype)) return text("uint{}_t", 8 * byte_size(dtype));
   return std::string(cpp_name(dtype));
 }
 

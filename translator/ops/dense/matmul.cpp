@@ -105,7 +105,7 @@ Value matmul(Value a, Value b) {
   const bool is_number = is_float(a.dtype()) || (is_integer(a.dtype()) && bit_size(a.dtype()) >= 8);
   if (a.rank() == 0 || b.rank() == 0 || a.dtype() != b.dtype() || !is_number)
     fail(Status::shape_mismatch, "{}", complaint);
-  if (is_float(a.dtype()) && byte_size(a.dtype()) < 4) {
+  if (is_narrow_float(a.dtype())) {
     return cast(matmul(cast(a, DType::f32), cast(b, DType::f32)), a.dtype());
   }
   const Dim left_depth = a.dim(-1);
