@@ -29,7 +29,10 @@ def parse_arguments() -> argparse.Namespace:
     mode.add_argument("--evaluate", action="store_true", help="use the translator's evaluator, and no compiler")
     mode.add_argument("--record", action="store_true", help="record the outcomes, and rewrite docs/operators.md")
     options, rest = parser.parse_known_args()
-    options.rest = rest
+    # argparse takes an unknown option with a space in its value for a pattern.
+    words = [*options.patterns, *rest]
+    options.rest = [word for word in words if word.startswith("-")]
+    options.patterns = [word for word in words if not word.startswith("-")]
     return options
 
 
