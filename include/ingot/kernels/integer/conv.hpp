@@ -85,6 +85,7 @@ INGOT_NOINLINE Index multiply_and_store(const void* output, const RunLoops& run_
       initial[v] = simd::Ints(0) - entries[v].excess;
     }
     for (Index tile = 0; tile < tiles; ++tile) {
+      simd::free_registers();
       simd::Ints sums[rows][Vectors];
       INGOT_UNROLL
       for (int i = 0; i < rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = initial[i % Vectors];
